@@ -215,7 +215,6 @@ void bind_validation(py::module_& m) {
       .def("compact_rows", [](Checker& c) { return compact(c.rows); }, Unlocked())
       .def("take_rows", [](Checker& c, uint32_t buckets) { return deal(c.rows, buckets); }, "buckets"_a, Unlocked())
       .def_property_readonly("row_count", [](const Checker& c) { return c.rows.size(); })
-      .def_property_readonly("finding_count", [](const Checker& c) { return c.hits.hits.size(); })
       .def_readonly("all_zero_rows", &Checker::all_zero_rows);
 
   py::class_<KeyJoin>(m, "KeyJoin")
@@ -331,7 +330,6 @@ void bind_diffing(py::module_& m) {
         }
         return out;
       })
-      .def_property_readonly("finding_count", [](const Comparer& c) { return c.hits.hits.size(); })
       .def_property_readonly("imbalance", [](const Comparer& c) { return c.moved[0].low - c.moved[1].low; })
       .def_readonly("pairs", &Comparer::pairs)
       .def_readonly("differing_pairs", &Comparer::differing_pairs);
@@ -345,8 +343,12 @@ PYBIND11_MODULE(_native, m) {
       std::rethrow_exception(thrown);
     } catch (const Refusal& error) {
       py::set_error(py::module_::import("recordgate.errors").attr("RecordgateError"), error.what());
+    } catch (const TooManyFindings&) {
+      py::object error = py::module_::import("recordgate.limits").attr("too_many_findings")();
+      py::set_error(py::type::of(error), error);
     }
   });
+  m.attr("MAX_FINDINGS") = kMostFindings;
   bind_framing(m);
   bind_validation(m);
   bind_diffing(m);

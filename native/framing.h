@@ -32,6 +32,7 @@ struct Damage {
 struct Batch {
   explicit Batch(Format format) : format(format) {}
   Batch(Batch&&) = default;
+  ~Batch();
 
   // Keeps only what has an index in [first, stop).
   void restrict(uint64_t first, uint64_t stop);
@@ -58,8 +59,6 @@ class Framer {
   Batch finish();
 
   uint64_t frames_seen() const { return index_; }
-  // How many more bytes the frame in hand needs.
-  uint64_t wanted() const { return carry_.empty() ? 0 : need_ - carry_.size(); }
 
  protected:
   Framer(Format format, uint64_t limit, Start start)

@@ -11,7 +11,9 @@
 
 namespace recordgate {
 
-constexpr size_t kMostSamples = 10;
+constexpr size_t kMostSamples = 10, kMostFindings = 100000;
+
+struct TooManyFindings : std::exception {};
 
 enum class Code : uint8_t {
   kUnparsable, kBadTensor, kMissing, kUnexpected, kWrongKind, kWrongLength, kNonFinite,
@@ -64,6 +66,7 @@ class Hits {
   template <class Describe>
   bool add(Code code, Key key, Describe&& describe) {
     auto [entry, fresh] = positions_.try_emplace(uint64_t(key / 2) << 8 | uint8_t(code), hits.size());
+    if (fresh && hits.size() == kMostFindings) throw TooManyFindings();
     if (fresh) hits.push_back({code, key});
     Hit& hit = hits[entry->second];
     if (hit.last_serial == serial_) return false;

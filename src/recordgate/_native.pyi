@@ -21,6 +21,8 @@ _Feature: TypeAlias = tuple[str, bool, list[_Values], list[int] | None, list[int
 _Tolerances: TypeAlias = Callable[[str, bool], Tolerance]  # By name, and whether it is a list.
 _Arrays: TypeAlias = tuple[str, bytes, bytes]  # dtype, control, candidate
 
+MAX_FINDINGS: int
+
 class Format:
     EXAMPLE: ClassVar[Format]
     RECORDIO: ClassVar[Format]
@@ -101,7 +103,6 @@ class RuleSet:
 
 class Checker:
     row_count: int
-    finding_count: int
     all_zero_rows: int
     def __init__(
         self, rules: RuleSet, split: str | None, split_number: int, source: int, explain: bool
@@ -184,7 +185,6 @@ class Fetcher:
 class Comparer:
     pairs: int
     differing_pairs: int
-    finding_count: int
     imbalance: int  # Sums to 0, modulo 2**64, if the records of differing pairs only moved.
     def __init__(
         self, id: Sequence[str], group: Sequence[str], tolerances: _Tolerances

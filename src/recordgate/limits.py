@@ -1,11 +1,12 @@
 """The stated limits. docs/limits.md gives each one's reason."""
 
+from recordgate import _native
 from recordgate.errors import RecordgateError
 
 MAX_RECORD_BYTES = 1 << 30
 MAX_PIXELS = 1 << 27
 MAX_FEATURES = 100_000
-MAX_FINDINGS = 100_000
+MAX_FINDINGS = _native.MAX_FINDINGS
 MAX_CONFIG_BYTES = 64 << 20
 MAX_REPORT_BYTES = 1 << 31  # Of a stored report that is read back.
 
@@ -15,3 +16,10 @@ def positive(name: str, value: int) -> int:
     if value < 1:
         raise RecordgateError(f"{name} must be at least 1, not {value}")
     return value
+
+
+def too_many_findings() -> RecordgateError:
+    return RecordgateError(
+        f"the data has more than {MAX_FINDINGS:,} distinct findings, which is the limit; "
+        "look at a record with `recordgate show`: its feature names may hold data"
+    )

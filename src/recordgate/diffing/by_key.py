@@ -18,13 +18,13 @@ from recordgate.diffing.job import SIDES, Diff
 from recordgate.jobs import Output, Progress, Send
 from recordgate.jobs.spill import gather
 from recordgate.records import cases, wording
+from recordgate.records.planning import ROWS_A_FLUSH
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Shard
 from recordgate.report.model import Report, Sample
 from recordgate.report.tally import Tally
 from recordgate.report.words import listing
 
-_ROWS_A_FLUSH = 1 << 17
 _BYTES_A_FLUSH = 8 << 20
 _MOST_IN_CENSUS = 5000
 
@@ -54,7 +54,7 @@ class KeyDiff(Diff):
             for batch in reader:
                 keyer.add(batch)
                 yield reader.progress()
-                if keyer.row_count >= _ROWS_A_FLUSH:
+                if keyer.row_count >= ROWS_A_FLUSH:
                     yield from (Send("join", *piece) for piece in keyer.take_rows(shard.buckets))
             yield from (Send("join", *piece) for piece in keyer.take_rows(shard.buckets))
             wording.add_hits(reader.tally, keyer.hits(), shard.name, shard.side)

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 from recordgate import _native
 from recordgate.diffing.tolerances import Tolerances
 from recordgate.jobs import Progress
-from recordgate.limits import MAX_FINDINGS
 from recordgate.records import wording
 from recordgate.report.model import Change, Preview, Sample
-from recordgate.report.tally import PREVIEWS_A_FINDING, Tally, too_many_findings
+from recordgate.report.tally import PREVIEWS_A_FINDING, Tally
 
 if TYPE_CHECKING:
     from recordgate._native import _Arrays
@@ -49,8 +48,6 @@ class Comparison:
         self._tally = Tally()
 
     def decode(self) -> Iterator[Progress]:
-        if self.native.finding_count > MAX_FINDINGS:
-            raise too_many_findings()
         pairs = self.native.take_encoded()
         if not pairs:
             return

@@ -11,6 +11,7 @@ from recordgate.limits import MAX_PIXELS
 from recordgate.records import wording
 from recordgate.records.discovery import Dataset
 from recordgate.records.encodings import Undecodable, decode, image_format
+from recordgate.records.kinds import KIND_OF
 from recordgate.records.planning import to_shards
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Span
@@ -22,13 +23,6 @@ if TYPE_CHECKING:
 
 _MOST_VALUES = 8
 _MOST_STEPS = 4
-_KINDS = {
-    "bytes": "BYTES",
-    "float32": "FLOAT",
-    "float64": "FLOAT",
-    "int32": "INT64",
-    "int64": "INT64",
-}
 
 
 @dataclass(frozen=True)
@@ -159,7 +153,7 @@ def to_json(found: Found) -> dict[str, Any]:
     document |= {"features": {}, "feature_lists": {}}
     for name, is_list, lists, shape, keys in found.features:
         steps = [
-            {"kind": _KINDS.get(stored_type), "values": list(map(_value_json, values))}
+            {"kind": KIND_OF.get(stored_type), "values": list(map(_value_json, values))}
             for stored_type, values in lists
         ]
         if is_list:

@@ -16,6 +16,7 @@ from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
 from recordgate.report.words import listing, plural
 
+ROWS_A_FLUSH = 1 << 17  # How many key rows a scan holds before it sends them on.
 _MOST_SHARDS = 1 << 22
 _BYTES_A_BUCKET = 8 << 20
 _MOST_BUCKETS = 1 << 16

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from recordgate.records.kinds import KINDS
 from recordgate.records.shard import NO_END
 from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
@@ -40,7 +41,6 @@ _SIGNATURES = {
     b"version https://git-lfs": "a Git LFS pointer",
 }
 _NOT_EXAMPLE = "not a tf.train.Example or SequenceExample"
-_KINDS = ("", "BYTES", "FLOAT", "INT64")
 
 
 def damage_code(why: str) -> str:
@@ -121,7 +121,7 @@ def _length(least: int, most: int, found: int, kindless: bool) -> str:
 
 
 def _kind(kinds: int, found: str) -> str:
-    wanted = " or ".join(name for bit, name in enumerate(_KINDS) if name and kinds >> bit & 1)
+    wanted = " or ".join(name for bit, name in enumerate(KINDS) if name and kinds >> bit & 1)
     return f"expected {wanted or 'no values'}, found {found}"
 
 

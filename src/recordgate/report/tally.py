@@ -7,8 +7,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_FINDINGS
+from recordgate.limits import MAX_FINDINGS, too_many_findings
 from recordgate.report.codes import CODES
 from recordgate.report.model import Change, Finding, Report, Sample
 
@@ -171,10 +170,3 @@ class Tally:
             "notes": tuple(sorted(self.notes)),
         }
         return Report(self.findings(), **{**defaults, **fields})
-
-
-def too_many_findings() -> RecordgateError:
-    return RecordgateError(
-        f"the data has more than {MAX_FINDINGS:,} distinct findings, which is the limit; "
-        "look at a record with `recordgate show`: its feature names may hold data"
-    )

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
@@ -62,7 +61,7 @@ def _staging_name(path: str) -> str:
     """A hidden sibling, which discovery passes over if a kill leaves it behind."""
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
-    return os.path.join(folder, f".recordgate-{secrets.token_hex(6)}.partial")
+    return os.path.join(folder, f".recordgate-{os.urandom(6).hex()}.partial")
 
 
 @contextmanager

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from recordgate import _native
 from recordgate.jobs import Progress
-from recordgate.limits import MAX_FINDINGS
 from recordgate.records import wording
 from recordgate.records.shard import Shard
 from recordgate.report.codes import WARNING
-from recordgate.report.tally import MAX_SAMPLES, Tally, too_many_findings
+from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.validation.rules import Rules
 
 _UNLIKE_FIRST = "Every record must be like the first. Fix the writer, or give a contract."
@@ -30,8 +29,6 @@ class ShardCheck:
     def add(self, batch: _native.Batch) -> Iterator[Progress]:
         """Yields between decodings, which can be slow."""
         encoded = self.checker.check(batch)
-        if self.checker.finding_count > MAX_FINDINGS:
-            raise too_many_findings()
         self.rejected.clear()
         for index, code, feature in self.checker.faults():
             if not self._is_warning(code):

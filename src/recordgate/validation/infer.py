@@ -11,14 +11,13 @@ from recordgate.jobs import Progress
 from recordgate.jobs.local import for_each, run_local
 from recordgate.limits import MAX_FEATURES
 from recordgate.records.discovery import Dataset
+from recordgate.records.kinds import KINDS
 from recordgate.records.planning import to_shards
 from recordgate.records.reader import Reader
 from recordgate.records.shard import NO_END, Shard
 from recordgate.report.model import Report
 from recordgate.report.words import plural, printable
 from recordgate.validation.job import Validation
-
-_KINDS = (None, "BYTES", "FLOAT", "INT64")
 
 
 @dataclass
@@ -87,7 +86,7 @@ def _profile(
         for name, is_list, records, kinds, least, most, odd, images, others in profiler.profiles():
             profile = seen[is_list, name]
             profile.records[shard.split] += records
-            profile.kinds |= {kind for kind, count in zip(_KINDS, kinds, strict=True) if count}
+            profile.kinds |= {kind for kind, count in zip(KINDS, kinds, strict=True) if count}
             profile.min_length = min(profile.min_length, least)
             profile.max_length = max(profile.max_length, most)
             profile.non_finite += odd

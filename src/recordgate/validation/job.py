@@ -10,7 +10,13 @@ from recordgate.jobs import Output, Progress, Send
 from recordgate.limits import MAX_PIXELS
 from recordgate.records import cases
 from recordgate.records.discovery import Dataset, tally_listing
-from recordgate.records.planning import DatasetJob, conclude_reading, split_records, to_shards
+from recordgate.records.planning import (
+    ROWS_A_FLUSH,
+    DatasetJob,
+    conclude_reading,
+    split_records,
+    to_shards,
+)
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Shard, Stored
 from recordgate.report.model import Report, Sample
@@ -19,8 +25,6 @@ from recordgate.report.tally import Tally
 from recordgate.report.words import listing, plural
 from recordgate.validation.check import ShardCheck
 from recordgate.validation.rules import Rules
-
-ROWS_A_FLUSH = 1 << 17
 
 
 def _excluding_splits(contract: Contract) -> set[str]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from recordgate import _native
 from recordgate.contract.model import Contract, Rule
 from recordgate.contract.rules import as_integer
+from recordgate.records.kinds import KIND_OF
 from recordgate.records.shard import NO_END, Stored
 
 # A SageMaker Record's own optional strings, which no contract has to list.
 RECORD_FIELDS = ("uid", "metadata", "configuration")
-_KINDS = {"bytes": "BYTES", "float32": "FLOAT", "float64": "FLOAT", "int32": "INT64"}
 
 
 def keys_only(contract: Contract) -> Contract:
@@ -34,7 +34,7 @@ def _like(first_record: tuple[Stored, ...]) -> Contract:
     for name, stored_type, length, shape, _ in first_record:
         width = math.prod(shape) if shape else length
         if name not in RECORD_FIELDS:
-            kind = _KINDS[stored_type]
+            kind = KIND_OF[stored_type]
             features[name] = Rule(
                 name, kind, min_length=width, max_length=width, finite=kind == "FLOAT"
             )
@@ -60,7 +60,7 @@ class Rules:
 
 
 def _native_rule(rule: Rule, is_list: bool, stored: Stored | None) -> _native.Rule:
-    if stored and rule.kind not in (None, _KINDS[stored.type]):
+    if stored and rule.kind not in (None, KIND_OF[stored.type]):
         stored = None  # The first record is the one at fault.
     if stored and rule.min_length != rule.max_length:
         stored = stored._replace(shape=())  # The contract lets the size vary.
