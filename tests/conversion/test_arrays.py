@@ -211,3 +211,28 @@ def test_neither_scipy_nor_a_framework_is_imported(tmp_path):
         "print({'scipy', 'pyarrow', 'tensorflow', 'apache_beam'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) == b"set()\n"
+
+
+def test_strings_in_a_list_keep_their_trailing_zeros(tmp_path):
+    recordio.write(tmp_path / "a", [[b"ab\0\0"], ["\0"]], to="tfrecord")
+    assert examples(tmp_path / "a") == [{"features": [b"ab\0\0"]}, {"features": [b"\0"]}]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([[2**53 + 1, 0.5]], "9007199254740993 would be rounded"),
+        ([np.array([2**53 + 1]), np.array([0.5])], "would be rounded"),
+        ([[2**63 + 1, -1]], "would be rounded"),
+        ([[1.5, "a"]], "mixes strings and numbers"),
+        ([np.ma.array([1.0, 99.0], mask=[0, 1])], "masked values"),
+    ],
+)
+def test_a_list_that_numpy_would_change_is_refused(rows, message):
+    with pytest.raises(RecordgateError, match=message):
+        recordio.to_records(rows)
+
+
+def test_large_numbers_in_a_list_pass_if_they_are_exact():
+    [row] = recordio.to_records([[2**60, 1e300, np.inf]])
+    assert row.features["values"].float64_tensor.values == [2**60, 1e300, np.inf]

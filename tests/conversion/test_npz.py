@@ -209,3 +209,24 @@ def test_files_of_a_glob_must_agree(tmp_path):
         ("wrong-kind", "features"): 3,
         ("missing-feature", "label"): 6,
     }
+
+
+@pytest.mark.parametrize(
+    "header", [b"-" * 9000 + b"1\n", b"1" + b"+1" * 4000 + b"\n"], ids=["signs", "sums"]
+)
+def test_a_header_too_deep_for_pythons_parser_is_damage(tmp_path, header):
+    data = b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header
+    assert counts(convert(tmp_path, data)) == {("corrupt-data", None): 1}
+
+
+def test_a_block_index_does_not_wrap_round(tmp_path):
+    blocks = {"data": np.ones((1, 1, 4)), "indices": [1 << 62], "indptr": [0, 1]}
+    report = convert(tmp_path, npz(format="bsr", shape=[1, 4], **blocks))
+    assert counts(report) == {("bad-tensor", None): 1}
+
+
+def test_a_table_with_a_column_of_indices_is_not_taken_for_dense(tmp_path):
+    with pytest.raises(RecordgateError, match='"features" is sparse'):
+        convert(tmp_path, npz(features=X, **{"features/indices": X}))
+    report = convert(tmp_path, npz(features=X, label=Y, **{"features/shape": Y}))
+    assert "Columns left out: features/shape." in report.notes

@@ -262,3 +262,9 @@ def test_a_pages_checksum_is_checked(tmp_path):
     data = write(tmp_path / "in", np.arange(1000.0), options=options).read_bytes()
     result = convert(save(tmp_path / "in", flip(data, 4000)), tmp_path / "out")
     assert counts(result) == {("corrupt-data", None): 1}
+
+
+@pytest.mark.parametrize("row", [[1.0] * 4, "x" * 32])
+def test_a_row_past_the_limit_is_refused(tmp_path, row):
+    with pytest.raises(RecordgateError, match="32 bytes, past the limit of 31"):
+        convert(write(tmp_path / "in", [row]), tmp_path / "out", max_record_bytes=31)

@@ -168,3 +168,29 @@ def test_a_damaged_source_exits_1_and_writes_nothing(tmp_path, data, code):
     )
     assert (report["verdict"], report["findings"][0]["code"]) == ("FAIL", code)
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+def test_indices_without_a_shape_are_not_taken_for_a_dense_row(tmp_path):
+    source = tfrecords.write(tmp_path / "in", [ROW | {"features/indices": [3, 900]}])
+    assert counts(convert(source, tmp_path / "out", "recordio")) == {("bad-tensor", "features"): 1}
+
+
+def test_a_column_that_first_appears_in_a_later_shard_is_listed_as_left_out(tmp_path):
+    shards = {"a.tfrecord": [ROW], "b.tfrecord": [ROW | {"late": 1}]}
+    report = convert(tfrecords.dataset(tmp_path / "in", shards), tmp_path / "out", "recordio")
+    assert "Columns left out: late." in report.notes
+
+
+def test_an_output_that_replaces_a_file_or_belies_its_name_gets_a_note(tmp_path):
+    source, out = tfrecords.write(tmp_path / "in", [ROW]), tmp_path / "out.tfrecord"
+    assert convert(source, out, "tfrecord").notes == ("Wrote 1 TFRecord record to out.tfrecord.",)
+    assert convert(source, out, "recordio").notes == (
+        "Wrote 1 RecordIO record to out.tfrecord.",
+        "It replaced the file that was there.",
+        "Its name says TFRecord, which it is not.",
+    )
+
+
+def test_only_one_features_column_can_be_named(tmp_path):
+    flags = "--to", "recordio", "--features", "a", "--features", "b"
+    assert "one column" in cli.refusal("convert", tmp_path / "in", tmp_path / "out", *flags)

@@ -104,7 +104,7 @@ MISUSE = {
     "no original": ([CONFIG, "--original", "assignments"], "metadata.json: there is no such"),
     "no assignments": ([CONFIG, "--assignments", "nothing"], "takes a folder"),
     "format": ([CONFIG, "--formats", "coo,ell"], '"ell"'),
-    "overwrite": ([CONFIG, "--json", "partitions/part0/graph.dgl"], "is an input"),
+    "overwrite": ([CONFIG, "--json", "partitions/part0/graph.dgl"], "is not a report"),
 }
 
 

@@ -5,8 +5,11 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from recordgate.graphs.chunks import read_chunk
+from recordgate.graphs.files import Damaged, File
 from tests.graphs.verifying import edit_json, found, verify
 from tests.graphs.writing import Dataset, raw_array
+from tests.support.records import flip
 
 FORMS = ["numpy", "parquet", "csv"]
 
@@ -160,3 +163,26 @@ def test_absolute_paths_chunk_counts_and_default_delimiters(tmp_path):
 def test_an_assignment_that_is_not_a_partition(tmp_path, line):
     (Dataset().write(tmp_path) / "assignments/user.txt").write_text(f"{line}\n" * 18)
     assert found(verify(tmp_path)) == {"bad-assignment user": 1}
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="long double is a double here")
+@pytest.mark.parametrize(("integer", "errors"), [(2**53, 0), (2**53 + 1, 9)])
+def test_an_integer_column_beside_floats_is_compared_exactly(tmp_path, integer, errors):
+    data = Dataset()
+    data.set_feature("user", "x", np.tile([2.0**53, 0.5], (18, 1)))
+    data.write(tmp_path, "parquet")
+    save_table(tmp_path / "original/user-x-0.parquet", {"a": [integer] * 9, "b": [0.5] * 9})
+    assert found(verify(tmp_path)).get("feature-mismatch user/x", 0) == errors
+
+
+def test_any_changed_byte_of_a_table_is_read_or_is_damage(tmp_path):
+    path = tmp_path / "a.parquet"
+    save_table(path, {"a": [[1.0], [2.0], [3.0]], "b": [4.0, 5.0, 6.0]})
+    data, damaged = path.read_bytes(), 0
+    for at in range(len(data)):
+        path.write_bytes(flip(data, at, 2))
+        try:
+            list(read_chunk(File(str(path), "a"), "parquet", ""))
+        except Damaged:
+            damaged += 1
+    assert damaged > 100

@@ -1,6 +1,8 @@
 """Rows of numpy and scipy arrays. scipy is never imported: a method tells its objects."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -68,16 +70,35 @@ def _as_array(name: str, given: Any) -> Any:
             raise RecordgateError(f"{name} is sparse, so it needs 2 axes, not {len(given.shape)}")
         require_convertible(name, given.dtype, given.shape)
         return given.tocsr()
-    if isinstance(given, np.ma.MaskedArray) and np.any(given.mask):
+    listed = isinstance(given, list | tuple)
+    if any(map(np.ma.is_masked, given if listed else [given])):
         raise RecordgateError(f"{name} has masked values, which no record can hold; fill them")
     try:
         array = np.asarray(given)
     except ValueError as error:
         raise RecordgateError(f"the rows of {name} differ in length") from error
+    if listed and array.dtype.kind in "SUf":
+        array = _as_listed(name, given, array)
     if array.dtype.hasobject and array.size and all(isinstance(s, str | bytes) for s in array.flat):
         return np.atleast_1d(array)  # As pandas keeps strings.
     require_convertible(name, array.dtype, array.shape)
     return array
+
+
+def _as_listed(name: str, given: Sequence[Any], array: Array) -> Array:
+    """To give a list one type, numpy strips strings' zeros, prints numbers and rounds integers."""
+    if array.dtype.kind == "f":
+        for place in np.argwhere(np.abs(array) >= np.float64(1 << 53)).tolist():
+            value: Any = reduce(getitem, place, given)
+            if isinstance(value, int | np.integer) and int(value) != int(array[tuple(place)]):
+                raise RecordgateError(
+                    f"{name} mixes types, and {value} would be rounded; make it a numpy array"
+                )
+        return array
+    strings = np.array(given, object)
+    if not all(isinstance(item, str | bytes) for item in strings.flat):
+        raise RecordgateError(f"{name} mixes strings and numbers; a record holds one or the other")
+    return strings
 
 
 def _sparse_cells(matrix: Any) -> Iterator[Cell]:

@@ -8,19 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recordgate.conversion.values import Array, Cell, Fault, Value, as_objects
+from recordgate.storage.parquet import is_list, is_number
 
 NULL = Fault("missing-feature", "the value is null")
 _NULL_INSIDE = Fault("bad-tensor", "the list holds a null")
 _UNEVEN = Fault("bad-tensor", "the inner lists differ in length")
-
-
-def is_list(kind: Any) -> bool:
-    types = pa.types
-    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
-
-
-def is_number(kind: Any) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_())
 
 
 def is_plain(kind: Any) -> bool:

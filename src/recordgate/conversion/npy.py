@@ -3,17 +3,15 @@
 import math
 import tempfile
 from collections.abc import Iterator
-from tokenize import TokenError
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from recordgate import storage
 from recordgate.conversion.arrays import require_convertible
-from recordgate.conversion.values import Array, Damaged
-from recordgate.errors import RecordgateError
+from recordgate.conversion.values import Array, Damaged, require_row_fits
+from recordgate.storage.npy import read_header
 
-_FORMAT: Any = np.lib.format  # Only some versions of numpy give it types.
 _CHUNK = 1 << 20
 _STRIP = 16 << 20  # A block of a column-major array costs one read for each column.
 
@@ -23,12 +21,9 @@ class Stored:
 
     def __init__(self, name: str, file: IO[bytes], size: int) -> None:
         self.name, self._file = name, file
-        self.shape: tuple[int, ...]
         try:
-            wide = _FORMAT.read_magic(file) != (1, 0)
-            header = _FORMAT.read_array_header_2_0 if wide else _FORMAT.read_array_header_1_0
-            self.shape, self._fortran, self.dtype = header(file)
-        except (ValueError, TypeError, IndexError, SyntaxError, TokenError) as error:
+            self.shape, self._fortran, self.dtype = read_header(file)
+        except ValueError as error:
             code = "truncated-file" if "EOF: reading" in str(error) else "corrupt-data"
             raise Damaged(code, f"the header of {name} is not that of a numpy array") from error
         if min(self.shape, default=0) < 0:
@@ -63,11 +58,7 @@ class Stored:
         rows, *shape = self.shape
         width = math.prod(shape)
         row_bytes = width * self.dtype.itemsize
-        if row_bytes > max_row_bytes:
-            raise RecordgateError(
-                f"a row of {self.name} takes {row_bytes:,} bytes, past the limit of "
-                f"{max_row_bytes:,} (see --max-record-bytes)"
-            )
+        require_row_fits(self.name, row_bytes, max_row_bytes)
         if self._fortran:
             yield from self._strips(max(1, _STRIP // row_bytes))
             return

@@ -1,25 +1,21 @@
 """A Parquet file as a table, read a few pages at a time."""
 
-import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from recordgate.conversion import arrow, spark
-from recordgate.conversion.values import Cell, Damaged, Survey
+from recordgate.conversion.values import Cell, Damaged, Survey, Value, require_row_fits
 from recordgate.errors import RecordgateError
 from recordgate.report.words import quote, shorten
+from recordgate.storage.parquet import open_parquet
 
 _VALUES_A_BATCH = 1 << 18
 _MOST_ROWS_A_BATCH = 1 << 12
-# Without a buffer size, pyarrow reads a row group's whole column at once.
-_OPTIONS = {"buffer_size": 1 << 20, "pre_buffer": False}
-if "page_checksum_verification" in inspect.signature(pq.ParquetFile).parameters:
-    _OPTIONS["page_checksum_verification"] = True
+_BUFFER = 1 << 20
 
 
 @contextmanager
@@ -37,10 +33,11 @@ def _decoding() -> Iterator[None]:
 class Parquet:
     def __init__(self, file: IO[bytes], size: int, max_row_bytes: int) -> None:
         with _decoding():
-            self._file = pq.ParquetFile(file, **_OPTIONS)
+            self._file = open_parquet(file, _BUFFER)
             self._schema = self._file.schema_arrow
             self.columns = set(self._schema.names)
         self._rows: int = self._file.metadata.num_rows
+        self._max_row_bytes = max_row_bytes
 
     def count_rows(self, names: Sequence[str]) -> int:
         return self._rows
@@ -83,7 +80,6 @@ class Parquet:
         return max(1, min(rows, _MOST_ROWS_A_BATCH))
 
     def cells(self, names: Sequence[str]) -> Iterator[tuple[Cell, ...]]:
-        # Each column is read by itself: pyarrow 10 crashes if damage leaves two of unequal length.
         return zip(*map(self._column, names), strict=True)
 
     def _column(self, name: str) -> Iterator[Cell]:
@@ -95,8 +91,10 @@ class Parquet:
                 for batch in self._file.iter_batches(size, [group], [name], use_threads=False):
                     batch.validate(full=True)
                     left -= batch.num_rows
-                    if left >= 0:
-                        yield from cells(batch.column(name))
+                    for cell in cells(batch.column(name)) if left >= 0 else ():
+                        if isinstance(cell, Value):
+                            require_row_fits(name, cell.size, self._max_row_bytes)
+                        yield cell
         if left:
             found = f"{self._rows - left:,} rows, and the file declares {self._rows:,}"
             raise Damaged("corrupt-data", f"the column {quote(name)} has {found}")

@@ -1,6 +1,7 @@
 """One conversion: from a source, through the checks, to a file that appears only if they pass."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -13,16 +14,18 @@ from recordgate.conversion.sources import find_files, refuse_as_output
 from recordgate.conversion.tables import Tables
 from recordgate.conversion.values import Source, Survey
 from recordgate.errors import RecordgateError
-from recordgate.records.discovery import Dataset, tally_listing
+from recordgate.records.discovery import Dataset
+from recordgate.records.listing import tally_listing
 from recordgate.records.planning import to_shards
 from recordgate.records.writing import compressing
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report, Sample
 from recordgate.report.tally import Tally
-from recordgate.report.words import listing, plural
+from recordgate.report.words import listing, plural, quote
 
 _FORMATS = {"tfrecord": _native.Format.EXAMPLE, "recordio": _native.Format.RECORDIO}
 _NAMES = {"tfrecord": "TFRecord", "recordio": "RecordIO"}
+_ENDINGS = {"TFRecord": r"\.tfrec\w*(\.gz)?$", "RecordIO": r"\.(pbr|recordio)(\.gz)?$"}
 _BYTES_A_WRITE = 1 << 20
 _NOTHING = "Nothing was written."
 
@@ -83,7 +86,14 @@ def convert_source(source: Source, out: str, options: Options, tally: Tally) -> 
     survey = source.survey(options.wanted, tally)
     if _has_errors(tally):
         return tally.report(notes=(_NOTHING,))
-    return _convert_rows(source, choose(options, survey.columns), survey, out, options, tally)
+    columns = choose(options, survey.columns)
+    for name in columns.names:
+        if name + INDICES in survey.columns and not survey.laid_out:
+            raise RecordgateError(
+                f"{quote(name + INDICES)} suggests that {quote(name)} is sparse, and only TFRecord "
+                "is read that way; store a Spark ML vector or a scipy matrix, or drop that column"
+            )
+    return _convert_rows(source, columns, survey, out, options, tally)
 
 
 def _convert_rows(
@@ -100,7 +110,8 @@ def _convert_rows(
     _write((encode(row).SerializeToString(deterministic=True) for row in rows), out, options, tally)
     notes = [*converter.caster.losses(), *converter.notes()]
     if columns:
-        used = {name + ending for name in columns.names for ending in ("", INDICES, SHAPE)}
+        endings = ("", INDICES, SHAPE) if survey.laid_out else ("",)
+        used = {name + ending for name in columns.names for ending in endings}
         if left := sorted(survey.columns - used):
             unlabelled = "" if columns.label else " The rows have no label; --label names one."
             notes.append(f"Columns left out: {listing(left, most=10)}.{unlabelled}")
@@ -124,6 +135,8 @@ def _write(payloads: Iterable[bytes], out: str, options: Options, tally: Tally) 
                 tally.add("empty-dataset", None, Sample(detail="the source has no rows"))
             if _has_errors(tally):
                 raise _Abandoned
+            if storage.file_size(out):
+                tally.notes.add("It replaced the file that was there.")
     except _Abandoned:
         pass
     return count
@@ -148,4 +161,7 @@ def _report(tally: Tally, count: int, out: str, options: Options, notes: list[st
     if _has_errors(tally):
         return tally.report(records=count, notes=(_NOTHING,))
     wrote = f"Wrote {plural(count, f'{_NAMES[options.to]} record')} to {os.path.basename(out)}."
-    return tally.report(records=count, notes=(wrote, *notes))
+    other = next(name for to, name in _NAMES.items() if to != options.to)
+    if re.search(_ENDINGS[other], out.lower()):
+        tally.notes.add(f"Its name says {other}, which it is not.")
+    return tally.report(records=count, notes=(wrote, *sorted(tally.notes), *notes))

@@ -37,16 +37,17 @@ class Records:
     def __init__(self, shards: Sequence[Shard]) -> None:
         self._shards = shards
         self.format = shards[0].format if shards else "EXAMPLE"
+        self._columns: set[str] = set()
 
     def survey(self, wanted: Sequence[str], tally: Tally) -> Survey:
-        profiler, columns = _native.Profiler(), set[str]()
+        profiler, columns = _native.Profiler(), self._columns
         for shard in self._shards:
             for batch in Reader(shard):
                 profiler.add(batch)
-                columns = {name for name, *_ in profiler.profiles()}
+                columns.update(name for name, *_ in profiler.profiles())
                 if all(name in columns or f"{name}/values" in columns for name in wanted):
-                    return Survey(columns)
-        return Survey(columns)
+                    return Survey(columns, laid_out=self.format == "EXAMPLE")
+        return Survey(columns, laid_out=self.format == "EXAMPLE")
 
     def batches(self, tally: Tally) -> Iterator[tuple[Shard, _native.Batch]]:
         progress = listener.get() or (lambda _: None)
@@ -69,8 +70,10 @@ class Records:
                     continue
                 # A feature list yields to a plain feature of its name, and with no steps is absent.
                 found = {f[0]: f for f in sorted(features, key=lambda f: not f[1]) if f[2]}
+                self._columns.update(found)
                 for name in found if names is None else filter(found.__contains__, names):
-                    laid_out = self.format == "EXAMPLE" and name + SHAPE in found
+                    beside = name + SHAPE in found or name + INDICES in found
+                    laid_out = beside and self.format == "EXAMPLE"
                     row.cells[name] = _laid_out(name, found) if laid_out else _cell(found[name])
                 yield row
 
@@ -100,6 +103,8 @@ def _laid_out(name: str, found: dict[str, "_Feature"]) -> Cell:
     cell = _cell(found[name])
     if isinstance(cell, Fault) or cell.values.dtype.hasobject:
         return cell
+    if name + SHAPE not in found:
+        return Fault("bad-tensor", f"there is a {name}{INDICES}, but no {name}{SHAPE} to fill")
     shape = _integers(found[name + SHAPE])
     if shape is None or not len(shape):
         return Fault("bad-tensor", f"{name}{SHAPE} does not hold integers")

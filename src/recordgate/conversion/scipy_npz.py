@@ -96,9 +96,12 @@ class Matrix:
         _, height, width = self._data.shape
         _require(height and width and self.shape[0] % height == 0, "blocks do not fit")
         down, across = self._compressed(self.shape[0] // height)
-        data = self._data.whole()
-        block, row, column = np.indices(data.shape).reshape(3, -1)
-        return down[block] * height + row, across[block] * width + column, data.ravel()
+        inside = (across >= 0) & (across < -(-self.shape[1] // width))
+        _require(inside.all(), "a block's index is outside the shape")
+        values = self._data.whole().ravel()
+        block_row, column = np.divmod(np.arange(len(values)), width)
+        block, row = np.divmod(block_row, height)
+        return down[block] * height + row, across[block] * width + column, values
 
     def _dia(self) -> Entries:
         offsets, data = self._indices("offsets"), self._data.whole()

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from recordgate.conversion import arrow
 from recordgate.conversion.values import Array, Cell, Fault, Value, dense, sparse
+from recordgate.storage.parquet import is_list, is_number
 
 SPARSE, DENSE = 0, 1  # The field `type`.
 _VECTOR = {"type", "size", "indices", "values"}
@@ -23,9 +24,9 @@ def is_ml(kind: Any) -> bool:
 
 def _fits(name: str, kind: Any) -> bool:
     if name == "values":
-        return arrow.is_list(kind) and arrow.is_number(kind.value_type)
+        return is_list(kind) and is_number(kind.value_type)
     if name in _INDEX_LISTS:
-        return kind == pa.null() or (arrow.is_list(kind) and pa.types.is_integer(kind.value_type))
+        return kind == pa.null() or (is_list(kind) and pa.types.is_integer(kind.value_type))
     return bool(pa.types.is_integer(kind) or kind in (pa.bool_(), pa.null()))
 
 
@@ -50,7 +51,7 @@ def ml_cells(array: Any) -> Iterator[Cell]:
     names = [field.name for field in array.type]
     read = _vector if "size" in names else _matrix
     children = [
-        arrow.plain_cells(child) if arrow.is_list(child.type) else child.to_pylist()
+        arrow.plain_cells(child) if is_list(child.type) else child.to_pylist()
         for child in array.flatten()
     ]
     for present, *row in zip(array.is_valid().to_pylist(), *children, strict=True):

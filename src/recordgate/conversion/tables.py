@@ -67,19 +67,19 @@ class Tables:
         return survey
 
     def rows(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Row]:
+        assert names is not None  # Only records are converted whole.
         progress = listener.get() or (lambda _: None)
         progress(Progress(expected=sum(file.size for file in self._files)))
         for file in self._files:
             with self._reading(file, tally) as opened:
                 table = self._table(file, opened)
-                wanted = sorted(table.columns) if names is None else names
-                count = max(1, table.count_rows([n for n in wanted if n in table.columns]))
-                if lacking := [name for name in wanted if name not in table.columns]:
+                count = max(1, table.count_rows([n for n in names if n in table.columns]))
+                if lacking := [name for name in names if name not in table.columns]:
                     for name in lacking:
                         sample = Sample(file.name, detail="the file lacks the column")
                         tally.add("missing-feature", name, sample, count=count)
                     continue
-                for index, cells in enumerate(table.cells(wanted)):
-                    yield Row(dict(zip(wanted, cells, strict=True)), index, file.name)
+                for index, cells in enumerate(table.cells(names)):
+                    yield Row(dict(zip(names, cells, strict=True)), index, file.name)
                     if index % _ROWS_A_STEP == 0:
                         progress(Progress(file.size * min(_ROWS_A_STEP, count - index) // count))

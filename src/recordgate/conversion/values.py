@@ -23,6 +23,11 @@ class Value(NamedTuple):
     shape: tuple[int, ...]
     keys: Array | None = None  # If it is sparse: where the values are, ascending, as int64.
 
+    @property
+    def size(self) -> int:
+        """The bytes that the values take."""
+        return sum(map(len, self.values)) if self.values.dtype.hasobject else self.values.nbytes
+
 
 class Fault(NamedTuple):
     """What a row holds in place of a value."""
@@ -59,14 +64,23 @@ class Survey:
     columns: set[str] = field(default_factory=set)
     sparse: set[str] = field(default_factory=set)  # Those with a sparse row.
     fixed: set[str] = field(default_factory=set)  # Those whose rows must have one shape.
+    laid_out: bool = False  # Whether a column's `/shape` and `/indices` are read with it.
 
 
 class Source(Protocol):
     def survey(self, wanted: Sequence[str], tally: Tally) -> Survey:
-        """It may stop looking for columns once it has found all those `wanted`."""
+        """Once it has found all those `wanted`, it may leave other columns for `rows` to add."""
 
     def rows(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Row]:
         """The rows, with those of the named columns that each has. None names them all."""
+
+
+def require_row_fits(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise RecordgateError(
+            f"a row of {name} takes {size:,} bytes, past the limit of {limit:,} "
+            "(see --max-record-bytes)"
+        )
 
 
 def as_objects(strings: Sequence[str | bytes]) -> Array:

@@ -1,7 +1,6 @@
 """Reads an original graph's numpy, Parquet and CSV arrays, a slab at a time."""
 
 import codecs
-import io
 import math
 import re
 from collections.abc import Iterator
@@ -13,10 +12,10 @@ import numpy as np
 from recordgate.graphs.binary import Values
 from recordgate.graphs.files import MAX_DIMENSIONS, MAX_ROW_BYTES, Damaged, File, slab_rows
 from recordgate.report.words import quote, shorten
+from recordgate.storage.npy import read_header
 
 MAX_LINE_BYTES = 1 << 20
 _CSV_BYTES = 1 << 21
-_NPY_HEADER_BYTES = 10_012  # What numpy itself will parse.
 _BLANK_LINE = re.compile(rb"\n[ \t]+(?=[\r\n]|\Z)")
 _SHAPE = re.compile(rb"[(\[] *\d{1,18}(?: *, *\d{1,18}){0,%d} *,? *[)\]]" % (MAX_DIMENSIONS - 1))
 
@@ -46,13 +45,9 @@ def _parsing(file: File, what: str) -> Iterator[None]:
 
 
 def _read_numpy(file: File) -> Iterator[Slab]:
-    with file.open() as stream:
-        head = io.BytesIO(stream.read(_NPY_HEADER_BYTES))
-    with _parsing(file, ".npy"):
-        npy: Any = np.lib.format
-        old = npy.read_magic(head) == (1, 0)
-        read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
-        shape, fortran, dtype = read_header(head)
+    with file.open() as stream, _parsing(file, ".npy"):
+        shape, fortran, dtype = read_header(stream)
+        offset = stream.tell()
     if dtype.kind not in "biuf":
         held = "pickled objects, which are not loaded" if dtype.hasobject else quote(str(dtype))
         raise Damaged("unsupported-format", file, f"the array holds {held}, not numbers")
@@ -63,7 +58,7 @@ def _read_numpy(file: File) -> Iterator[Slab]:
     ):
         raise Damaged("corrupt-data", file, f"the array's shape is {quote(str(shape))}")
     width = math.prod(shape[1:])
-    needed, present = shape[0] * width * dtype.itemsize, file.size() - head.tell()
+    needed, present = shape[0] * width * dtype.itemsize, file.size() - offset
     if needed != present:
         code = "truncated-file" if needed > present else "corrupt-data"
         raise Damaged(code, file, f"the array has {needed:,} bytes, and the file {present:,}")
@@ -73,40 +68,43 @@ def _read_numpy(file: File) -> Iterator[Slab]:
     step = slab_rows(width * dtype.itemsize)
     for start in range(0, shape[0], step):
         with file.open() as stream:  # A new map for each slab, as mapped pages stay resident.
-            mapped: Any = np.memmap(stream, dtype, "r", head.tell(), shape, "F" if fortran else "C")
+            mapped: Any = np.memmap(stream, dtype, "r", offset, shape, "F" if fortran else "C")
             values = np.array(mapped[start : start + step], dtype.newbyteorder("="), order="C")
             del mapped
         yield Slab(values.reshape(-1, width), shape[1:])
 
 
 def _read_parquet(file: File) -> Iterator[Slab]:
-    import pyarrow.parquet
+    from recordgate.storage.parquet import open_parquet  # Imports pyarrow.
 
     with file.open() as stream, _parsing(file, "Parquet"):
         begins = stream.read(4)
         stream.seek(max(file.size() - 4, 0))
         if begins == b"PAR1" and stream.read(4) != begins:
             raise Damaged("truncated-file", file, "the file ends before its Parquet footer")
-        table = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
+        table = open_parquet(stream, 1 << 16)
         schema, rows = table.schema_arrow, table.metadata.num_rows
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         shape = _stated_shape(file, (schema.metadata or {}).get(b"shape"))
+        if len(set(schema.names)) < len(schema.names):
+            raise Damaged("bad-metadata", file, "two columns have one name")
         if shape and shape[0] != rows:
             raise Damaged(
                 "bad-metadata", file, f"the shape is {shape}, but there are {rows:,} rows"
             )
 
-        def matrix(batch: Any) -> Values:
-            named = zip(schema.names, batch.columns, strict=True)
-            return _matrix(file, [column for name, column in named if name not in index])
+        def matrices(size: int) -> Iterator[Values]:
+            names = (name for name in schema.names if name not in index)
+            columns = [table.iter_batches(size, columns=[n], use_threads=False) for n in names]
+            for batches in zip(*columns, strict=True):
+                yield _matrix(file, [batch.column(0) for batch in batches])
 
         # A list column's width shows only in its values.
-        first = next(table.iter_batches(1, use_threads=False), None)
-        width = 0 if first is None else matrix(first).shape[1]
+        width = next((first.shape[1] for first in matrices(1)), 0)
         if rows and shape and math.prod(shape[1:]) != width:
             raise Damaged("bad-metadata", file, f"the shape is {shape}, but a row has {width:,}")
-        for batch in table.iter_batches(slab_rows(8 * width), use_threads=False):
-            yield Slab(matrix(batch), shape[1:] if shape else None)
+        for values in matrices(slab_rows(8 * width)):
+            yield Slab(values, shape[1:] if shape else None)
 
 
 def _stated_shape(file: File, text: bytes | None) -> tuple[int, ...] | None:
@@ -143,25 +141,28 @@ def _read_csv(file: File, delimiters: str) -> Iterator[Slab]:
 
 
 def _matrix(file: File, columns: list[Any]) -> Values:
-    return np.hstack([_numbers(file, column) for column in columns])
+    parts = [_numbers(file, column) for column in columns]
+    matrix = np.hstack(parts)
+    integers = (part for part in parts if part.dtype.kind in "iu" and part.size)
+    if matrix.dtype.kind == "f" and any(max(-int(p.min()), int(p.max())) >> 53 for p in integers):
+        return np.hstack([part.astype(np.longdouble) for part in parts])  # float64 rounds those.
+    return matrix
 
 
 def _numbers(file: File, column: Any) -> Values:
     """An Arrow column, of numbers or of lists of them, as a matrix. A null is a NaN."""
     from pyarrow import compute, types
 
+    from recordgate.storage.parquet import is_list, is_number
+
     rows = len(column)
-    while any(
-        test(column.type) for test in (types.is_list, types.is_large_list, types.is_fixed_size_list)
-    ):
+    while is_list(column.type):
         if column.null_count or len(compute.list_value_length(column).unique()) > 1:
             raise Damaged("wrong-shape", file, "the lists in a column differ in length")
         column = column.flatten()
     if types.is_null(column.type) or (types.is_boolean(column.type) and column.null_count):
         column = column.cast("float64")
-    if not any(
-        test(column.type) for test in (types.is_integer, types.is_floating, types.is_boolean)
-    ):
+    if not is_number(column.type):
         raise Damaged("corrupt-data", file, _not_numbers(column))
     values: Values = column.to_numpy(zero_copy_only=False)
     return values.reshape(rows, len(values) // max(rows, 1))

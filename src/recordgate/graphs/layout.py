@@ -38,7 +38,8 @@ class IdMap:
         return range(self.bounds[first], self.bounds[last])
 
     def count(self, type_id: int) -> int:
-        return int(np.diff(self._bounds)[type_id :: len(self.types)].sum())
+        bounds, step = self._bounds, len(self.types)
+        return int((bounds[type_id + 1 :: step] - bounds[type_id:-1:step]).sum())
 
     def locate(self, ids: Values) -> tuple[Values, Values]:
         """The partition and the type id of each id. Meaningless for an id out of range."""
@@ -89,9 +90,10 @@ def read_layout(file: File, tally: Tally) -> tuple[Layout, dict[int, PartFiles]]
         if not is_count(stated) or stated != ids.total:
             shown = f"{stated:,}" if is_count(stated) else "absent or not a count"
             faults.append(f"num_{ids.noun}s is {shown}, but {ids.noun}_map has {ids.total:,}")
+    node_types = set(nodes.types)
     for name in edges.types:
         pieces = name.split(":")
-        if len(pieces) != 3 or not {pieces[0], pieces[2]} <= set(nodes.types):
+        if len(pieces) != 3 or not {pieces[0], pieces[2]} <= node_types:
             detail = f"edge type {quote(name)} is not source:relation:destination, of two ntypes"
             raise Damaged("bad-metadata", file, detail)
     known = {f"part-{part}" for part in range(parts)}
