@@ -132,4 +132,6 @@ def test_flags_that_do_not_go_together(root):
 
 
 def test_a_report_does_not_replace_an_input(root):
-    assert "is an input" in refusal("validate", root, "--json", root / "Annotations/a/00000.png")
+    assert "is not a report" in refusal(
+        "validate", root, "--json", root / "Annotations/a/00000.png"
+    )

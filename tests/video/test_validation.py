@@ -143,7 +143,7 @@ CASES = {"palette": {
     "frame_size": (put(FRAME, Image.new("RGB", (5, 5))), {"size-mismatch"}, 0, f"{FRAME}: 5x5"),
     "size_varies": (both(put(FRAME, Image.new("RGB", (20, 10))), put(MASK, palette(SOUND[:10]))),
                     {"size-mismatch"}, 0, "1 more"),
-    "frame_cut": (edit(FRAME, lambda data: data[:-12]), {"undecodable"}, 0, "truncated"),
+    "frame_cut": (edit(FRAME, lambda data: data[:-12]), {"undecodable"}, 0, "cut short"),
     "frame_empty": (edit(FRAME, lambda data: b""), {"undecodable"}, 0, "not an image"),
     "frame_link_broken": (both(remove(FRAME), lambda root: (root / FRAME).symlink_to("gone")),
                           {"undecodable"}, 0, "not a file"),

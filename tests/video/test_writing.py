@@ -12,10 +12,12 @@ from tests.video.datasets import (
     HEIGHT,
     WIDTH,
     WRITERS,
+    codes,
     labels,
     palette,
     sample,
     save,
+    validate,
     video,
     write_palette,
 )
@@ -142,3 +144,20 @@ def test_out_is_a_new_local_folder_outside_the_inputs(tmp_path):
         assert (status, lines) == (2, "")
         assert message in err
     assert sorted(os.listdir(tmp_path)) == ["Annotations", "JPEGImages"]
+
+
+def test_a_half_written_frame_is_not_encoded_again(tmp_path):
+    root = write_palette(tmp_path / "data", [(1,)])
+    frame = root / "JPEGImages/v/00000.jpg"
+    frame.write_bytes(frame.read_bytes()[:-6] + bytes(1000))
+    assert codes(validate(root, "--frames", 1)) == {"undecodable"}
+    status, lines, err = video("sample", root, "--frames", 1, "--tfrecord", tmp_path / "out")
+    assert (status, lines, "no end marker" in err) == (1, "", True)
+
+
+def test_a_missing_mask_is_not_written_as_an_absent_object(tmp_path):
+    root = WRITERS["per-object"](tmp_path / "data", [(1, 2)] * 4)
+    (root / "Annotations/v/001/00002.png").unlink()
+    assert [clip["frames"] for clip in sample(root, "--frames", 3)] == [[0, 1, 3]]
+    status, lines, err = video("sample", root, "--eval", "--tfrecord", tmp_path / "out")
+    assert (status, lines, "no mask for frame 2" in err) == (1, "", True)

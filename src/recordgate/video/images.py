@@ -5,6 +5,7 @@ import os
 from PIL import Image, UnidentifiedImageError
 
 from recordgate import storage
+from recordgate.records.encodings.jpeg import check_whole
 from recordgate.video.dataset import Video
 from recordgate.video.faults import BadVideo, Fault
 
@@ -30,6 +31,9 @@ def decode(video: Video, file: str) -> Image.Image:
             if image.format == "PNG":
                 image.verify()  # Decoding alone ignores the checksums of the pixels.
                 image = Image.open(stream, formats=["PNG"])
+            elif image.format in ("JPEG", "MPO"):
+                stream.seek(0)
+                check_whole(stream.read())
             image.load()
         except MemoryError:
             raise

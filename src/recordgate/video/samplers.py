@@ -43,7 +43,7 @@ class RandomUniformSampler:
     def sample(self, video: Video) -> Clip:
         """Raises BadVideo if the video has no such clip, or a mask that it reads is damaged."""
         contents = open_video(video)
-        annotated = [frame for frame in contents.listed if frame in contents.masks.files]
+        annotated = [frame for frame in contents.listed if not contents.masks.lacking(frame)]
         if len(annotated) < self.frames:
             raise BadVideo(too_few_frames(video, len(annotated), self.frames))
         # Of the generator's methods, only `random` is the same in every version of Python.

@@ -27,6 +27,7 @@ _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _READABLE_FRAMES = frozenset({0xC0, 0xC1, 0xC2, 0xC9, 0xCA})
 _FRAME = struct.Struct(">BHHB")
 _TENSORFLOW_MAX_SAMPLES = (1 << 29) - 1
+_MOST_SCANS = 500  # Each is a pass over every pixel, and encoders write about ten.
 _CUT = "JPEG is cut short: it has no end marker"
 
 
@@ -37,6 +38,7 @@ class _Header(NamedTuple):
     width: int
     components: int
     adobe: bool
+    first_scan: int  # Its offset.
 
 
 def decode_jpeg(value: bytes, max_pixels: int) -> NDArray[Any]:
@@ -50,6 +52,7 @@ def decode_jpeg(value: bytes, max_pixels: int) -> NDArray[Any]:
     check_pixels("JPEG", header.width, header.height, max_pixels)
     if header.width * header.height * header.components > _TENSORFLOW_MAX_SAMPLES:
         raise Undecodable("JPEG is too large for TensorFlow")
+    _check_scans(value, header)
     try:
         pixels: NDArray[Any] = jpeg8_decode(value + _TRIPWIRE)
     except Jpeg8Error as error:
@@ -61,6 +64,19 @@ def decode_jpeg(value: bytes, max_pixels: int) -> NDArray[Any]:
     return pixels.reshape(header.height, header.width, header.components)
 
 
+def check_whole(value: bytes) -> None:
+    """For a decoder that takes the zeros of a half-written file for pixels."""
+    header = _read_header(value)
+    _check_scans(value, header)
+    if value.find(b"\xff\xd9", header.first_scan) < 0:
+        raise Undecodable(_CUT)
+
+
+def _check_scans(value: bytes, header: _Header) -> None:
+    if value.count(b"\xff\xda", header.first_scan) > _MOST_SCANS:
+        raise Undecodable(f"JPEG has more than {_MOST_SCANS} scans, the limit")
+
+
 def _read_header(value: bytes) -> _Header:
     """Walks the segments before the first scan."""
     frame = None
@@ -70,7 +86,7 @@ def _read_header(value: bytes) -> _Header:
         at = found.end()
         marker = value[at - 1]
         if marker == _SCAN and frame:
-            return _Header._make((*frame, adobe))
+            return _Header._make((*frame, adobe, at - 2))
         if marker in (_START, _END, _SCAN):
             raise Undecodable("JPEG is damaged: its markers are out of order")
         length = max(int.from_bytes(value[at : at + 2], "big"), 2)
