@@ -55,6 +55,7 @@ $(ENV)/.built: $(ENV)/.ready $(NATIVE) setup.py pyproject.toml
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(UV) tool run --quiet clang-format==19.1.7 --dry-run --Werror native/*.cc native/*.h fuzz/*.cc
 	rm -rf build/tree && mkdir -p build/tree && cp -R src/recordgate build/tree/
 	cp -R components configs pipelines protos build/tree/recordgate/
 	MYPYPATH=build/tree $(BIN)/mypy build/tree/recordgate

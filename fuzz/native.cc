@@ -85,7 +85,8 @@ const RuleSet& rules() {
         rule.list = list;
         rule.optional = name == "c";
         rule.max_length = 3;
-        if (name.back() == 'a') rule.finite = true, rule.min = 0.5, rule.max = 9, rule.shape_from = "s";
+        if (name.back() == 'a')
+          rule.finite = true, rule.min = 0.5, rule.max = 9, rule.shape_from = "s";
         if (name == "b") rule.allowed = {"1"}, rule.allowed_integers = {1};
         if (name == "c") rule.encoded = true, rule.shape_from = "s";
         if (name == "features/a") rule.storage = Storage{"float32", false, {1, 2}};

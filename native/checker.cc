@@ -50,7 +50,9 @@ size_t first_bad(Array<T> numbers, Bad bad) {
 RuleSet::RuleSet(const std::vector<Rule>& given, bool allow_unexpected,
                  const std::vector<std::vector<std::string>>& same_length_names,
                  std::vector<std::string> id, std::vector<std::string> group)
-    : rules(given.size()), id(std::move(id)), group(std::move(group)),
+    : rules(given.size()),
+      id(std::move(id)),
+      group(std::move(group)),
       allow_unexpected(allow_unexpected) {
   for (size_t i = 0; i < given.size(); ++i) {
     Ready& rule = rules[i];
@@ -80,15 +82,21 @@ RuleSet::RuleSet(const std::vector<Rule>& given, bool allow_unexpected,
 
 Checker::Checker(const RuleSet& rules, const std::optional<std::string>& split,
                  uint32_t split_number, uint64_t source, bool explain)
-    : names(rules.names), rules_(rules), identity_(names, rules.id, rules.group),
-      split_number_(split_number), source_(source), explain_(explain) {
+    : names(rules.names),
+      rules_(rules),
+      identity_(names, rules.id, rules.group),
+      split_number_(split_number),
+      source_(source),
+      explain_(explain) {
   shortcuts_.resize(rules.by_key.size());
   for (const Ready& rule : rules.rules) {
     bool forbidden = split && contains(rule.not_in_split, *split);
     presence_.push_back(forbidden ? kForbidden : rule.optional ? kOptional : kRequired);
     required_ += presence_.back() == kRequired;
-    if (forbidden || rule.list || rule.has_more || rule.encoded || rule.shape_from || rule.storage) continue;
-    shortcuts_[rule.key] = {rule.kinds, !rule.optional, rule.min_length, rule.max_length - rule.min_length};
+    if (forbidden || rule.list || rule.has_more || rule.encoded || rule.shape_from || rule.storage)
+      continue;
+    shortcuts_[rule.key] = {rule.kinds, !rule.optional, rule.min_length,
+                            rule.max_length - rule.min_length};
   }
 }
 
@@ -226,7 +234,8 @@ void Checker::check_values(const Ready& rule, const Feature& feature, const Valu
   with_numbers(values, scratch_, [&](auto numbers) {
     check_numbers(rule, feature, numbers, false);
     const decltype(numbers[0]) zero = 0;
-    if (length > numbers.size) check_numbers(rule, feature, decltype(numbers){bytes_of(&zero).data(), 1}, true);
+    if (length > numbers.size)
+      check_numbers(rule, feature, decltype(numbers){bytes_of(&zero).data(), 1}, true);
   });
 }
 
@@ -251,7 +260,8 @@ void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> 
   };
   if constexpr (std::is_integral_v<T>) {
     if (rule.bounded) {
-      check(Code::kOutOfRange, "range", [&](T value) { return (value < rule.least) | (value > rule.most); });
+      check(Code::kOutOfRange, "range",
+            [&](T value) { return (value < rule.least) | (value > rule.most); });
     }
     if (!rule.allowed.empty()) {
       const auto& allowed = rule.allowed_integers;
@@ -275,7 +285,8 @@ void Checker::check_storage(const Storage& storage, const Feature& feature) {
   // An empty vector is neither dense nor sparse.
   if (type != storage.type || (feature.sparse() != storage.sparse && feature.length())) {
     report(Code::kWrongKind, feature.key, [&] {
-      return Detail{"storage", {storage.type, uint64_t(storage.sparse), type, uint64_t(feature.sparse())}};
+      return Detail{"storage",
+                    {storage.type, uint64_t(storage.sparse), type, uint64_t(feature.sparse())}};
     });
   } else if (!storage.shape.empty() && feature.tensor && feature.tensor->shape != storage.shape) {
     uint64_t size = 1;
@@ -286,9 +297,11 @@ void Checker::check_storage(const Storage& storage, const Feature& feature) {
   }
 }
 
-void Checker::check_shape(const Ready& rule, const Feature& feature, std::vector<Encoded>& encoded) {
+void Checker::check_shape(const Ready& rule, const Feature& feature,
+                          std::vector<Encoded>& encoded) {
   const Record::Lists lists = record_.lists(feature);
-  if (std::all_of(lists.begin(), lists.end(), [](auto& v) { return v.type == Type::kNone; })) return;
+  if (std::all_of(lists.begin(), lists.end(), [](auto& v) { return v.type == Type::kNone; }))
+    return;
   std::optional<std::vector<int64_t>> shape;
   if (rule.shape_from) {
     const Feature* from = record_.find(rule.shape_key);
@@ -297,10 +310,13 @@ void Checker::check_shape(const Ready& rule, const Feature& feature, std::vector
       auto extents = array_of<int64_t>(number_bytes(from->values, scratch_));
       shape.emplace();
       for (size_t i = 0; i < extents.size; ++i) shape->push_back(extents[i]);
-    } else if (from ? from->values.type == Type::kNone && from_rule && (from_rule->optional || from_rule->min_length == 0)
-                    : from_rule && presence_[size_t(from_rule - rules_.rules.data())] != kRequired) {
+    } else if (from
+                   ? from->values.type == Type::kNone && from_rule &&
+                         (from_rule->optional || from_rule->min_length == 0)
+                   : from_rule && presence_[size_t(from_rule - rules_.rules.data())] != kRequired) {
       // In every other case the shape feature has a finding of its own.
-      report(Code::kWrongShape, feature.key, [&] { return Detail{"no-shape", {*rule.shape_from}}; });
+      report(Code::kWrongShape, feature.key,
+             [&] { return Detail{"no-shape", {*rule.shape_from}}; });
     }
   }
   if (rule.encoded) {
@@ -336,8 +352,9 @@ void Checker::check_same_length(Key label, const std::vector<Key>& members) {
     if (!first) first = feature;
     if (feature->length() == first->length()) continue;
     return report(Code::kLengthMismatch, label, [&] {
-      return Detail{"same-length", {std::string(names.name(first->key)), first->length(),
-                                    std::string(names.name(key)), feature->length()}};
+      return Detail{"same-length",
+                    {std::string(names.name(first->key)), first->length(),
+                     std::string(names.name(key)), feature->length()}};
     });
   }
 }

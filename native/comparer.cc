@@ -58,8 +58,9 @@ void Comparer::pair_in_order(Batch& control, Batch& candidate) {
       ++pairs;
       compare();
       for (int side = 0; differs_ && side < 2; ++side) {
-        Hash content = fingerprinter_.content(
-            sides[side].record, [&](const Feature& feature) { return !tolerances_[feature.key].ignore; });
+        Hash content = fingerprinter_.content(sides[side].record, [&](const Feature& feature) {
+          return !tolerances_[feature.key].ignore;
+        });
         moved[side] += hash128(bytes_of(&content));
       }
     }
@@ -73,7 +74,8 @@ void Comparer::add_surplus(Batch& batch, bool candidate, uint64_t partner_frames
     bool read = side.read(batch.format, frame);
     if (frame.index < partner_frames) continue;
     side.hits.add(candidate ? Code::kOnlyInCandidate : Code::kOnlyInControl, kNoKey, [&] {
-      Place at = read ? identity.place(frame, side.record) : Place{frame.index, frame.offset, {}, {}};
+      Place at =
+          read ? identity.place(frame, side.record) : Place{frame.index, frame.offset, {}, {}};
       return Occurrence{at, {"surplus", {partner_frames}}, {}};
     });
   }
@@ -136,7 +138,8 @@ bool Comparer::same_structure(const Feature& control, const Feature& candidate) 
   for (size_t i = 0; i < std::min(a.size, b.size); ++i) {
     if (a[i].kind() == b[i].kind()) continue;
     return differ(Code::kKindDiffers, i, [&] {
-      return Detail{"kinds", {std::string(name_of(a[i].kind())), std::string(name_of(b[i].kind()))}};
+      return Detail{"kinds",
+                    {std::string(name_of(a[i].kind())), std::string(name_of(b[i].kind()))}};
     });
   }
   if (a.size != b.size) {
@@ -160,7 +163,8 @@ void Comparer::compare_values(const Feature& control, const Feature& candidate) 
   Record::Lists a = sides[0].record.lists(control), b = sides[1].record.lists(candidate);
   bool sparse = control.sparse() || candidate.sparse(), same_bytes = !sparse, strings = false;
   for (size_t i = 0; i < a.size; ++i) {
-    same_bytes = same_bytes && a[i].type == b[i].type && a[i].layout == b[i].layout && a[i].data == b[i].data;
+    same_bytes = same_bytes && a[i].type == b[i].type && a[i].layout == b[i].layout &&
+                 a[i].data == b[i].data;
     strings |= a[i].type == Type::kBytes;
   }
   if (same_bytes) return;
@@ -239,10 +243,12 @@ void Comparer::compare_spread(const Feature& control, const Feature& candidate, 
   if (measure.differing) measure.worst = both[measure.worst];
 }
 
-void Comparer::record_change(const Feature& control, const Feature& candidate, const Measure& measure) {
+void Comparer::record_change(const Feature& control, const Feature& candidate,
+                             const Measure& measure) {
   auto describe = [&] {
-    return Detail{"values", {measure.differing, measure.elements, measure.worst, measure.control,
-                             measure.candidate}};
+    return Detail{
+        "values",
+        {measure.differing, measure.elements, measure.worst, measure.control, measure.candidate}};
   };
   report(Code::kValuesDiffer, control.key, describe);
   Change& change = changes[control.key & ~Key(1)];

@@ -50,7 +50,9 @@ struct Tables {
     }
   }
 
-  uint32_t step(uint32_t crc, uint8_t byte) const { return (crc >> 8) ^ slice[0][uint8_t(crc) ^ byte]; }
+  uint32_t step(uint32_t crc, uint8_t byte) const {
+    return (crc >> 8) ^ slice[0][uint8_t(crc) ^ byte];
+  }
 
   uint32_t skip_lane(uint32_t crc) const {
     return lane[0][uint8_t(crc)] ^ lane[1][uint8_t(crc >> 8)] ^ lane[2][uint8_t(crc >> 16)] ^

@@ -104,7 +104,8 @@ class ExampleParser {
     if (data.size() < size + 8) return 0;  // Room to read a word at the values.
     const char* middle = data.data() + 4 + name_size;
     uint64_t length = size - name_size - 10, word = load<uint64_t>(middle);
-    uint64_t expected = 0x12 | (length + 4) << 8 | (length + 2) << 24 | 0x0aull << 32 | length << 40;
+    uint64_t expected =
+        0x12 | (length + 4) << 8 | (length + 2) << 24 | 0x0aull << 32 | length << 40;
     if ((word & 0xffffff00ffff) != expected) return 0;
     Bytes run(middle + 6, length);
     Values values{Type::kBytes, Values::kArray, 1, run};
@@ -126,13 +127,15 @@ class ExampleParser {
     return size;
   }
 
-  // parse_example reads any two fields: so a value before its name, or a name that another replaces.
+  // parse_example reads any two fields: so a value before its name, or a name that another
+  // replaces.
   bool parse_odd_entry(Bytes entry, Bytes& name, Bytes& value) {
     odd_entries_ = true;
     Reader parts(entry);
     value = {};
-    bool first = parts.accept(kSecond) ? parts.delimited(value)
-                                       : parts.accept(kFirst) && parts.delimited(name) && is_utf8(name);
+    bool first = parts.accept(kSecond)
+                     ? parts.delimited(value)
+                     : parts.accept(kFirst) && parts.delimited(name) && is_utf8(name);
     return first && parts.accept(kFirst) && parts.delimited(name) && parts.done();
   }
 

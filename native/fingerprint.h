@@ -90,7 +90,8 @@ class Fingerprinter {
     }
     if (buffer_.size() < size_ + 32) buffer_.resize(2 * size_ + 64);
     const Hash& name = record.names.hash(feature.key);
-    const uint64_t words[] = {name.low, name.high, size << 8 | kScalar | uint64_t(values.kind()) << 1, value};
+    const uint64_t words[] = {name.low, name.high,
+                              size << 8 | kScalar | uint64_t(values.kind()) << 1, value};
     std::memcpy(&buffer_[size_], words, sizeof words);
     size_ += sizeof words;
     return true;

@@ -172,7 +172,10 @@ void append_frame(Format format, Bytes payload, std::string& out) {
   }
   uint64_t length = payload.size();
   uint32_t checks[] = {masked_crc32c(bytes_of(&length)), masked_crc32c(payload)};
-  out.append(bytes_of(&length)).append(bytes_of(checks)).append(payload).append(bytes_of(checks + 1));
+  out.append(bytes_of(&length))
+      .append(bytes_of(checks))
+      .append(payload)
+      .append(bytes_of(checks + 1));
 }
 
 Batch::~Batch() {

@@ -62,7 +62,10 @@ class Framer {
 
  protected:
   Framer(Format format, uint64_t limit, Start start)
-      : limit_(limit), offset_(start.offset), index_(start.index), searching_(start.search),
+      : limit_(limit),
+        offset_(start.offset),
+        index_(start.index),
+        searching_(start.search),
         format_(format) {}
 
   // Handles what starts `data`, which is at `offset_`, and returns how many bytes that used. To

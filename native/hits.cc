@@ -6,12 +6,12 @@
 namespace recordgate {
 
 const char* name_of(Code code) {
-  constexpr const char* names[] = {
-      "unparsable-record", "bad-tensor",      "missing-feature",   "unexpected-feature",
-      "wrong-kind",        "wrong-length",    "non-finite",        "out-of-range",
-      "not-allowed",       "length-mismatch", "wrong-shape",       "only-in-control",
-      "only-in-candidate", "feature-removed", "feature-added",     "kind-differs",
-      "shape-differs",     "values-differ"};
+  constexpr const char* names[] = {"unparsable-record",  "bad-tensor",      "missing-feature",
+                                   "unexpected-feature", "wrong-kind",      "wrong-length",
+                                   "non-finite",         "out-of-range",    "not-allowed",
+                                   "length-mismatch",    "wrong-shape",     "only-in-control",
+                                   "only-in-candidate",  "feature-removed", "feature-added",
+                                   "kind-differs",       "shape-differs",   "values-differ"};
   return names[int(code)];
 }
 

@@ -16,9 +16,24 @@ constexpr size_t kMostSamples = 10, kMostFindings = 100000;
 struct TooManyFindings : std::exception {};
 
 enum class Code : uint8_t {
-  kUnparsable, kBadTensor, kMissing, kUnexpected, kWrongKind, kWrongLength, kNonFinite,
-  kOutOfRange, kNotAllowed, kLengthMismatch, kWrongShape, kOnlyInControl, kOnlyInCandidate,
-  kRemoved, kAdded, kKindDiffers, kShapeDiffers, kValuesDiffer,
+  kUnparsable,
+  kBadTensor,
+  kMissing,
+  kUnexpected,
+  kWrongKind,
+  kWrongLength,
+  kNonFinite,
+  kOutOfRange,
+  kNotAllowed,
+  kLengthMismatch,
+  kWrongShape,
+  kOnlyInControl,
+  kOnlyInCandidate,
+  kRemoved,
+  kAdded,
+  kKindDiffers,
+  kShapeDiffers,
+  kValuesDiffer,
 };
 const char* name_of(Code code);
 
@@ -26,7 +41,8 @@ const char* name_of(Code code);
 struct Blob {
   std::string data;
 };
-using Arg = std::variant<int64_t, uint64_t, float, double, std::string, Blob, std::vector<uint64_t>>;
+using Arg =
+    std::variant<int64_t, uint64_t, float, double, std::string, Blob, std::vector<uint64_t>>;
 
 // Enough of a value for a message to quote.
 inline Blob excerpt(Bytes value) { return {std::string(value.substr(0, 256))}; }
@@ -65,7 +81,8 @@ class Hits {
   // `describe` makes the Occurrence, and is called only for the first few. True if this counted.
   template <class Describe>
   bool add(Code code, Key key, Describe&& describe) {
-    auto [entry, fresh] = positions_.try_emplace(uint64_t(key / 2) << 8 | uint8_t(code), hits.size());
+    auto [entry, fresh] =
+        positions_.try_emplace(uint64_t(key / 2) << 8 | uint8_t(code), hits.size());
     if (fresh && hits.size() == kMostFindings) throw TooManyFindings();
     if (fresh) hits.push_back({code, key});
     Hit& hit = hits[entry->second];

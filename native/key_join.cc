@@ -55,7 +55,8 @@ void KeyJoin::finish() {
       std::partial_sort(firsts.begin(), firsts.begin() + 2, firsts.end(),
                         [](auto* a, auto* b) { return a->location < b->location; });
       const KeyRow &first = *firsts[0], &second = *firsts[1];
-      leaks[row.field].add({second.location, first.location, second.split, first.split, second.position});
+      leaks[row.field].add(
+          {second.location, first.location, second.split, first.split, second.position});
     }
     firsts.clear();
   }

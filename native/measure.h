@@ -33,14 +33,16 @@ Arg as_arg(T value) {
 
 // Adds two arrays of one size to `measure`.
 template <class T>
-void measure_into(Measure& measure, Array<T> control, Array<T> candidate, const Tolerance& tolerance) {
+void measure_into(Measure& measure, Array<T> control, Array<T> candidate,
+                  const Tolerance& tolerance) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr size_t kBlock = 256;
   const double slack = tolerance.integer_atol;
   const uint64_t integer_atol = slack >= 18446744073709551616.0 ? UINT64_MAX : uint64_t(slack);
   for (size_t start = 0; start < control.size; start += kBlock) {
     size_t stop = std::min(start + kBlock, control.size), skip = start * sizeof(T);
-    if (!std::memcmp(control.data + skip, candidate.data + skip, (stop - start) * sizeof(T))) continue;
+    if (!std::memcmp(control.data + skip, candidate.data + skip, (stop - start) * sizeof(T)))
+      continue;
     for (size_t i = start; i < stop; ++i) {
       T a = control[i], b = candidate[i];
       double error;
@@ -48,7 +50,8 @@ void measure_into(Measure& measure, Array<T> control, Array<T> candidate, const 
         if (a == b || (a != a && b != b)) continue;
         bool finite = std::isfinite(a) && std::isfinite(b);
         // In T, as numpy.allclose computes it.
-        if (finite && std::fabs(b - a) <= T(tolerance.atol) + T(tolerance.rtol) * std::fabs(a)) continue;
+        if (finite && std::fabs(b - a) <= T(tolerance.atol) + T(tolerance.rtol) * std::fabs(a))
+          continue;
         error = finite ? std::fabs(double(b) - double(a)) : kInfinity;
       } else {
         uint64_t distance = a < b ? uint64_t(b) - uint64_t(a) : uint64_t(a) - uint64_t(b);

@@ -29,15 +29,20 @@ bool Side::read(Format format, const Frame& frame) {
   if (fault) return add_fault(hits, fault, frame, record.names), false;
   identity.each_lacking(record, [&](Key key, const char* why) {
     clean = false;
-    hits.add(Code::kMissing, key, [&] { return Occurrence{identity.place(frame, record), {why}, {}}; });
+    hits.add(Code::kMissing, key,
+             [&] { return Occurrence{identity.place(frame, record), {why}, {}}; });
   });
   return true;
 }
 
 Keyer::Keyer(const std::vector<std::string>& id, const std::vector<std::string>& group, bool by_id,
              bool logical, Tolerances::Source tolerances, uint32_t split, uint64_t source)
-    : identity(names, id, group), tolerances_(names, std::move(tolerances)),
-      fingerprinter_(logical, by_id), by_id_(by_id), split_(split), source_(source) {}
+    : identity(names, id, group),
+      tolerances_(names, std::move(tolerances)),
+      fingerprinter_(logical, by_id),
+      by_id_(by_id),
+      split_(split),
+      source_(source) {}
 
 void Keyer::add(const Batch& batch) {
   const Record& record = side.record;
@@ -63,7 +68,8 @@ PairJoin::PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id)
     join_key(begin, end);
   }
   end_ = std::remove_if(next_, end_, [](const PairRow& row) { return row.key.high < kFetch; });
-  std::sort(next_, end_, [](const PairRow& a, const PairRow& b) { return a.location < b.location; });
+  std::sort(next_, end_,
+            [](const PairRow& a, const PairRow& b) { return a.location < b.location; });
 }
 
 void PairJoin::join_key(PairRow* begin, PairRow* end) {
@@ -92,13 +98,15 @@ void PairJoin::join_key(PairRow* begin, PairRow* end) {
   }
 }
 
-// Pairs rows that are alike, in order of location. Moves the rest to the front, and returns their end.
+// Pairs rows that are alike, in order of location. Moves the rest to the front, and returns their
+// end.
 PairRow* PairJoin::pair_off(PairRow* begin, PairRow* end, bool by_split, bool by_content) {
   auto likeness = [&](const PairRow& row) {
     return std::pair(by_split ? row.split : 0, by_content ? row.content : Hash());
   };
   std::sort(begin, end, [&](const PairRow& a, const PairRow& b) {
-    return std::tuple(likeness(a), side(a), a.location) < std::tuple(likeness(b), side(b), b.location);
+    return std::tuple(likeness(a), side(a), a.location) <
+           std::tuple(likeness(b), side(b), b.location);
   });
   for (PairRow *run = begin, *stop = begin; run != end; run = stop) {
     while (stop != end && likeness(*stop) == likeness(*run)) ++stop;
@@ -110,7 +118,8 @@ PairRow* PairJoin::pair_off(PairRow* begin, PairRow* end, bool by_split, bool by
 
 void PairJoin::pair(PairRow& control, PairRow& candidate) {
   ++pairs[candidate.split];
-  if (control.split != candidate.split && control.split != kNoSplit && candidate.split != kNoSplit) {
+  if (control.split != candidate.split && control.split != kNoSplit &&
+      candidate.split != kNoSplit) {
     moved.add({candidate.location, control.location, candidate.split, control.split, 0});
   }
   // A bucket's candidates come from one window of one shard, which bounds its size.
@@ -132,7 +141,8 @@ Pieces PairJoin::take_requests() {
 
 Fetcher::Fetcher(Request* requests, size_t count, uint64_t source, std::string file)
     : next_(requests), end_(requests + count), source_(source), file_(std::move(file)) {
-  std::sort(next_, end_, [](const Request& a, const Request& b) { return a.location < b.location; });
+  std::sort(next_, end_,
+            [](const Request& a, const Request& b) { return a.location < b.location; });
 }
 
 void Fetcher::add(const Batch& batch) {
@@ -144,7 +154,10 @@ void Fetcher::add(const Batch& batch) {
       Item name{0, 0, 0, file_.size(), Item::kFile, 0};
       piece.append(bytes_of(&name)).append(file_);
     }
-    Item item{next_->pair, frame.index, frame.offset, frame.payload.size(),
+    Item item{next_->pair,
+              frame.index,
+              frame.offset,
+              frame.payload.size(),
               next_->pair == next_->location ? Item::kCandidate : Item::kControl,
               uint32_t(batch.format)};
     piece.append(bytes_of(&item)).append(frame.payload);
@@ -171,8 +184,11 @@ std::vector<Fetched> unpack(Bytes pieces) {
     if (item.role == Item::kFile) {
       file = body;
     } else {
-      records.push_back({item.pair, item.role == Item::kCandidate, Format(item.format),
-                         {body, item.index, item.offset}, file});
+      records.push_back({item.pair,
+                         item.role == Item::kCandidate,
+                         Format(item.format),
+                         {body, item.index, item.offset},
+                         file});
     }
   }
   std::sort(records.begin(), records.end(), [](const Fetched& a, const Fetched& b) {

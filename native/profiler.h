@@ -10,8 +10,9 @@ namespace recordgate {
 
 struct Profile {
   uint64_t records = 0;
-  std::array<uint64_t, 4> kinds = {};  // How many lists hold each Kind.
+  std::array<uint64_t, 4> kinds = {};                // How many lists hold each Kind.
   uint64_t min_length = UINT64_MAX, max_length = 0;  // Of the lists that have a kind.
+  uint64_t shortest = 0, longest = 0;                // How many have those lengths.
   uint64_t non_finite = 0, images = 0, other_strings = 0;
 };
 
@@ -19,10 +20,7 @@ class Profiler {
  public:
   void add(const Batch& batch) {
     for (const Frame& frame : batch.frames) {
-      if (record_.parse(batch.format, frame.payload)) {
-        ++unparsable;
-        continue;
-      }
+      if (record_.parse(batch.format, frame.payload)) continue;
       ++records;
       profiles.resize(names.key_count());
       for (const Feature& feature : record_.features) {
@@ -35,15 +33,17 @@ class Profiler {
 
   Names names;
   std::vector<Profile> profiles;  // By key.
-  uint64_t records = 0, unparsable = 0;
+  uint64_t records = 0;
 
  private:
   void add(const Feature& feature, const Values& values, Profile& profile) {
     ++profile.kinds[size_t(values.kind())];
     if (values.type == Type::kNone) return;
     uint64_t length = feature.tensor ? feature.tensor->size : values.count;
-    profile.min_length = std::min(profile.min_length, length);
-    profile.max_length = std::max(profile.max_length, length);
+    if (length < profile.min_length) profile.min_length = length, profile.shortest = 0;
+    if (length > profile.max_length) profile.max_length = length, profile.longest = 0;
+    profile.shortest += length == profile.min_length;
+    profile.longest += length == profile.max_length;
     if (values.kind() == Kind::kBytes) {
       each_string(values, [&](Bytes value) {
         bool image = value.substr(0, 4) == "\x89PNG" || value.substr(0, 3) == "\xff\xd8\xff" ||
@@ -52,7 +52,8 @@ class Profiler {
       });
     } else if (values.kind() == Kind::kFloat) {
       with_numbers(values, scratch_, [&](auto numbers) {
-        for (size_t i = 0; i < numbers.size; ++i) profile.non_finite += !std::isfinite(double(numbers[i]));
+        for (size_t i = 0; i < numbers.size; ++i)
+          profile.non_finite += !std::isfinite(double(numbers[i]));
       });
     }
   }

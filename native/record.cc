@@ -24,7 +24,8 @@ bool is_utf8(Bytes text) {
       point = point << 6 | (text[i++] & 0x3f);
     }
     constexpr uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    if (point < least[more] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) return false;
+    if (point < least[more] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000))
+      return false;
   }
   return true;
 }
@@ -32,13 +33,15 @@ bool is_utf8(Bytes text) {
 Key Names::look_up(Bytes name, bool list) {
   auto first_place = [&](Bytes text) { return XXH3_64bits(text.data(), text.size()); };
   size_t mask = table_.size() - 1, place = first_place(name) & mask;
-  while (table_[place] != kNoKey && entries_[table_[place]].name != name) place = (place + 1) & mask;
+  while (table_[place] != kNoKey && entries_[table_[place]].name != name)
+    place = (place + 1) & mask;
   uint32_t number = table_[place];
   if (number == kNoKey) {
     if (!is_utf8(name)) return kNoKey;
     if (entries_.size() >= kMostNames || (bytes_ += name.size()) > kMostBytes) {
-      throw Refusal("a shard has more than 1,000,000 distinct feature names, or 256 MiB of them, "
-                       "which is the limit; its feature names may hold data");
+      throw Refusal(
+          "a shard has more than 1,000,000 distinct feature names, or 256 MiB of them, "
+          "which is the limit; its feature names may hold data");
     }
     number = table_[place] = uint32_t(entries_.size());
     entries_.push_back({text_.emplace_back(name), hash128(name), number + 1});

@@ -18,7 +18,7 @@ enum class Type : uint8_t { kNone, kBytes, kFloat32, kFloat64, kInt32, kInt64 };
 
 inline Kind kind_of(Type type) {
   static constexpr Kind kinds[] = {Kind::kNone,  Kind::kBytes, Kind::kFloat,
-                            Kind::kFloat, Kind::kInt,   Kind::kInt};
+                                   Kind::kFloat, Kind::kInt,   Kind::kInt};
   return kinds[int(type)];
 }
 const char* name_of(Kind kind);
@@ -48,7 +48,8 @@ class Names {
   Key key(Bytes name, bool list = false) {
     // Records mostly repeat the order of the one before, which saves hashing.
     uint32_t guess = entries_.empty() ? 0 : entries_[last_].next;
-    if (guess < entries_.size() && same(entries_[guess].name, name)) return (last_ = guess) * 2 + list;
+    if (guess < entries_.size() && same(entries_[guess].name, name))
+      return (last_ = guess) * 2 + list;
     return look_up(name, list);
   }
   // For a name that only labels findings, such as "box/x,box/y". Invalid UTF-8 throws.
@@ -186,7 +187,8 @@ class Record {
   const Feature* find(Key key) const {
     if (key >= positions_.size()) return nullptr;
     uint32_t position = positions_[key];  // May be left over from an earlier record.
-    return position < features.size() && features[position].key == key ? &features[position] : nullptr;
+    return position < features.size() && features[position].key == key ? &features[position]
+                                                                       : nullptr;
   }
 
   // The steps of a feature list, or the one list of a feature.

@@ -121,8 +121,8 @@ Fault parse_sagemaker(Bytes payload, Record& record) {
       return parse_entry(field.body, field.number() == 1 ? "features/" : "label/", record);
     }
     constexpr const char* names[] = {"uid", "metadata", "configuration"};
-    record.put(record.names.key(names[field.number() - 3])).values = {
-        Type::kBytes, Values::kArray, 1, field.body};
+    record.put(record.names.key(names[field.number() - 3])).values = {Type::kBytes, Values::kArray,
+                                                                      1, field.body};
     return true;
   });
   if (!valid) return {kNotRecord};

@@ -32,7 +32,8 @@ inline bool same(Bytes a, Bytes b) {
   auto both_ends = [&](auto word) {
     using Word = decltype(word);
     size_t last = size - sizeof word;
-    return ((load<Word>(&a[0]) ^ load<Word>(&b[0])) | (load<Word>(&a[last]) ^ load<Word>(&b[last]))) == 0;
+    return ((load<Word>(&a[0]) ^ load<Word>(&b[0])) |
+            (load<Word>(&a[last]) ^ load<Word>(&b[last]))) == 0;
   };
   if (size >= 8 && size <= 16) return both_ends(uint64_t());
   return size >= 4 && size < 8 ? both_ends(uint32_t()) : a == b;

@@ -65,10 +65,12 @@ class Framer:
 
 class Profiler:
     records: int
-    unparsable: int
     def add(self, batch: Batch) -> None: ...
-    def profiles(self) -> list[tuple[str, bool, int, list[int], int, int, int, int, int]]:
-        """The name, whether it is a list, and the fields of Profile in profiler.h."""
+    def profiles(self) -> list[tuple[str, bool, int, list[int], dict[int, int], int, int, int]]:
+        """The name, whether it is a list, and the fields of Profile in profiler.h.
+
+        The dict has the least and the greatest length, each with how many lists have it.
+        """
 
 class Rule:
     def __init__(

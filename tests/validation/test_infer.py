@@ -61,3 +61,17 @@ def test_damaged_data_fails_and_data_without_records_gives_no_contract(tmp_path)
     assert "truncated-file" in result.stderr
     result = cli.run("infer", save(tmp_path / "other", frames([b"text"])), "-o", tmp_path / "out")
     assert (result.returncode, (tmp_path / "out").exists()) == (1, False)
+
+
+def test_rare_exceptions_and_unlike_splits_are_pointed_out(tmp_path):
+    usual = [{"label": 1, "x": [1.0], "tokens": [1] * (1 + n % 5)} for n in range(100)]
+    shards = {
+        "train/a.tfrecord": [*usual, {"x": [1.0, 2.0], "tokens": 1}],
+        "train/b.tfrecord": usual,
+    }
+    result = cli.run("infer", dataset(tmp_path, {**shards, "eval/a.tfrecord": [{"label": 1}]}))
+    assert [line for line in result.stdout.splitlines() if line.startswith("#")][2:] == [
+        "# label is `optional`: it is absent from 1 of 202 records.",
+        "# x has no `length`: it is nearly always 1, but ranges from 1 to 2.",
+        "# No record of the split eval has tokens, x.",
+    ]

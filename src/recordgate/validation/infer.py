@@ -14,18 +14,19 @@ from recordgate.records.discovery import Dataset
 from recordgate.records.kinds import KINDS
 from recordgate.records.planning import to_shards
 from recordgate.records.reader import Reader
-from recordgate.records.shard import NO_END, Shard
+from recordgate.records.shard import Shard
 from recordgate.report.model import Report
-from recordgate.report.words import plural, printable
+from recordgate.report.words import listing, plural, printable
 from recordgate.validation.job import Validation
+
+_RARE = 0.02  # A smaller share of exceptions looks more like faults than like the design.
 
 
 @dataclass
 class _Seen:
     records: Counter[str | None] = field(default_factory=Counter)  # By split.
-    kinds: set[str | None] = field(default_factory=set)
-    min_length: int = NO_END
-    max_length: int = 0
+    kinds: Counter[str | None] = field(default_factory=Counter)
+    lengths: Counter[int] = field(default_factory=Counter)  # Each shard's least and greatest.
     non_finite: int = 0
     images: int = 0
     other_strings: int = 0
@@ -41,15 +42,14 @@ class Inference:
 def infer(dataset: Dataset, max_pixels: int, jobs: int | None) -> Inference:
     totals, seen = _profile(dataset, jobs)
     rules: dict[bool, dict[str, Rule]] = {False: {}, True: {}}
-    remarks = []
+    remarks: list[str] = []
     for (is_list, name), profile in sorted(seen.items()):
         rules[is_list][name] = _rule(name, profile, totals)
-        if profile.non_finite:
-            remarks.append(
-                f"{name} is not `finite`: it holds {profile.non_finite:,} NaN or infinite."
-            )
-        if len(kinds := sorted(filter(None, profile.kinds))) > 1:
-            remarks.append(f"{name} has no `kind`: it holds {' and '.join(kinds)}.")
+        remarks += _remarks(rules[is_list][name], profile, totals.total())
+    for split in sorted(filter(None, totals)):
+        every = (*rules[False].values(), *rules[True].values())
+        if lacking := [rule.name for rule in every if split in rule.not_in_split]:
+            remarks.append(f"No record of the split {split} has {listing(lacking)}.")
     contract = Contract("inferred", rules[False], rules[True])
     job = Validation(dataset=dataset, contract=contract, max_pixels=max_pixels)
     report = run_local(job, jobs)
@@ -83,12 +83,11 @@ def _profile(
             return
         shard, profiler = result
         totals[shard.split] += profiler.records
-        for name, is_list, records, kinds, least, most, odd, images, others in profiler.profiles():
+        for name, is_list, records, kinds, lengths, odd, images, others in profiler.profiles():
             profile = seen[is_list, name]
             profile.records[shard.split] += records
-            profile.kinds |= {kind for kind, count in zip(KINDS, kinds, strict=True) if count}
-            profile.min_length = min(profile.min_length, least)
-            profile.max_length = max(profile.max_length, most)
+            profile.kinds += Counter(dict(zip(KINDS, kinds, strict=True)))
+            profile.lengths += Counter(lengths)
             profile.non_finite += odd
             profile.images += images
             profile.other_strings += others
@@ -102,16 +101,31 @@ def _profile(
 def _rule(name: str, seen: _Seen, totals: Counter[str | None]) -> Rule:
     lacking = {split for split in totals if split is not None and not seen.records[split]}
     always = all(seen.records[split] == n for split, n in totals.items() if split not in lacking)
-    kinds = seen.kinds - {None}
+    kinds = seen.kinds.keys() - {None}
     kind = next(iter(kinds)) if len(kinds) == 1 else None
-    fixed = seen.min_length == seen.max_length
+    fixed, least = len(seen.lengths) == 1, min(seen.lengths, default=0)
     return Rule(
         name,
         kind,
         optional=not always or None in seen.kinds,
         not_in_split=frozenset(lacking if always else ()),
-        min_length=seen.min_length if fixed else int(bool(kinds) and seen.min_length > 0),
-        max_length=seen.max_length if fixed else None,
+        min_length=least if fixed else int(least > 0),
+        max_length=least if fixed else None,
         finite=kind == "FLOAT" and not seen.non_finite,
         encoding="IMAGE" if kind == "BYTES" and seen.images > seen.other_strings else None,
     )
+
+
+def _remarks(rule: Rule, seen: _Seen, records: int) -> Iterator[str]:
+    name, absent = rule.name, records - seen.records.total()
+    if seen.non_finite:
+        yield f"{name} is not `finite`: it holds {seen.non_finite:,} NaN or infinite."
+    if len(kinds := sorted(filter(None, seen.kinds))) > 1:
+        yield f"{name} has no `kind`: it holds {' and '.join(kinds)}."
+    if rule.optional and 0 < absent <= _RARE * records:
+        yield f"{name} is `optional`: it is absent from {absent:,} of {records:,} records."
+    if len(seen.lengths) > 1:
+        [(usual, count)] = seen.lengths.most_common(1)
+        if count >= (1 - _RARE) * (seen.kinds.total() - seen.kinds[None]):
+            span = f"{min(seen.lengths):,} to {max(seen.lengths):,}"
+            yield f"{name} has no `length`: it is nearly always {usual:,}, but ranges from {span}."
