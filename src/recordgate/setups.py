@@ -62,7 +62,9 @@ def validation_job(
 
     if keys_only:
         if contract is None:
-            raise RecordgateError("--keys-only needs a contract; give --contract or --options")
+            raise RecordgateError(
+                "--keys-only needs a contract; give --contract, --options or --schema"
+            )
         contract = rules.keys_only(contract)
     return Validation(
         dataset=dataset,

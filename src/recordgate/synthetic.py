@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from google.protobuf.wrappers_pb2 import BytesValue
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -41,17 +42,19 @@ def serialize(record: Mapping[str, Any]) -> bytes:
         feature = example.features.feature[name]
         if isinstance(value, bytes):
             feature.bytes_list.value.append(value)
+        elif (values := np.ravel(value)).dtype.kind == "f":
+            # Packed floats are one field of bytes. `extend` would convert them one by one.
+            packed = BytesValue(value=values.astype("<f4").tobytes())
+            feature.float_list.MergeFromString(packed.SerializeToString())
         else:
-            values = np.ravel(value)
-            kind = feature.float_list if values.dtype.kind == "f" else feature.int64_list
-            kind.value.extend(values.tolist())
+            feature.int64_list.value.extend(values.tolist())
     return example.SerializeToString(deterministic=True)
 
 
 def _occupancy(number: int, frame: int, extra_vehicle: bool = False) -> NDArray[np.float64]:
     """A road with a few vehicles that move from frame to frame, from 0 to 1."""
     random = np.random.default_rng(number)
-    y, x = np.mgrid[:_SIDE, :_SIDE]
+    y, x = np.ogrid[:_SIDE, :_SIDE]
     grid: NDArray[np.float64] = 0.18 * (np.abs(x - _SIDE / 2 - 6 * np.sin(y / 20 + number)) < 18)
     vehicles = [*random.uniform((4, 18), (50, 46), (4, 2)), *([(44, 22)] if extra_vehicle else [])]
     for row, column in vehicles:

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 
 import pytest
 
@@ -70,11 +71,11 @@ def test_reports_are_written_and_replace_only_reports(tmp_path):
     for _ in range(2):
         assert cli.run("validate", data, *flags).returncode == 0
     assert json.loads((data / "out/r.json").read_text())["verdict"] == "PASS"
-    for name in ("a.tfrecord", "contract.pbtxt"):
-        assert "is an input" in cli.refusal("validate", data, "--json", data / name)
-    assert "is an input" in cli.refusal(
-        "validate", data / "*.tfrecord", "--json", data / "a.tfrecord"
-    )
+    assert "is an input" in cli.refusal("validate", data, "--json", data / "contract.pbtxt")
+    other = write(tmp_path / "elsewhere/b.tfrecord", [{"verdict": '"verdict"'}])
+    for location in (data, data / "*.tfrecord", other.with_name("absent")):
+        for shard in (data / "a.tfrecord", other):
+            assert "is not a report" in cli.refusal("validate", "--json", shard, location)
     assert "cannot write" in cli.refusal("validate", data, "--json", data / "a.tfrecord/r.json")
 
 
@@ -215,3 +216,28 @@ def test_mistakes_of_a_new_user_get_the_right_advice(tmp_path):
     schema = save(tmp_path / "schema.pbtxt", 'feature { name: "x" type: FLOAT }')
     assert "--schema" in cli.refusal("validate", shard, "--contract", schema)
     assert cli.run("show", shard, "--id", "x=0.1").returncode == 0
+
+
+def test_checking_one_split_or_shard_names_the_contract_that_it_leaves_out(tmp_path):
+    data = dataset(tmp_path / "data", {"train/a.tfrecord": [{"x": 1}]}, "")
+    for part in ("train", "train/a.tfrecord"):
+        assert f"give --contract {data}/contract.pbtxt" in cli.run("validate", data / part).stderr
+
+
+def test_a_file_of_another_format_is_not_sent_to_repair(tmp_path):
+    result = cli.run("validate", save(tmp_path / "a.parquet", b"PAR1" + bytes(20)))
+    assert ("recordgate convert" in result.stdout, "repair" in result.stdout) == (True, False)
+
+
+def test_a_diff_names_what_it_ignored(tmp_path):
+    shard = write(tmp_path / "a.tfrecord", [{"x": 1}])
+    assert "left out of the comparison: *" in cli.run("diff", shard, shard, "--ignore", "*").stdout
+
+
+def test_version_and_short_help():
+    assert cli.run("--version").stdout == f"recordgate {version('recordgate')}\n"
+    assert "--keys-only" in cli.run("validate", "-h").stdout
+
+
+def test_a_glob_that_the_shell_expanded_gets_advice():
+    assert "from b on; if they come from a glob, quote it" in cli.refusal("validate", "a", "b", "c")

@@ -164,3 +164,37 @@ def test_a_glob_is_read_whole_however_it_is_spelled(tmp_path, monkeypatch, glob)
     dataset(tmp_path, {"g/a0.tfrecord": ONE, "g/b0.tfrecord": ONE})
     monkeypatch.chdir(tmp_path)
     assert recordgate.validate(glob).records == 2
+
+
+@pytest.mark.parametrize("name", ["b.tfrecord.gz", "b.tfrecord.GZ", "b.tfrecord.zlib"])
+def test_a_compressed_shard_that_is_cut_to_nothing_fails(tmp_path, name):
+    save(tmp_path / name, b"")
+    report = recordgate.validate(dataset(tmp_path, {"a.tfrecord.gz": ONE}))
+    assert counts(report) == {("truncated-file", None): 1}
+    assert not report
+
+
+def test_files_that_hold_records_under_other_names_are_named(tmp_path):
+    dataset(tmp_path, dict.fromkeys(["a.tfrecord", "b.tfr", "c_1.gz", ".d.tfr"], ONE), "")
+    save(tmp_path / "notes.gz", b"\x1f\x8b\x08 cut")
+    [note] = (note for note in recordgate.validate(tmp_path).notes if "--pattern" in note)
+    assert "not read: b.tfr, c_1.gz." in note
+    assert recordgate.validate(tmp_path, pattern="a.*").notes == ()
+
+
+def test_a_stray_copy_of_a_shard_is_named(tmp_path):
+    names = "d-00000-of-00002.gz", "d-00001-of-00002.gz", "d-00001-of-00002"
+    save(tmp_path / "d-00000-of-00002.gz.md5", "a checksum")
+    report = recordgate.validate(dataset(tmp_path, dict.fromkeys(names, ONE)))
+    assert report
+    assert "both were read: d-00001-of-00002.gz." in str(report)
+    report = recordgate.validate(dataset(tmp_path, {"d-00001-of-00002.gz.bak": ONE}))
+    assert "only d-00001-of-00002.gz.bak is there" in str(report)
+
+
+def test_a_split_without_records_and_a_glob_that_matches_nothing_are_named(tmp_path):
+    dataset(tmp_path, {"train/a.tfrecord": [], "eval/a.tfrecord": ONE})
+    report = recordgate.validate(tmp_path, split={"eval": "typo/*"})
+    assert counts(report) == {("empty-file", None): 1, ("not-checked", None): 1}
+    assert "--split eval=typo/* matches no shard" in str(report)
+    assert "These splits have no records: train." in str(report)

@@ -15,7 +15,7 @@ from recordgate import RecordgateError
 from recordgate.protos import example_pb2
 from recordgate.records.rtp import wire
 from tests.support.cli import refusal, report, run
-from tests.support.records import counts, save
+from tests.support.records import counts, frames, save
 
 CONTROLS = str.maketrans("^|~=", "\2\3\4\5")
 
@@ -97,7 +97,7 @@ ROWS = {
     "A carriage return": (f"{GOOD}\r{GOOD}", ["malformed-row"]),
     "request empty id": ("^2.5^", []),
     "request empty number": ("u^^a", ["missing-feature price"]),
-    "request training row": (GOOD, ["wrong-column-count"]),
+    "request training row": (GOOD, ["malformed-row"]),
     "B defaults": ("clk|0^^", []),
     "B repeated key": ("clk|1^tags|a^tags|b", []),
     "B repeated id": ("clk|1^user|u^user|v", ["wrong-length user"]),
@@ -389,7 +389,7 @@ def test_bad_flags_are_refused(tmp_path, flags, cause):
 
 CONFIGS = {
     "not json": ('{\n"features": [,]}', "fg.json:2: not JSON"),
-    "too deep": ("[" * 100_000, "too deep"),
+    "too deep": ("[" * 100_000, "nested too deeply"),
     "no list": ("{}", 'no "features" list'),
     "empty": ([], "names no features"),
     "duplicate": ([feature("a"), feature("a")], '2 features are named "a"'),
@@ -487,3 +487,24 @@ def test_protobuf_reads_what_is_written(data, kinds, name):
     )
     read = [message.context.feature[name], *message.feature_lists.feature_list[name].feature]
     assert [list(getattr(each, kinds[1]).value) for each in read] == [values] * 3
+
+
+def test_a_request_is_its_whole_line(tmp_path):
+    assert found(validate(tmp_path, ["u^2.5^a;b^x^y"], REQUESTS)) == ["wrong-field-count"]
+    assert found(validate(tmp_path, ["u^2;5^a"], REQUESTS)) == ["wrong-kind price"]
+    assert found(validate(tmp_path, ["u^2.5^a"] * 3 + ["u^2.5^a;b"], REQUESTS)) == []
+    keyed = validate(tmp_path, ["user|a;b^price|oops^tags|a"], COLUMN | REQUESTS)
+    assert found(keyed) == ["wrong-kind price"]
+
+
+def test_a_tfrecord_file_among_rows_is_named_as_one(tmp_path):
+    [finding] = validate(tmp_path, frames([{"a": 1}] * 3)).findings
+    assert (finding.code, finding.count) == ("malformed-row", 1)
+    assert "holds records" in finding.samples[0].detail
+
+
+def test_a_gzip_file_of_rows_that_is_cut_to_nothing_fails(tmp_path):
+    path = save(tmp_path / "rows.gz", b"")
+    assert found(recordgate.validate(path, fg_config=fg(tmp_path), **POSITIONAL)) == [
+        "truncated-file"
+    ]

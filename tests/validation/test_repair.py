@@ -121,3 +121,14 @@ def test_a_kill_leaves_nothing_that_looks_whole(tmp_path, how):
     assert process.wait() not in (0, 1)
     left = set(os.listdir(tmp_path)) - {"data"}
     assert all(name.startswith(".") for name in left) if how == signal.SIGKILL else not left
+
+
+def test_shards_with_nothing_to_keep_become_whole_empty_ones(tmp_path):
+    data = dataset(tmp_path / "data", {"a.tfrecord.gz": [{"x": 1}], "other.tfr": [{"x": 2}]})
+    save(data / "b.tfrecord.gz", b"")
+    save(data / "c.tfrecord.gz", b"\xff" * 40)
+    result = cli.run("repair", data, tmp_path / "out")
+    assert result.returncode == 0, result.stdout
+    assert "not read: other.tfr" in result.stdout
+    for name in "b.tfrecord.gz", "c.tfrecord.gz":
+        assert (tmp_path / "out" / name).read_bytes().startswith(b"\x1f\x8b")

@@ -12,7 +12,8 @@ from google.protobuf.message import DecodeError, Message
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, Send
 from recordgate.protos.example_pb2 import Example
-from recordgate.records.discovery import Dataset, tally_listing
+from recordgate.records.discovery import Dataset
+from recordgate.records.listing import tally_listing
 from recordgate.records.planning import DatasetJob, to_shards
 from recordgate.records.reader import Reader
 from recordgate.records.shard import MEMORY_INDEX_BITS, Shard

@@ -1,27 +1,69 @@
 """The list of commands."""
 
+from importlib import import_module
+from typing import Annotated, Any
+
 import typer
+from typer.core import TyperCommand
 
-from recordgate.cli import checks, convert, demo, graph, inspecting, video
+from recordgate.errors import RecordgateError
 
-app = typer.Typer(
-    help="Stops bad training data before it reaches a trainer.\n\n"
-    "Exit status: 0 passed, 1 errors found in the data, 2 could not run.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
-    checks.keys,
-    checks.validate,
-    checks.diff,
-    inspecting.infer,
-    inspecting.show,
-    checks.repair,
-    convert.convert,
-    demo.demo,
-):
-    app.command()(command)
-app.add_typer(graph.app, name="graph")
-app.add_typer(video.app, name="video")
+# Each command's module. A command is the function of its name there, or else the group `app`.
+_MODULES = {
+    "keys": "checks",
+    "validate": "checks",
+    "diff": "checks",
+    "infer": "inspecting",
+    "show": "inspecting",
+    "repair": "checks",
+    "convert": "convert",
+    "demo": "demo",
+    "graph": "graph",
+    "video": "video",
+}
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.allow_extra_args = True
+        if extra := super().parse_args(ctx, args):
+            raise RecordgateError(
+                f"too many arguments, from {extra[0]} on; if they come from a glob, quote it"
+            )
+        return extra
+
+
+def app_for(name: str | None) -> typer.Typer:
+    """The command line with just the command `name`, which starts sooner, or else with all."""
+    app = typer.Typer(
+        help="Stops bad training data before it reaches a trainer.\n\n"
+        "Exit status: 0 passed, 1 errors found in the data, 2 could not run.",
+        callback=_own_flags,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for command in [name] if name in _MODULES else _MODULES:
+        module = import_module(f"recordgate.cli.{_MODULES[command]}")
+        if hasattr(module, command):
+            app.command(cls=_Command)(getattr(module, command))
+        else:
+            app.add_typer(module.app, name=command)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("recordgate", version("recordgate"))
+        raise typer.Exit
+
+
+def _own_flags(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None: ...

@@ -17,6 +17,7 @@ from recordgate.cli.dataset_flags import (
 )
 from recordgate.cli.flags import Html, Jobs, Json, Junit, MaxPixels, Runner
 from recordgate.cli.output import check, echo, print_report
+from recordgate.contract.load import nearby_contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS
 from recordgate.report.model import Report
@@ -61,13 +62,16 @@ def validate(
     """Check every record against the contract."""
     inputs = [dataset, *input_files(contract, flags)]
     flags |= {"jobs": jobs, "runner": runner, "beam_args": context.obj, "max_pixels": max_pixels}
-    check(
-        lambda: checks.validate(dataset, contract, keys_only=keys_only, **flags),
-        inputs=inputs,
-        json=json,
-        html=html,
-        junit=junit,
-    )
+
+    def run() -> Report:
+        report = checks.validate(dataset, contract, keys_only=keys_only, **flags)
+        if report.contract is None and (flag := nearby_contract(dataset)):
+            echo(
+                printable(f"No contract was applied. To use the one nearby, give {flag}"), err=True
+            )
+        return report
+
+    check(run, inputs=inputs, json=json, html=html, junit=junit)
 
 
 @taking(contract_flags, reading_flags, rtp_flags)

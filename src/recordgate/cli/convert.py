@@ -28,10 +28,12 @@ def convert(
     out: Annotated[str, Argument(help="One file; gzip if its name ends in .gz.")],
     to: Annotated[str, Option(metavar="FORMAT", help="tfrecord or recordio.")],
     features: Annotated[
-        str | None, Option(metavar="COLUMN", help="The features column; `features` by default.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="The features column; `features` by default."),
     ] = None,
     label: Annotated[
-        str | None, Option(metavar="COLUMN", help="The label; by default `label`, if there is one.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="The label; by default `label`, if there is one."),
     ] = None,
     storage: Annotated[
         str | None, Option(metavar="FORM", help="Write the features dense or sparse.")
@@ -53,7 +55,11 @@ def convert(
     if os.path.realpath(out) in (os.path.realpath(path) for path in (json, html, junit) if path):
         raise RecordgateError(f"{out} is the output; write the report somewhere else")
     inputs = [source, *input_files(contract, flags)]
-    flags |= {"features": features, "label": label, "storage": storage, "dtype": dtype}
+    for name, columns in (("features", features), ("label", label)):
+        if columns and columns[1:]:
+            raise RecordgateError(f"--{name} takes one column; join several into a vector first")
+        flags[name] = columns[0] if columns else None
+    flags |= {"storage": storage, "dtype": dtype}
     check(
         lambda: recordio.convert(
             source, out, to=to, contract=contract, beam_args=context.obj, **flags

@@ -10,7 +10,7 @@ from recordgate.limits import MAX_RECORD_BYTES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-Dataset = Annotated[str, Argument(help="A file, a glob or a folder; local, gs:// or s3://.")]
+Dataset = Annotated[str, Argument(help="A file, a quoted glob or a folder; local, gs:// or s3://.")]
 Contract = Annotated[
     str | None,
     Option(metavar="FILE", help="The contract; by default the dataset's contract.pbtxt."),

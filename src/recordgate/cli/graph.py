@@ -1,6 +1,5 @@
 """The `graph` commands."""
 
-import os
 from typing import Annotated
 
 import typer
@@ -45,15 +44,10 @@ def verify(
         assignments=assignments,
         formats=None if formats is None else formats.split(","),
     )
-    beside_original = original and os.path.isfile(original) and _folder(original)
     check(
         lambda: run_job(job, jobs=jobs, runner=runner, beam_args=ctx.obj or ()),
-        inputs=[config, _folder(config), beside_original or original, assignments],
+        inputs=[config, original],
         json=json,
         html=html,
         junit=junit,
     )
-
-
-def _folder(path: str) -> str:
-    return os.path.dirname(path) or "."

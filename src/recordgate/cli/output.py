@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
-from glob import glob
+from collections.abc import Callable, Collection
 from typing import NoReturn
 
 import typer
@@ -44,36 +43,30 @@ def print_report(report: Report, *, heading: str | None = None, err: bool = Fals
         console.print(Text(text, style))
 
 
-def refuse_to_overwrite(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    """An output may replace an earlier report, but no input and no file in an input folder."""
-    given = [path for path in inputs if path]
-    matched = [
-        found for path in given if not os.path.exists(path) for found in glob(path, recursive=True)
-    ]
-    folders = [os.path.join(os.path.realpath(path), "") for path in (*given, *matched)]
-    for output in outputs:
-        if output and os.path.isfile(output):
-            real = os.path.join(os.path.realpath(output), "")
-            # These apply from beside a dataset, without being named.
-            implied = os.path.basename(real[:-1]) in (CONTRACT_FILE, OPTIONS_FILE)
-            if (
-                implied
-                or output in given
-                or (real.startswith(tuple(folders)) and not _is_report(output))
-            ):
-                raise RecordgateError(f"{output} is an input; write the output somewhere else")
+def _refuse_to_overwrite(output: str, inputs: Collection[str | None]) -> None:
+    """A report may replace an earlier report and nothing else: `--json DATA/*` names a shard."""
+    size = storage.file_size(output) if storage.is_url(output) or os.path.isfile(output) else None
+    if size is None:
+        return
+    # These apply from beside a dataset, without being named.
+    implied = os.path.basename(os.path.realpath(output)) in (CONTRACT_FILE, OPTIONS_FILE)
+    if implied or output in inputs:
+        raise RecordgateError(f"{output} is an input; write the report somewhere else")
+    if size and not _is_report(output):
+        raise RecordgateError(f"{output} exists and is not a report; name another file")
 
 
 def _is_report(path: str) -> bool:
-    with storage.open_file(path) as file:
+    with storage.open_file(path) as file, storage.failing_as("read", path):
         head = file.read(1024)
-    return not head or b'"verdict"' in head or (head[:1] == b"<" and b"recordgate" in head)
+    mark = {b"{": b'"verdict"', b"<": b"recordgate"}.get(head[:1])
+    return mark is not None and mark in head
 
 
 def check(
     run: Callable[[], Report],
     *,
-    inputs: Iterable[str | None],
+    inputs: Collection[str | None],
     json: str | None = None,
     html: str | None = None,
     junit: str | None = None,
@@ -82,7 +75,9 @@ def check(
     paths = [path for path in (json, html, junit) if path is not None]
     if len(set(paths)) < len(paths):
         raise RecordgateError("--json, --html and --junit need a different file each")
-    refuse_to_overwrite(paths, inputs)
+    for output in paths:
+        if output != "-":
+            _refuse_to_overwrite(output, inputs)
     with progress_bar():
         report = run()
     for path, render in ((json, Report.to_json), (html, Report.to_html), (junit, _to_junit)):

@@ -13,7 +13,7 @@ from recordgate.contract.options import OptionError, Options
 from recordgate.contract.rules import Mistake, to_rule, to_tolerance
 from recordgate.contract.text import FieldPath, line_of
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_FEATURES
+from recordgate.limits import MAX_FEATURES, MAX_LISTED, TOO_MANY_FEATURES, TOO_MANY_LISTED
 from recordgate.protos import contract_pb2 as pb
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -42,7 +42,7 @@ class _Expansion:
         self.rules: dict[str, dict[str, Rule]] = {"feature": {}, "feature_list": {}}
         self.same_length: dict[tuple[str, ...], FieldPath] = {}
         self.shapes: dict[str, FieldPath] = {}
-        self.size = 0
+        self.size = self.listed_items = 0
 
     @contextmanager
     def at(self, *where: tuple[str, int]) -> Iterator[None]:
@@ -111,9 +111,13 @@ class _Expansion:
 
     def grow(self, scope: pb.Contract | pb.Block, where: FieldPath, times: int) -> None:
         self.size += times * (len(scope.feature) + len(scope.feature_list) + len(scope.same_length))
-        if self.size > MAX_FEATURES:
-            with self.at(*where):
-                raise Mistake(f"the contract expands past the limit of {MAX_FEATURES:,} features")
+        rules = (*scope.feature, *scope.feature_list)
+        self.listed_items += times * sum(len(r.allowed) + len(r.not_in_split) for r in rules)
+        with self.at(*where):
+            if self.size > MAX_FEATURES:
+                raise Mistake(TOO_MANY_FEATURES)
+            if self.listed_items > MAX_LISTED:
+                raise Mistake(TOO_MANY_LISTED)
 
     def add(
         self, scope: pb.Contract | pb.Block, where: FieldPath, bindings: list[_Bindings], times: int

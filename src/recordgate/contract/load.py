@@ -1,6 +1,7 @@
 """Finds and reads contracts."""
 
 import os
+import shlex
 from collections.abc import Callable
 
 from recordgate import configs, storage
@@ -14,6 +15,12 @@ from recordgate.protos import contract_pb2
 CONTRACT_FILE = "contract.pbtxt"
 OPTIONS_FILE = "dataset_generator.pbtxt"
 SAFETYNET = os.path.join(os.path.dirname(configs.__file__), "safetynet.pbtxt")
+_FLAGS = {
+    CONTRACT_FILE: "--contract",
+    OPTIONS_FILE: "--options",
+    "schema.pbtxt": "--schema",
+    "features.json": "--schema",
+}
 
 ContractLike = Contract | storage.PathLike
 
@@ -77,3 +84,15 @@ def find_contract(
     if options is None and message.block:
         options = beside(folder, OPTIONS_FILE)
     return expand(message, path, None if options is None else load_options(options), source)
+
+
+def nearby_contract(location: str) -> str | None:
+    """The flag for a contract or schema beside a local shard or split, or beside its dataset."""
+    if not os.path.exists(location):
+        return None
+    here = location if os.path.isdir(location) else os.path.dirname(location)
+    for folder in here, os.path.join(here, os.pardir):
+        for name, flag in _FLAGS.items():
+            if os.path.isfile(path := os.path.normpath(os.path.join(folder, name))):
+                return f"{flag} {shlex.quote(path)}"
+    return None

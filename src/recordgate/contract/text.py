@@ -3,22 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import TypeVar
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_FEATURES, TOO_MANY_FEATURES
 from recordgate.report.words import shorten
 
 M = TypeVar("M", bound=Message)
 # Where a field is, as (name, which of that name) at each level: (("block", 2), ("feature", 0)).
 FieldPath = tuple[tuple[str, int], ...]
 
+_FEATURE = re.compile(r"^[ \t]*feature(_list)?[ \t:]*[{<]", re.MULTILINE)
 _TOKEN = re.compile(r"""#[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.+-]+|\S""")
 
 
 def parse(text: str, message: M, path: str, *, ignore_unknown: bool = False) -> M:
+    # The library parses slowly, so a long list is refused before it starts.
+    if next(islice(_FEATURE.finditer(text), MAX_FEATURES, None), None):
+        raise RecordgateError(f"{path}: {TOO_MANY_FEATURES}")
     try:
         text_format.Parse(text, message, allow_unknown_field=ignore_unknown)
     except text_format.ParseError as error:

@@ -7,12 +7,14 @@ from recordgate.contract.model import Contract
 from recordgate.diffing.tolerances import Tolerances
 from recordgate.jobs import Output, Progress
 from recordgate.limits import MAX_PIXELS
-from recordgate.records.discovery import Dataset, Listing, tally_listing
+from recordgate.records.discovery import Dataset, Listing
+from recordgate.records.listing import tally_listing
 from recordgate.records.planning import DatasetJob, conclude_reading, split_names, to_shards
 from recordgate.records.shard import Shard
 from recordgate.report.model import Report
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
+from recordgate.report.words import listing
 
 SIDES = ("control", "candidate")
 
@@ -57,6 +59,8 @@ class Diff(DatasetJob):
                 hint = "A diff needs its id and group features. Check --id, or leave it out."
                 tally.set_hint("missing-feature", feature, hint)
         suggest_renames(tally, "feature-removed", "feature-added")
+        if ignored := self.tolerances.ignore:
+            tally.notes.add(f"These were left out of the comparison: {listing(ignored)}.")
         names = split_names(tally)
         pairs = tally.counted("pairs")
         return tally.report(

@@ -2,26 +2,24 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
-from recordgate import storage
+from recordgate import _native, storage
 from recordgate.errors import RecordgateError
+from recordgate.records import stream
 from recordgate.records.shard import Reading
-from recordgate.report.model import Sample
-from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.storage.local import UNREADABLE
 
 _SHARD_NAME = re.compile(
     r"records\..*|.*tfrec.*|.*\.(records?|pbr|recordio)|part-.*|.*-\d{5,}-of-\d{5,}.*", re.DOTALL
 )
-_SIDE_FILES = (".json", ".pbtxt", ".idx", ".index", ".crc")
+_SIDE_FILES = (".json", ".pbtxt", ".idx", ".index", ".crc", ".md5", ".sha1", ".sha256")
+_MOST_OPENED = 100  # Of the files passed over.
 _SPLIT_WORDS = ("train", "val", "validation", "eval", "dev", "test")
-_NUMBERED = re.compile(r"(.*-)(\d{5,9})(-of-(\d{5,9})(?!\d).*)", re.DOTALL)
 
 
 class File(NamedTuple):
@@ -35,6 +33,8 @@ class Listing(NamedTuple):
     files: list[File]  # Sorted by name.
     passed_over: list[str]
     single: bool = False  # The dataset was named as one file.
+    overlooked: tuple[str, ...] = ()  # Passed over for their names alone, and holding records.
+    idle_splits: tuple[tuple[str, str], ...] = ()  # The `--split` flags that match no file.
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Dataset:
         if size is not None:
             name = os.path.basename(self.location)
             return Listing([File(name, self.location, size, self._named_split(name))], [], True)
-        files, passed_over = [], []
+        files, passed_over, unknown = [], [], []
         for name, (path, size, globbed) in sorted(self._candidates().items()):
             is_shard = self._is_shard(name, globbed)
             # A broken link may stand for a whole split, as when a volume is not mounted.
@@ -68,9 +68,13 @@ class Dataset:
                 raise RecordgateError(f"cannot read {path}: it is a broken link or a special file")
             if not is_shard:
                 passed_over.append(name)
+                if size > 0 and self._is_shard(name, globbed=True):
+                    unknown.append(File(name, path, size))
             else:
                 files.append(File(name, path, size, self._named_split(name) or _split_of(name)))
-        return Listing(files, passed_over)
+        idle = (s for s in self.splits if not any(_matches(file.name, s[1]) for file in files))
+        overlooked = (file.name for file in unknown[:_MOST_OPENED] if _holds_records(file))
+        return Listing(files, passed_over, False, tuple(overlooked), tuple(idle))
 
     def _candidates(self) -> dict[str, tuple[str, int, bool]]:
         """By name: the path, the size, and whether the glob named the file itself."""
@@ -116,6 +120,14 @@ class Dataset:
         return next((split for split, glob in self.splits if _matches(name, glob)), None)
 
 
+def _holds_records(file: File) -> bool:
+    with suppress(RecordgateError, stream.Broken), stream.Source(file.path, file.size) as source:
+        head = source.read(1 << 12)
+        chunks = stream.chunks(source, head, stream.compression_of(head, file.path))
+        return _native.sniff(next(chunks)[:12]) is not None
+    return False
+
+
 def _may_be_folder(name: str, path: str) -> bool:
     hidden = any(part.startswith(".") for part in name.split("/"))
     return not (hidden or os.path.splitext(name)[1] or os.path.exists(path))
@@ -145,34 +157,3 @@ def _split_of(name: str) -> str | None:
         if word in _SPLIT_WORDS:
             return str(word)
     return folders[0] if folders else None
-
-
-def tally_listing(listing: Listing, side: str | None) -> Tally:
-    """Counts the files, and finds the gaps in their numbering."""
-    tally = Tally()
-    tally.counts["files"] = len(listing.files)
-    tally.counts["passed_over"] = tally.counts["passed_over", side] = len(listing.passed_over)
-    tally.mention(("passed_over", side), *listing.passed_over)
-    if not listing.single:
-        for count, names, total in _missing_shards([file.name for file in listing.files]):
-            detail = f"its numbering promises {total:,} shards, and {total - count:,} are there"
-            samples = (Sample(name, detail=detail, side=side) for name in names)
-            tally.add("missing-shard", None, *samples, count=count)
-    return tally
-
-
-def _missing_shards(names: Sequence[str]) -> Iterator[tuple[int, list[str], int]]:
-    """For each numbered set with gaps: how many are missing, the first few, and the total."""
-    sets: dict[tuple[str, str], list[re.Match[str]]] = defaultdict(list)
-    for name in names:
-        match = _NUMBERED.fullmatch(name)
-        if match and "/" not in match[3]:
-            sets[match[1], match[3].removesuffix(".gz")].append(match)
-    for first, *rest in sets.values():
-        total = int(first[4])
-        present = {int(match[2]) for match in (first, *rest)}
-        start = int(total in present and 0 not in present)  # Some writers count from 1.
-        expected = range(start, start + total)
-        if count := total - sum(number in expected for number in present):
-            gaps = islice((number for number in expected if number not in present), MAX_SAMPLES)
-            yield count, [f"{first[1]}{n:0{len(first[2])}}{first[3]}" for n in gaps], total

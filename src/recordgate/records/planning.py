@@ -141,7 +141,7 @@ def split_names(tally: Tally) -> dict[int, str | None]:
     return {number: split for _, split, number in tally.counted("in_split")}
 
 
-def conclude_reading(tally: Tally, side: str | None, required_splits: Iterable[str] = ()) -> None:
+def conclude_reading(tally: Tally, side: str | None, required_splits: Sequence[str] = ()) -> None:
     """Adds what can be said of one dataset only once all its shards are read."""
     if not tally.counts["frames", side]:
         detail = "no records were found"
@@ -155,6 +155,12 @@ def conclude_reading(tally: Tally, side: str | None, required_splits: Iterable[s
             found = f"the splits are {listing(list(splits))}" if splits else "no shard has a split"
             detail = f'split "{split}" has no records; {found}'
             tally.add("empty-split", None, Sample(detail=detail, side=side))
+    empty = [split for split, count in splits.items() if not count and split not in required_splits]
+    if empty and any(splits.values()):
+        tally.notes.add(
+            f"These splits{f' of the {side}' if side else ''} have no records: {listing(empty)}. "
+            "`required_split` in the contract makes `validate` fail on that."
+        )
     _note_compression(tally, side)
 
 

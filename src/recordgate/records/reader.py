@@ -12,6 +12,10 @@ from recordgate.report.tally import MAX_SAMPLES, Tally
 
 _FORMAT_NAMES = {"EXAMPLE": "TFRecord", "RECORDIO": "RecordIO"}
 _HEADER = 12
+_OTHER_FORMAT = (
+    "Is this the file that you meant? `recordgate convert` reads Parquet and numpy files, "
+    "and --fg-config reads RTP rows."
+)
 
 
 class Reader:
@@ -61,7 +65,7 @@ class Reader:
     def _frame(self, source: stream.Source) -> Iterator[_native.Batch]:
         span = self.shard.span
         head = source.read(stream.CHUNK)
-        self.compression = "none" if span.offset else stream.compression_of(head)
+        self.compression = "none" if span.offset else stream.compression_of(head, source.path)
         broken: list[stream.Broken] = []
         chunks = _until_broken(stream.chunks(source, head, self.compression), broken)
         head = b""
@@ -73,7 +77,7 @@ class Reader:
             size += len(chunk)
             batch = framer.feed(chunk)
             # Most chunks of a large record end no frame, and are not worth the threads' turns.
-            if count % 16 and not len(batch) and not batch.damage:
+            if count % 4 and not len(batch) and not batch.damage:
                 continue
             yield self._settle(batch, head)
             self.frames_seen = framer.frames_seen
@@ -100,9 +104,7 @@ class Reader:
     def _describe_file(self, expected: _native.Format) -> None:
         name = self.shard.name or ""
         label = f"{self.shard.side} {name}" if self.shard.side else name
-        promised = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}.get(
-            "." + name.lower().rpartition(".")[2], "none"
-        )
+        promised = stream.promised_compression(name)
         topic = "compression", (self.shard.side, self.compression, promised != self.compression)
         self.tally.counts[topic] += 1
         self.tally.mention(topic, label)
@@ -128,9 +130,10 @@ class Reader:
                 self.tally.add(code, None)
                 continue
             detail = wording.damage(why, declared, extent, shard.reading.max_record_bytes)
-            if offset == 0 and self.format is None:
-                detail += wording.what_it_looks_like(head)
-            self.tally.add(code, None, shard.sample(record, offset, detail))
+            hint = None
+            if offset == 0 and self.format is None and (looks := wording.what_it_looks_like(head)):
+                detail, hint = detail + looks, _OTHER_FORMAT
+            self.tally.add(code, None, shard.sample(record, offset, detail), hint=hint)
         return batch
 
 

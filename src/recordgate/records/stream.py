@@ -1,5 +1,6 @@
 """A shard's bytes, inflated if they are compressed."""
 
+import os
 import zlib
 from collections.abc import Iterator
 from types import TracebackType
@@ -11,9 +12,10 @@ from recordgate.errors import RecordgateError
 
 # Small enough to stay in cache between inflating and checking, and large enough that the Python
 # around each chunk costs little.
-CHUNK = 1 << 18
+CHUNK = 1 << 20
 _READ = 1 << 18
 _GZIP = b"\x1f\x8b\x08"
+_ENDINGS = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
 
 
 class Broken(Exception):
@@ -60,8 +62,14 @@ class Source:
         return data
 
 
-def compression_of(head: bytes) -> str:
+def promised_compression(name: str) -> str:
+    return _ENDINGS.get(os.path.splitext(name)[1].lower(), "none")
+
+
+def compression_of(head: bytes, path: str) -> str:
     """ "none", "gzip" or "zlib". A valid header wins, since a length can look like gzip's magic."""
+    if not head:  # With no bytes, only the name can tell that a stream was cut.
+        return promised_compression(path)
     if _native.sniff(head[:12]) is not None:
         return "none"
     if head.startswith(_GZIP):
@@ -81,11 +89,11 @@ def chunks(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
     small = bytearray()  # A stream may have a member for each record.
     try:
         for chunk in _inflate(source, head, compression):
-            if not small and len(chunk) >= CHUNK // 16:
+            if not small and len(chunk) >= CHUNK // 64:
                 yield chunk
                 continue
             small += chunk
-            if len(small) >= CHUNK // 16:
+            if len(small) >= CHUNK // 64:
                 yield bytes(small)
                 small.clear()
     except Broken:

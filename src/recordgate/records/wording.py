@@ -37,6 +37,7 @@ _SIGNATURES = {
     b"\x28\xb5\x2f\xfd": "Zstandard, which TensorFlow does not read",
     b"\x1f\x8b\x08": "gzip inside gzip",
     b"PK\x03\x04": "a zip archive",
+    b"\x93NUMPY": "a numpy array",
     b"BZh": "bzip2",
     b"version https://git-lfs": "a Git LFS pointer",
 }
@@ -60,7 +61,7 @@ def _is_text(data: bytes) -> bool:
 def what_it_looks_like(head: bytes) -> str:
     """For a file that does not start with a header."""
     name = next((name for start, name in _SIGNATURES.items() if head.startswith(start)), None)
-    if name is None and len(head) >= 12 and _is_text(head[:64].translate(None, b"\2\3\4")):
+    if name is None and len(head) >= 4 and _is_text(head[:64].translate(None, b"\2\3\4")):
         name = f"text ({quote(head, 30)})"
     return f". The file is not TFRecord or RecordIO: it looks like {name}" if name else ""
 

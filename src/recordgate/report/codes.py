@@ -32,7 +32,8 @@ CODES: dict[str, Code] = {
         "Check which message type the writer serializes, and that these are the files you meant."),
     "empty-dataset": Code(
         "No records at all.",
-        "Check the path, or name the shards with --pattern.", "dataset"),
+        "Check the path, or name the shards with --pattern. RTP rows need --fg-config, and graphs "
+        "and videos have their own commands.", "dataset"),
     "empty-split": Code(
         "No records in a split that the contract or `--split` names.",
         "Generate the split, or say which files are in it with --split NAME=GLOB.", "split"),

@@ -110,6 +110,9 @@ class Report:
         """Whether there are no errors. Warnings pass."""
         return all(finding.severity != ERROR for finding in self.findings)
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     @property
     def verdict(self) -> str:
         return "PASS" if self.passed else "FAIL"

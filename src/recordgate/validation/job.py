@@ -9,7 +9,8 @@ from recordgate.contract.model import Contract
 from recordgate.jobs import Output, Progress, Send
 from recordgate.limits import MAX_PIXELS
 from recordgate.records import cases
-from recordgate.records.discovery import Dataset, tally_listing
+from recordgate.records.discovery import Dataset
+from recordgate.records.listing import tally_listing
 from recordgate.records.planning import (
     ROWS_A_FLUSH,
     DatasetJob,

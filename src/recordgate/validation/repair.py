@@ -16,9 +16,11 @@ from recordgate.jobs.local import for_each, listener
 from recordgate.jobs.spill import Shuffle
 from recordgate.records import wording
 from recordgate.records.discovery import Listing
+from recordgate.records.listing import tally_listing
 from recordgate.records.planning import to_shards
 from recordgate.records.reader import Reader
 from recordgate.records.shard import FILE_INDEX_BITS, Shard
+from recordgate.records.stream import promised_compression
 from recordgate.records.writing import compressing
 from recordgate.report.model import Report
 from recordgate.report.tally import MAX_SAMPLES, Tally
@@ -57,9 +59,10 @@ def copy_passing(job: Validation, found: Listing, folder: str, jobs: int | None)
     note = f"Kept {records - rejected:,} of {plural(records, 'readable record')}."
     if rejected:
         note += f" The other {rejected:,} are in {REJECTED}/, each shard beside its reasons."
+    notes = note, *sorted(tally_listing(found, None).notes)
     findings = [f for f in total.findings() if f.severity == "error"]
     name = job.contract and job.contract.name
-    report = total.report(records=records, contract=name, files=len(shards), notes=(note,))
+    report = total.report(records=records, contract=name, files=len(shards), notes=notes)
     return replace(report, findings=[replace(finding, hint="") for finding in findings])
 
 
@@ -128,6 +131,10 @@ def _copy(job: Validation, shard: Shard, repeats: set[int], folder: str) -> Iter
             yield reader.progress()
         if explain:
             explain(b"\n]\n")
+    if not os.path.getsize(copy := os.path.join(folder, shard.name)):
+        # Nothing was kept, and zero bytes under a name like `.gz` would be a cut stream.
+        with storage.write_whole(copy) as file, compressing(file, promised_compression(copy)):
+            pass
     if shard.format == "RECORDIO" and reader.compression != "none" and tally.count("corrupt-data"):
         raise RecordgateError(
             f"cannot repair {shard.path}: its compressed stream is damaged, and RecordIO has no "

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from recordgate.contract.model import DTYPES
 from recordgate.contract.schemas.bounds import set_integer_bounds
 from recordgate.contract.schemas.json_nodes import Node, parse_json
+from recordgate.limits import MAX_FEATURES, TOO_MANY_FEATURES
 from recordgate.protos.contract_pb2 import Contract, Feature
 
 # Each kind of feature, with the settings that are understood. Any other is `not_checked`.
@@ -242,6 +243,8 @@ class _Importer:
     ) -> Feature:
         if name in self._names:
             raise node.mistake(f"two features are stored under the key {name!r}")
+        if len(self._names) == MAX_FEATURES:
+            raise node.mistake(TOO_MANY_FEATURES)
         self._names.add(name)
         if dtype.startswith("complex"):
             raise node.mistake(f"a tensor of {dtype} needs the encoding 'bytes' or 'zlib'")

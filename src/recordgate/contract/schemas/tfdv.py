@@ -12,6 +12,7 @@ from google.protobuf import text_format
 from recordgate.contract.schemas.bounds import set_integer_bounds
 from recordgate.contract.text import FieldPath, line_of, parse
 from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_LISTED, TOO_MANY_LISTED
 from recordgate.protos.contract_pb2 import Contract, Feature
 from recordgate.report.words import shorten
 
@@ -60,6 +61,8 @@ class _Importer:
 
     def run(self) -> Contract:
         schema = self._schema
+        if self._count_shared(schema.feature) > MAX_LISTED:
+            raise RecordgateError(f"{self._path}: {TOO_MANY_LISTED}")
         self._add_features(schema.feature, self._contract.feature)
         for sparse in schema.sparse_feature:
             parts = [index.name for index in sparse.index_feature] + [sparse.value_feature.name]
@@ -73,6 +76,15 @@ class _Importer:
         _clear(schema, "int_domain", "float_domain", "string_domain", "tensor_representation_group")
         self._note_rest(None, schema)
         return self._contract
+
+    def _count_shared(self, features: Any) -> int:
+        """At most how many values of shared domains, and environments, their rules will repeat."""
+        count = 0
+        for feature in features:
+            _, domain = self._shared_domains.get(feature.domain, (None, None))
+            count += len(getattr(domain, "value", ())) + len(self._environments)
+            count += self._count_shared(feature.struct_domain.feature)
+        return count
 
     def _add_features(self, features: Any, rules: Any, parent: FieldPath = ()) -> None:
         stepwise = bool(parent)

@@ -80,8 +80,10 @@ def _document(text: str, path: str) -> Any:
                 f"{path} looks like a pipeline config; give the file that its fg_json_path names"
             ) from error
         raise RecordgateError(f"{path}:{error.lineno}: not JSON: {error.msg}") from error
-    except (ValueError, RecursionError) as error:
-        raise RecordgateError(f"{path}: a number is too long, or nesting too deep") from error
+    except RecursionError as error:
+        raise RecordgateError(f"{path}: nested too deeply") from error
+    except ValueError as error:
+        raise RecordgateError(f"{path}: a number is too long") from error
 
 
 def is_number(text: bytes) -> bool:

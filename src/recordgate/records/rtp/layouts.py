@@ -1,6 +1,7 @@
 """Splits a row's features column into fields, in each layout, and makes the row's Example."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from recordgate.records.rtp import wire
@@ -67,6 +68,10 @@ class Positional(Layout):
         if len(texts) != count:
             self.faults.append(Fault("wrong-field-count", None, self._miscount(cells)))
             return None
+        if settings.is_bare_request and settings.column_separator in texts[0]:
+            detail = f"the request starts with columns: {quote(texts[0], 40)}"
+            self.faults.append(Fault("malformed-row", None, detail, _NOT_REQUEST))
+            return None
         entries = self._label_entries(cells)
         between = settings.value_separator
         for at, field, known in self._plain:
@@ -120,6 +125,10 @@ class Keyed(Layout):
             (field, {}) for field in settings.fields if not field.sequence
         ]
         self._sequences = [field for field in settings.fields if field.sequence]
+        members = defaultdict(list)
+        for field in self._sequences:
+            members[field.sequence].append(field.name)
+        self._members = {sequence: ",".join(names) for sequence, names in members.items()}
         self._unseen = {field.name for field in settings.fields}
         self._unknown: set[bytes] = set()
 
@@ -224,9 +233,8 @@ class Keyed(Layout):
             entries.append(entry)
             first, wanted = firsts.setdefault(field.sequence, (field.name, steps))
             if steps != wanted and not self._is_line:
-                members = ",".join(f.name for f in self._sequences if f.sequence == field.sequence)
                 detail = f"{first} has {plural(wanted, 'value')} and {field.name} has {steps:,}"
-                self._doubt("length-mismatch", members, detail)
+                self._doubt("length-mismatch", self._members[field.sequence], detail)
         return entries
 
     def _doubt(self, code: str, feature: str | None, detail: str) -> None:

@@ -30,6 +30,11 @@ class Settings:
     value_separator: bytes
     flag: str  # What gives the columns.
 
+    @property
+    def is_bare_request(self) -> bool:
+        """Whether a line of text is the feature string alone, which has no columns."""
+        return self.columns == (0,)
+
     def require_columns(self) -> None:
         if self.columns:
             return

@@ -1,25 +1,20 @@
 """The rows of a Parquet export of a table."""
 
-import inspect
 import io
 from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from recordgate.records.rtp.settings import Settings
 from recordgate.records.rtp.text import Row, too_long
 from recordgate.records.rtp.values import Fault
 from recordgate.records.stream import CHUNK, Source
 from recordgate.report.words import listing, plural, printable, quote
+from recordgate.storage.parquet import open_parquet
 
-_ROWS_A_READ = 1024
+_ROWS_A_READ = 128  # Few, since a row's size is known only once it is read.
 _EXPORT = "Copy the file, or export the table again."
-# Older versions of pyarrow cannot verify the checksums that a writer may have added.
-_VERIFY = dict.fromkeys(
-    {"page_checksum_verification"} & inspect.signature(pq.ParquetFile).parameters.keys(), True
-)
 
 
 class _File(io.RawIOBase):
@@ -60,7 +55,7 @@ def _column(file: Any, name: str) -> Iterator[bytes]:
 def rows(source: Source, limit: int, settings: Settings) -> Iterator[Row]:
     number = 0
     try:
-        file = pq.ParquetFile(_File(source), buffer_size=CHUNK, pre_buffer=False, **_VERIFY)
+        file = open_parquet(_File(source), CHUNK)
         total = file.metadata.num_rows
         names = _select(file.schema_arrow, settings)
         if isinstance(names, Fault):
@@ -68,7 +63,6 @@ def rows(source: Source, limit: int, settings: Settings) -> Iterator[Row]:
                 yield from (Row(number + n, 0, names) for n in range(batch.num_rows))
                 number += batch.num_rows
             return
-        # Each column is read by itself: pyarrow 10 crashes if damage leaves two of unequal length.
         for cells in zip(*(_column(file, name) for name in names), strict=False):
             size = sum(map(len, cells))
             yield Row(number, 0, list(cells) if size <= limit else too_long(size, limit))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.records import stream
 from recordgate.records.rtp.settings import KEYED_LINE, Settings
@@ -14,6 +15,7 @@ from recordgate.report.words import plural, quote
 
 _SURVEYED = 11  # EasyRec counts the columns of this many lines.
 _RESAVE = "Save the file as UTF-8, with LF or CRLF line ends."
+_RECORDS = "With --fg-config every file is read as rows. To diff with records, convert the rows."
 _ONE_COLUMN = (
     "Check --rtp-separator. For serving requests, give --selected-cols 0, "
     "or --candidate-selected-cols 0 in a diff."
@@ -36,7 +38,7 @@ def too_long(size: int, limit: int) -> Fault:
 
 def lines(source: stream.Source, head: bytes, limit: int, settings: Settings) -> Iterator[_Line]:
     """The lines that are not blank, with their numbers and offsets."""
-    compression = "gzip" if stream.compression_of(head) == "gzip" else "none"
+    compression = "gzip" if stream.compression_of(head, source.path) == "gzip" else "none"
     separators = settings.column_separator + settings.field_separator + settings.value_separator
     blank = b" \t\r".translate(None, separators)
     for number, offset, line in _split(stream.chunks(source, head, compression), limit):
@@ -46,6 +48,13 @@ def lines(source: stream.Source, head: bytes, limit: int, settings: Settings) ->
         if number == 0:
             if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 yield 0, 0, Fault("malformed-row", None, "the file is UTF-16", _RESAVE)
+                return
+            if _native.sniff(head[:12] if compression == "none" else line[:12]) is not None:
+                yield (
+                    0,
+                    0,
+                    Fault("malformed-row", None, "the file holds records, not rows", _RECORDS),
+                )
                 return
             line = line.removeprefix(codecs.BOM_UTF8)
         line = line.rstrip(b"\r")
@@ -86,7 +95,7 @@ def _least_columns(settings: Settings) -> int:
 
 
 def _has_columns(settings: Settings) -> bool:
-    if settings.layout == KEYED_LINE:
+    if settings.layout == KEYED_LINE or settings.is_bare_request:
         return False
     if isinstance(settings.columns[0], str):
         raise RecordgateError(
