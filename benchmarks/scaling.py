@@ -1,4 +1,4 @@
-"""Start-up, memory, growth and shuffle sizes, as Markdown tables."""
+"""Start-up, growth, refusals, memory and shuffle sizes, as Markdown tables."""
 
 import argparse
 import pickle
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.datasets import PERCEPTION, TABULAR, write
-from benchmarks.timing import best, recordgate, run, table
+from benchmarks.timing import Run, in_turns, medians, recordgate, run, table
 from recordgate.contract.model import Contract
 from recordgate.jobs import Job, Output, Send
 from recordgate.jobs.local import run_local
@@ -22,6 +22,7 @@ from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.setups import diff_job, to_dataset, validation_job
 from recordgate.synthetic import serialize
+from tests.support.oversized import CASES
 
 
 def _dataset(folder: Path, shards: int, records: int, features: int, kind: str) -> Path:
@@ -36,7 +37,7 @@ def _dataset(folder: Path, shards: int, records: int, features: int, kind: str) 
 
 def start_up(scratch: Path) -> None:
     tiny = recordgate("validate", _dataset(scratch / "tiny", 1, 3, 5, "FLOAT"))
-    times = best({"numpy": [sys.executable, "-c", "import numpy"], "tiny": tiny}, 15)
+    times = medians(in_turns({"numpy": [sys.executable, "-c", "import numpy"], "tiny": tiny}, 15))
     row = [f"{times['tiny']:.3f}", f"{times['numpy']:.3f}", f"{times['tiny'] / times['numpy']:.2f}"]
     table("Start-up", [["A tiny file, s", "`import numpy`, s", "Ratio"], row])
 
@@ -62,9 +63,22 @@ def growth(scratch: Path) -> None:
                 )
                 for n in (1, 10)
             }
-            small, large = best(commands, 2, status=int(shape(1)[3] == "INT64")).values()
+            small, large = medians(in_turns(commands, 3, int(shape(1)[3] == "INT64"))).values()
         rows.append([title, f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}"])
     table("Time", rows)
+
+
+def refusals(scratch: Path) -> None:
+    runs: dict[str, list[Run]] = {}
+    for case in CASES.values():
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            command = recordgate(*case.prepare(Path(folder)))
+            runs.setdefault(case.limit, []).append(run(command, case.status))
+    rows = [
+        [limit, f"{max(r.seconds for r in found):.1f}", f"{max(r.megabytes for r in found):.0f}"]
+        for limit, found in runs.items()
+    ]
+    table("The slowest and largest refusal of each limit", [["Limit", "Seconds", "MB"], *rows])
 
 
 def memory(folder: Path, size: float) -> None:
@@ -152,6 +166,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         start_up(Path(scratch))
         growth(Path(scratch))
+        refusals(Path(scratch))
     for part in (memory, ctrl_c, shuffle):
         part(arguments.folder, arguments.gigabytes * 1e9)
 

@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 from benchmarks.datasets import PERCEPTION, SHARDS, TABULAR, Kind, write
-from benchmarks.timing import best, floor, recordgate, table
+from benchmarks.timing import Times, floor, in_turns, medians, recordgate, table
 
 KINDS = PERCEPTION, TABULAR
 # A row's name, the time over which other, and the targets for the two kinds.
@@ -23,6 +24,7 @@ RATIOS = [
     ),
     ("speed-up of validate with `--jobs 2`", "validate", "validate on 2", "≥ 1.7", "≥ 1.7"),
     ("speed-up of diff by id with `--jobs 2`", "id", "id on 2", "≥ 1.7", "≥ 1.7"),
+    ("speed-up of the floor on 2 threads", "floor", "floor on 2", "", ""),
     (
         "validate on Beam, less its start-up, over local",
         "Beam's work",
@@ -35,7 +37,7 @@ RATIOS = [
 ]
 
 
-def measure(kind: Kind, folder: Path, size: float, repeats: int) -> dict[str, float]:
+def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
     control, shuffled, plain = (
         write(kind, folder, size, v) for v in ("control", "shuffled", "plain")
     )
@@ -43,6 +45,7 @@ def measure(kind: Kind, folder: Path, size: float, repeats: int) -> dict[str, fl
     (images := folder / "images.pbtxt").write_text(kind.contract(images=True))
     one = "--jobs", 1
     commands = {
+        "floor on 2": floor(control, threads=2),
         "floor": floor(control),
         "validate": recordgate("validate", control, *one),
         "validate on 2": recordgate("validate", control, "--jobs", 2),
@@ -58,8 +61,16 @@ def measure(kind: Kind, folder: Path, size: float, repeats: int) -> dict[str, fl
     }
     if kind is PERCEPTION:
         commands["images"] = recordgate("validate", control, "--contract", images, *one)
-    times = best(commands, repeats)
-    return times | {"Beam's work": times["Beam"] - times["Beam's start-up"]}
+    measured = in_turns(commands, rounds)
+    return [times | {"Beam's work": times["Beam"] - times["Beam's start-up"]} for times in measured]
+
+
+def ratio(rounds: list[Times], over: str, under: str) -> str:
+    """The median over the rounds, and their range."""
+    if over not in rounds[0]:
+        return ""
+    ratios = [times[over] / times[under] for times in rounds]
+    return f"**{median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def peers(kind: Kind, folder: Path, size: float) -> dict[str, float]:
@@ -82,19 +93,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, default=2, help="raw size of each dataset")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"))
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
     folder, size = arguments.folder, arguments.gigabytes * 1e9
-    times = [measure(kind, folder, size, arguments.repeats) for kind in KINDS]
+    measured = [measure(kind, folder, size, arguments.rounds) for kind in KINDS]
+    times = list(map(medians, measured))
 
     rows = [["Ratio", "Perception", "Target", "Tabular", "Target"]]
     for title, over, under, *targets in RATIOS:
-        cells = [f"{t[over] / t[under]:.2f}" if over in t else "" for t in times]
+        cells = [ratio(rounds, over, under) for rounds in measured]
         rows.append([title, cells[0], targets[0], cells[1], targets[1]])
     table(f"Ratios, on {arguments.gigabytes:g} GB and {os.cpu_count()} cores", rows)
     rows = [[name, *(f"{t[name]:.2f}" if name in t else "" for t in times)] for name in times[0]]
-    table("Seconds", [["Run", "Perception", "Tabular"], *rows])
+    table("Median seconds", [["Run", "Perception", "Tabular"], *rows])
     if not arguments.no_peers:
         others = [peers(kind, folder, size) for kind in KINDS]
         rows = [[name, *(f"{t[name]:.1f}" for t in others)] for name in others[0]]

@@ -5,9 +5,11 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 Command = Sequence[object]
+Times = dict[str, float]
 # A child's peak memory starts from its parent's, so a small process does the measuring.
 _MEASURE = """
 import os, subprocess, sys, time
@@ -27,8 +29,8 @@ def recordgate(*args: object) -> Command:
     return [Path(sys.executable).with_name("recordgate"), *args]
 
 
-def floor(*folders: Path) -> Command:
-    return [sys.executable, Path(__file__).with_name("floor.py"), *folders]
+def floor(*folders: Path, threads: int = 1) -> Command:
+    return [sys.executable, Path(__file__).with_name("floor.py"), threads, *folders]
 
 
 def run(command: Command, status: int = 0) -> Run:
@@ -41,12 +43,13 @@ def run(command: Command, status: int = 0) -> Run:
     return Run(seconds, memory / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def best(commands: Mapping[str, Command], repeats: int, status: int = 0) -> dict[str, float]:
-    """The least time of each. They take turns, so that a slow spell of the machine hits all."""
-    rounds = [
-        {name: run(c, status).seconds for name, c in commands.items()} for _ in range(repeats)
-    ]
-    return {name: min(times[name] for times in rounds) for name in commands}
+def in_turns(commands: Mapping[str, Command], rounds: int, status: int = 0) -> list[Times]:
+    """Each round's seconds. Commands take turns, so that a slow spell of the machine hits all."""
+    return [{name: run(c, status).seconds for name, c in commands.items()} for _ in range(rounds)]
+
+
+def medians(rounds: Sequence[Times]) -> Times:
+    return {name: median(times[name] for times in rounds) for name in rounds[0]}
 
 
 def table(title: str, rows: Sequence[Sequence[str]]) -> None:

@@ -4,3 +4,5 @@
 bench: install
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.scaling
+	$(BIN)/python -m benchmarks.rtp
+	$(BIN)/python -m benchmarks.graph
