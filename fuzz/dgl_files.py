@@ -1,12 +1,9 @@
 """Fuzzes the readers of DGL's graph and tensor files, and of .npy, Parquet and CSV chunks.
 
-    python fuzz/dgl_files.py CORPUS_DIR -max_total_time=60
-
-An empty or absent CORPUS_DIR is given seeds. Any exception but Damaged is a crash. An input's
-first byte chooses the reader, and a graph's 4,064 unread header bytes are left out of it.
+Any exception but Damaged is a crash. An input's first byte chooses the reader, and a graph's
+4,064 unread header bytes are left out of it.
 """
 
-import sys
 import tempfile
 from contextlib import suppress
 from itertools import islice
@@ -14,6 +11,8 @@ from pathlib import Path
 
 import atheris
 import numpy as np
+
+from fuzz.running import run
 
 with atheris.instrument_imports(include=["recordgate.graphs"]):
     from recordgate.graphs.binary import read_graph, read_tensors
@@ -24,7 +23,6 @@ with atheris.instrument_imports(include=["recordgate.graphs"]):
     from recordgate.graphs.partition import PartitionCheck
     from recordgate.graphs.structure import read_ends
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.graphs.writing import Dataset, raw_array, tensors, write_chunk
 
 READERS = ("graph", "tensors", "numpy", "parquet", "csv")
@@ -72,7 +70,7 @@ def one_input(data: bytes) -> None:
                     cast(slab.values, "float32", text=reader == "csv")
 
 
-def seeds() -> list[tuple[str, bytes]]:
+def seeds() -> list[bytes]:
     part, found = DATA.parts[0], []
     for formats in (["coo"], ["csr"], ["coo", "csr", "csc"]):
         part.store(*formats)
@@ -84,18 +82,8 @@ def seeds() -> list[tuple[str, bytes]]:
             path = Path(SCRATCH.name, f"seed.{suffix}")
             write_chunk(path, values)
             found.append((reader, path.read_bytes()))
-    return found
-
-
-def main() -> None:
-    corpus = Path(sys.argv[1])
-    corpus.mkdir(parents=True, exist_ok=True)
-    if not any(corpus.iterdir()):
-        for number, (reader, body) in enumerate(seeds()):
-            (corpus / f"{reader}-{number}").write_bytes(bytes([READERS.index(reader)]) + body)
-    atheris.Setup(sys.argv, one_input)
-    atheris.Fuzz()
+    return [bytes([READERS.index(reader)]) + body for reader, body in found]
 
 
 if __name__ == "__main__":
-    main()
+    run(one_input, seeds)

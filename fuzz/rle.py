@@ -1,16 +1,14 @@
 """Fuzzes the parsers of run-length encoded masks and SA-V annotation files.
 
-    python fuzz/rle.py CORPUS_DIR -max_total_time=60
-
-An empty or absent CORPUS_DIR is given seeds. Any exception but BadAnnotation is a crash.
+Any exception but BadAnnotation is a crash.
 """
 
 import json
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 import atheris
+
+from fuzz.running import run
 
 with atheris.instrument_imports(include=["recordgate.video"]):
     from recordgate.video.faults import BadAnnotation
@@ -64,19 +62,5 @@ def seeds() -> list[bytes]:
     ]
 
 
-def main() -> None:
-    paths = [Path(argument) for argument in sys.argv[1:] if not argument.startswith("-")]
-    if not paths:
-        sys.exit(__doc__)
-    corpus = paths[0]
-    if not corpus.is_file():  # A file is a crash to replay.
-        corpus.mkdir(parents=True, exist_ok=True)
-        if not any(corpus.iterdir()):
-            for index, seed in enumerate(seeds()):
-                (corpus / f"seed-{index}").write_bytes(seed)
-    atheris.Setup(sys.argv, one_input)
-    atheris.Fuzz()
-
-
 if __name__ == "__main__":
-    main()
+    run(one_input, seeds)

@@ -1,21 +1,20 @@
 """Fuzzes the parsers of fg.json and of RTP rows.
 
-    python fuzz/rtp.py CORPUS_DIR -max_total_time=60
-
 An input is a byte that picks the flags, an fg.json, a zero byte and a file of rows. If its fg.json
-is refused, the rows are read under a good one. An empty or absent CORPUS_DIR is given seeds.
+is refused, the rows are read under a good one.
 Any exception but RecordgateError is a crash, and so is a row that vanishes without a finding.
 """
 
 import gzip
 import json
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import atheris
+
+from fuzz.running import run
 
 with atheris.instrument_imports(include=["recordgate.records.rtp"]):
     from recordgate.records.rtp.config import parse_config
@@ -95,19 +94,5 @@ def seeds() -> list[bytes]:
     return [*found, b"\0\0" + gzip.compress(files[0].translate(controls).encode(), mtime=0)]
 
 
-def main() -> None:
-    paths = [Path(argument) for argument in sys.argv[1:] if not argument.startswith("-")]
-    if not paths:
-        sys.exit(__doc__)
-    corpus = paths[0]
-    if not corpus.is_file():  # A file is a crash to replay.
-        corpus.mkdir(parents=True, exist_ok=True)
-        if not any(corpus.iterdir()):
-            for index, seed in enumerate(seeds()):
-                (corpus / f"seed-{index}").write_bytes(seed)
-    atheris.Setup(sys.argv, one_input)
-    atheris.Fuzz()
-
-
 if __name__ == "__main__":
-    main()
+    run(one_input, seeds)

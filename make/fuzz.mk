@@ -39,7 +39,7 @@ sanitized = ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
 $(PYTHON_TARGETS): fuzz-%: build/fuzz/atheris/.ready build/fuzz/package/recordgate/_native.so
 	$(call sanitized,$(abspath build/fuzz/atheris/asan_with_fuzzer.so)) \
 	  PYTHONPATH=build/fuzz/package:build/fuzz/atheris \
-	  $(BIN)/python fuzz/$*.py build/fuzz/$* $(FUZZ_FLAGS) $(SUMMARY)
+	  $(BIN)/python -m fuzz.$* build/fuzz/$* $(FUZZ_FLAGS) $(SUMMARY)
 
 NATIVE_TESTS := tests/native tests/records/test_damage.py tests/records/test_spans.py \
   $(wildcard tests/records/test_recordio*.py) tests/validation/test_rules.py \
