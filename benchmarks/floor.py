@@ -10,6 +10,7 @@ import threading
 from isal import igzip_lib
 
 CHUNK = 1 << 20
+bytes(16 * CHUNK)  # As recordgate does, so that malloc keeps its pages.
 THREADS, *FOLDERS = sys.argv[1:]
 PATHS = iter([path for folder in FOLDERS for path in glob.glob(f"{glob.escape(folder)}/data-*")])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.datasets import PERCEPTION, SHARDS, TABULAR, Kind, write
-from benchmarks.timing import Times, floor, in_turns, medians, recordgate, table
+from benchmarks.timing import Times, floor, in_turns, medians, recordgate, run, table
 
 KINDS = PERCEPTION, TABULAR
 # A row's name, the time over which other, and the targets for the two kinds.
@@ -61,6 +61,7 @@ def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
     }
     if kind is PERCEPTION:
         commands["images"] = recordgate("validate", control, "--contract", images, *one)
+    run(floor(control, shuffled, plain))  # Fills the page cache.
     measured = in_turns(commands, rounds)
     return [times | {"Beam's work": times["Beam"] - times["Beam's start-up"]} for times in measured]
 

@@ -18,22 +18,6 @@ constexpr char kCutHeader[] = "cut-header", kTooLarge[] = "too-large";
 // The most room that a length field gets before its bytes arrive.
 constexpr size_t kFirstRoom = 4 << 20;
 
-// Buffers of finished batches. If they were freed, malloc would hand their pages back to the
-// system, and each large record would fault them in again.
-constexpr size_t kMostSpares = 4, kLeastSpare = 64 << 10;
-thread_local std::vector<std::string> spares;
-
-std::string empty_buffer(size_t room) {
-  std::string buffer;
-  if (room >= kLeastSpare && !spares.empty()) {
-    buffer = std::move(spares.back());
-    spares.pop_back();
-    buffer.clear();
-  }
-  buffer.reserve(room);
-  return buffer;
-}
-
 class TFRecordFramer : public Framer {
  public:
   TFRecordFramer(uint64_t limit, Start start) : Framer(Format::kExample, limit, start) {}
@@ -178,13 +162,6 @@ void append_frame(Format format, Bytes payload, std::string& out) {
       .append(bytes_of(checks + 1));
 }
 
-Batch::~Batch() {
-  for (std::string& buffer : owned) {
-    bool worth_keeping = buffer.capacity() >= kLeastSpare && buffer.capacity() <= 2 * kFirstRoom;
-    if (worth_keeping && spares.size() < kMostSpares) spares.push_back(std::move(buffer));
-  }
-}
-
 void Batch::restrict(uint64_t first, uint64_t stop) {
   auto keep = [&](auto& items) {
     auto outside = [&](const auto& item) { return item.index < first || item.index >= stop; };
@@ -283,8 +260,7 @@ Batch Framer::feed(Bytes chunk) {
   if (carry_.empty()) {
     chunk.remove_prefix(taken);
     Bytes rest = chunk.substr(scan(chunk, false, batch));
-    size_t room = rest.empty() ? 0 : size_t(std::min<uint64_t>(need_, kFirstRoom));
-    if (room > carry_.capacity()) carry_ = empty_buffer(room);
+    if (!rest.empty()) carry_.reserve(size_t(std::min<uint64_t>(need_, kFirstRoom)));
     carry_ = rest;
   }
   return batch;

@@ -32,7 +32,6 @@ struct Damage {
 struct Batch {
   explicit Batch(Format format) : format(format) {}
   Batch(Batch&&) = default;
-  ~Batch();
 
   // Keeps only what has an index in [first, stop).
   void restrict(uint64_t first, uint64_t stop);

@@ -17,6 +17,10 @@ _READ = 1 << 18
 _GZIP = b"\x1f\x8b\x08"
 _ENDINGS = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
 
+# glibc keeps freed memory up to twice the largest block that it has freed, and returns the rest to
+# the system. Without this block, never touched, each chunk's pages would be faulted in afresh.
+bytes(16 * CHUNK)
+
 
 class Broken(Exception):
     """A compressed stream cannot be read on. All that came before has been yielded."""
