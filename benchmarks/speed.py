@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.datasets import PERCEPTION, SHARDS, TABULAR, Kind, write
-from benchmarks.timing import Times, floor, in_turns, medians, recordgate, run, table
+from benchmarks.timing import Times, floor, in_turns, medians, recordgate, table
 
 KINDS = PERCEPTION, TABULAR
 # A row's name, the time over which other, and the targets for the two kinds.
@@ -61,7 +61,6 @@ def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
     }
     if kind is PERCEPTION:
         commands["images"] = recordgate("validate", control, "--contract", images, *one)
-    run(floor(control, shuffled, plain))  # Fills the page cache.
     measured = in_turns(commands, rounds)
     return [times | {"Beam's work": times["Beam"] - times["Beam's start-up"]} for times in measured]
 
@@ -94,7 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, default=2, help="raw size of each dataset")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"))
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
     folder, size = arguments.folder, arguments.gigabytes * 1e9

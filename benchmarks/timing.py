@@ -33,7 +33,17 @@ def floor(*folders: Path, threads: int = 1) -> Command:
     return [sys.executable, Path(__file__).with_name("floor.py"), threads, *folders]
 
 
+def _fill_cache(command: Command) -> None:
+    """Reads the command's folders. Some machines drop idle pages from the cache within minutes."""
+    for folder in {word for word in command if isinstance(word, Path) and word.is_dir()}:
+        for path in filter(Path.is_file, folder.rglob("*")):
+            with open(path, "rb") as file:
+                while file.read(1 << 20):
+                    pass
+
+
 def run(command: Command, status: int = 0) -> Run:
+    _fill_cache(command)
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     measure = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
     result = subprocess.run(measure, capture_output=True, text=True, check=True, env=environment)
