@@ -130,6 +130,12 @@ def _ragged_schema(folder):
     return _flag("--schema", "features.json", text, folder)
 
 
+def _sequence_name(folder):
+    members = [{"feature_name": f"{n}", "feature_type": "id_feature"} for n in range(1000)]
+    sequence = {"sequence_name": "s" * 10**6, "features": members}
+    return _flag("--fg-config", "fg.json", json.dumps({"features": [sequence]}), folder)
+
+
 def _names(folder, count):
     """One record with that many features and an id."""
     entries = b"".join(entry(f"{n}", b"") for n in range(count))
@@ -190,6 +196,7 @@ CASES = {
         f"diff by {pair}": Case("Distinct findings", partial(_differences, pair), 2, _FINDINGS)
         for pair in ("id", "position")
     },
+    "sequence name": Case("Feature names", _sequence_name, 2, "at most 256 characters"),
     "names": Case(
         "Feature names",
         lambda folder: ("validate", _names(folder, 1_000_001)),

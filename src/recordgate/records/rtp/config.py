@@ -12,6 +12,7 @@ from recordgate.report.words import quote
 
 _LARGEST_SETTING = 1 << 53  # A contract's bounds are doubles.
 _LARGEST_UNPARTITIONED = 10_000_000
+_LONGEST_SEQUENCE_NAME = 256  # The name of each of its features repeats it.
 _DISCRETE = ("id_feature", "lookup_feature", "match_feature", "combo_feature", "overlap_feature")
 _DIVIDED = ("common_word_divided", "diff_word_divided")
 _REFUSED = "so EasyRec's converter refuses this fg.json"
@@ -123,6 +124,8 @@ class _Parser:
 
     def _sequence(self, entry: dict[str, Any], where: str) -> list[Field]:
         name, most = self._text(entry, "sequence_name"), self._count(entry, "sequence_length")
+        if len(name) > _LONGEST_SEQUENCE_NAME:
+            raise self._wrong("sequence_name", f"at most {_LONGEST_SEQUENCE_NAME} characters", name)
         members = entry.get("features")
         if not isinstance(members, list):
             raise self._wrong("features", "a list", members)
