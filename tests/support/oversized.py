@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from tests.support import parquet
 from tests.support.records import entry, example, field, frame, header, save, varint, write
 
 MEMORY_CAP = 512 << 20  # Of address space.
@@ -41,11 +42,18 @@ def _record(folder):
     return "validate", save(folder / "a.gz", data + gzip.compress(bytes(4) + frame({"a": 1})))
 
 
-def _row(folder):
+def _rtp(data, folder):
     config = '{"features": [{"feature_name": "a", "feature_type": "raw_feature"}]}'
     flags = "--fg-config", save(folder / "fg.json", config), "--selected-cols", "0"
-    rows = save(folder / "a.gz", _mebibytes(600, b"1"))
-    return "validate", rows, *flags, "--max-record-bytes", 10**7
+    return "validate", save(folder / "a", data), *flags
+
+
+def _row(folder):
+    return *_rtp(_mebibytes(600, b"1"), folder), "--max-record-bytes", 10**7
+
+
+def _parquet(command, damage, folder):
+    return command(damage(parquet.table_bytes(["1"])), folder)
 
 
 def _shard(data, folder):
@@ -167,6 +175,13 @@ CASES = {
         1,
         "is not that of a numpy array",
     ),
+    **{
+        f"Parquet {damage.__name__}, {name}": Case(
+            "A length field in Parquet", partial(_parquet, command, damage), 1, "corrupt-data"
+        )
+        for name, command in (("RTP", _rtp), ("convert", _convert))
+        for damage in parquet.FIELDS
+    },
     "groups": Case("Nesting", partial(_shard, frame(b"\x1b" * 10**6)), 1, "unparsable-record"),
     **{
         name: Case("Nesting", partial(_flag, flag, name, level * 100_000), 2, _DEEP)

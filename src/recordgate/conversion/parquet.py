@@ -11,7 +11,7 @@ from recordgate.conversion import arrow, spark
 from recordgate.conversion.values import Cell, Damaged, Survey, Value, require_row_fits
 from recordgate.errors import RecordgateError
 from recordgate.report.words import quote, shorten
-from recordgate.storage.parquet import open_parquet
+from recordgate.storage.parquet import ParquetReader
 
 _VALUES_A_BATCH = 1 << 18
 _MOST_ROWS_A_BATCH = 1 << 12
@@ -33,10 +33,10 @@ def _decoding() -> Iterator[None]:
 class Parquet:
     def __init__(self, file: IO[bytes], size: int, max_row_bytes: int) -> None:
         with _decoding():
-            self._file = open_parquet(file, _BUFFER)
-            self._schema = self._file.schema_arrow
+            self._file = ParquetReader(file, _BUFFER)
+            self._schema = self._file.schema
             self.columns = set(self._schema.names)
-        self._rows: int = self._file.metadata.num_rows
+        self._rows = self._file.rows
         self._max_row_bytes = max_row_bytes
 
     def count_rows(self, names: Sequence[str]) -> int:
@@ -62,22 +62,11 @@ class Parquet:
         return kind
 
     def _has_sparse_row(self, name: str) -> bool:
-        batches = self._file.iter_batches(columns=[f"{name}.type"], use_threads=False)
+        batches = self._file.batches(f"{name}.type", _VALUES_A_BATCH)
         return any(
             pc.any(pc.equal(batch.column(name).flatten()[0], spark.SPARSE)).as_py()
             for batch in batches
         )
-
-    def _batch_size(self, group: int, name: str) -> int:
-        described = self._file.metadata.row_group(group)
-        chunks = (described.column(index) for index in range(described.num_columns))
-        values = sum(
-            max(chunk.num_values, chunk.total_uncompressed_size // 8)
-            for chunk in chunks
-            if f"{chunk.path_in_schema}.".startswith(f"{name}.")
-        )
-        rows: int = _VALUES_A_BATCH * described.num_rows // max(1, values)
-        return max(1, min(rows, _MOST_ROWS_A_BATCH))
 
     def cells(self, names: Sequence[str]) -> Iterator[tuple[Cell, ...]]:
         return zip(*map(self._column, names), strict=True)
@@ -86,15 +75,13 @@ class Parquet:
         left = self._rows
         with _decoding():
             cells = spark.ml_cells if spark.is_ml(self._type(name)) else arrow.plain_cells
-            for group in range(self._file.num_row_groups):
-                size = self._batch_size(group, name)
-                for batch in self._file.iter_batches(size, [group], [name], use_threads=False):
-                    batch.validate(full=True)
-                    left -= batch.num_rows
-                    for cell in cells(batch.column(name)) if left >= 0 else ():
-                        if isinstance(cell, Value):
-                            require_row_fits(name, cell.size, self._max_row_bytes)
-                        yield cell
+            for batch in self._file.batches(name, _MOST_ROWS_A_BATCH, _VALUES_A_BATCH):
+                batch.validate(full=True)
+                left -= batch.num_rows
+                for cell in cells(batch.column(name)) if left >= 0 else ():
+                    if isinstance(cell, Value):
+                        require_row_fits(name, cell.size, self._max_row_bytes)
+                    yield cell
         if left:
             found = f"{self._rows - left:,} rows, and the file declares {self._rows:,}"
             raise Damaged("corrupt-data", f"the column {quote(name)} has {found}")

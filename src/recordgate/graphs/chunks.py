@@ -75,15 +75,15 @@ def _read_numpy(file: File) -> Iterator[Slab]:
 
 
 def _read_parquet(file: File) -> Iterator[Slab]:
-    from recordgate.storage.parquet import open_parquet  # Imports pyarrow.
+    from recordgate.storage.parquet import ParquetReader  # Imports pyarrow.
 
     with file.open() as stream, _parsing(file, "Parquet"):
         begins = stream.read(4)
         stream.seek(max(file.size() - 4, 0))
         if begins == b"PAR1" and stream.read(4) != begins:
             raise Damaged("truncated-file", file, "the file ends before its Parquet footer")
-        table = open_parquet(stream, 1 << 16)
-        schema, rows = table.schema_arrow, table.metadata.num_rows
+        table = ParquetReader(stream, 1 << 16)
+        schema, rows = table.schema, table.rows
         index = (schema.pandas_metadata or {}).get("index_columns", [])
         shape = _stated_shape(file, (schema.metadata or {}).get(b"shape"))
         if len(set(schema.names)) < len(schema.names):
@@ -95,7 +95,7 @@ def _read_parquet(file: File) -> Iterator[Slab]:
 
         def matrices(size: int) -> Iterator[Values]:
             names = (name for name in schema.names if name not in index)
-            columns = [table.iter_batches(size, columns=[n], use_threads=False) for n in names]
+            columns = [table.batches(name, size) for name in names]
             for batches in zip(*columns, strict=True):
                 yield _matrix(file, [batch.column(0) for batch in batches])
 

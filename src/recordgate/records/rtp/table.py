@@ -11,7 +11,7 @@ from recordgate.records.rtp.text import Row, too_long
 from recordgate.records.rtp.values import Fault
 from recordgate.records.stream import CHUNK, Source
 from recordgate.report.words import listing, plural, printable, quote
-from recordgate.storage.parquet import open_parquet
+from recordgate.storage.parquet import ParquetReader
 
 _ROWS_A_READ = 128  # Few, since a row's size is known only once it is read.
 _EXPORT = "Copy the file, or export the table again."
@@ -43,23 +43,19 @@ class _File(io.RawIOBase):
         return data
 
 
-def _batches(file: Any, columns: list[str]) -> Any:
-    return file.iter_batches(_ROWS_A_READ, columns=columns, use_threads=False)
-
-
-def _column(file: Any, name: str) -> Iterator[bytes]:
-    for batch in _batches(file, [name]):
+def _column(file: ParquetReader, name: str) -> Iterator[bytes]:
+    for batch in file.batches(name, _ROWS_A_READ):
         yield from _texts(batch.column(name))
 
 
 def rows(source: Source, limit: int, settings: Settings) -> Iterator[Row]:
     number = 0
     try:
-        file = open_parquet(_File(source), CHUNK)
-        total = file.metadata.num_rows
-        names = _select(file.schema_arrow, settings)
+        file = ParquetReader(_File(source), CHUNK)
+        total = file.rows
+        names = _select(file.schema, settings)
         if isinstance(names, Fault):
-            for batch in _batches(file, file.schema_arrow.names[:1]):
+            for batch in file.batches("".join(file.schema.names[:1]), _ROWS_A_READ):
                 yield from (Row(number + n, 0, names) for n in range(batch.num_rows))
                 number += batch.num_rows
             return

@@ -1,0 +1,111 @@
+"""Reads and checks the sizes in a Parquet file's footer and page headers.
+
+pyarrow allocates what a page header declares on trust, and aborts the process when it is asked to
+describe a damaged column. So these few fields of parquet.thrift are read with Thrift itself.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+import pyarrow as pa
+from thrift.protocol.TBase import TBase
+from thrift.protocol.TCompactProtocol import TCompactProtocolAccelerated
+from thrift.Thrift import TException, TType
+from thrift.transport.TTransport import TBufferedTransport, TFileObjectTransport, TMemoryBuffer
+
+# A size that is wrong by less is harmless to allocate, and is left for pyarrow to judge.
+_SLACK = 1 << 20
+_UNREADABLE = (
+    TException,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    OverflowError,
+    RecursionError,
+)
+
+
+class _Protocol(TCompactProtocolAccelerated):
+    def readString(self) -> Any:  # Only skipped fields are strings, and they need not be text.
+        return self.readBinary()
+
+
+def _struct(**fields: tuple[int, Any]) -> Any:
+    """A Thrift struct. A field is its number, and an integer type, a struct or a list of one."""
+    spec: list[Any] = [None] * (1 + max(number for number, _ in fields.values()))
+    defaults: dict[str, Any] = {}
+    for name, (number, kind) in fields.items():
+        if isinstance(kind, list):
+            item = TType.STRUCT, [kind[0], kind[0].thrift_spec], False
+            spec[number], defaults[name] = (number, TType.LIST, name, item, None), ()
+        elif isinstance(kind, type):
+            nested = [kind, kind.thrift_spec]  # type: ignore[attr-defined]
+            spec[number], defaults[name] = (number, TType.STRUCT, name, nested, None), kind()
+        else:
+            spec[number], defaults[name] = (number, kind, name, None, None), 0
+    return type("Struct", (SimpleNamespace, TBase), {"thrift_spec": tuple(spec), **defaults})
+
+
+_Chunk = _struct(
+    values=(5, TType.I64),
+    uncompressed_size=(6, TType.I64),
+    stored_size=(7, TType.I64),
+    data_offset=(9, TType.I64),
+    dictionary_offset=(11, TType.I64),
+)
+_RowGroup = _struct(columns=(1, [_struct(chunk=(3, _Chunk))]), rows=(3, TType.I64))
+_Footer = _struct(groups=(4, [_RowGroup]))
+_PageHeader = _struct(
+    uncompressed_size=(2, TType.I32),
+    stored_size=(3, TType.I32),
+    dictionary=(7, _struct(values=(1, TType.I32))),
+)
+
+
+def row_groups(footer: bytes, columns: int) -> list[Any]:
+    """Each has `rows`, and for each of the schema's leaves one of `columns`, with its `chunk`."""
+    parsed = _Footer()
+    try:
+        parsed.read(_Protocol(TMemoryBuffer(footer)))
+    except _UNREADABLE as error:
+        raise pa.ArrowInvalid("the footer's list of row groups is unreadable") from error
+    if any(len(group.columns) != columns for group in parsed.groups):
+        raise pa.ArrowInvalid("a row group does not have the schema's columns")
+    return list(parsed.groups)
+
+
+def check_pages(file: Any, file_size: int, chunk: Any, value_width: int) -> None:
+    """Raises ArrowInvalid if a page declares more than its column chunk can hold."""
+    start = chunk.data_offset
+    if 0 < chunk.dictionary_offset < start:
+        start = chunk.dictionary_offset
+    end = min(start + chunk.stored_size, file_size)
+
+    def require(what: str, declared: int, most: int) -> None:
+        if abs(declared) > most + _SLACK:
+            raise pa.ArrowInvalid(
+                f"the page at byte {start:,} declares {declared:,} {what}, with room for {most:,}"
+            )
+
+    require("bytes a value", value_width, chunk.uncompressed_size)
+    while 0 <= start < end:
+        try:
+            page, body = _page_header(file, start, end)
+        except _UNREADABLE:
+            return  # pyarrow stops here too, once it has given the rows before.
+        require("bytes", page.stored_size, end - start)
+        require("uncompressed bytes", page.uncompressed_size, chunk.uncompressed_size)
+        require("dictionary values", page.dictionary.values, page.uncompressed_size)
+        if page.stored_size < 0 or body == start + 1:  # A zero reads as a header with no fields.
+            return
+        start = body + page.stored_size
+
+
+def _page_header(file: Any, start: int, end: int) -> tuple[Any, int]:
+    """The header at `start`, and where it ends."""
+    file.seek(start)
+    page = _PageHeader()
+    transport = TBufferedTransport(TFileObjectTransport(file))  # The C decoder needs a buffer.
+    page.read(_Protocol(transport, string_length_limit=end - start))
+    return page, file.tell() - len(transport.cstringio_buf.read())
