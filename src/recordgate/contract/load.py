@@ -36,7 +36,7 @@ def load_contract(path: storage.PathLike, options: OptionsLike | None = None) ->
 
 
 def parse_contract(source: str, path: str, options: Options | None) -> Contract:
-    return expand(text.parse(source, contract_pb2.Contract(), path), path, options, source)
+    return expand(text.parse_features(source, contract_pb2.Contract(), path), path, options, source)
 
 
 def load_schema(path: storage.PathLike) -> Contract:
@@ -80,7 +80,7 @@ def find_contract(
         options = beside(folder, OPTIONS_FILE) if options is None else options
         return None if options is None else load_contract(SAFETYNET, options)
     source = storage.read_text(path)
-    message = text.parse(source, contract_pb2.Contract(), path)
+    message = text.parse_features(source, contract_pb2.Contract(), path)
     if options is None and message.block:
         options = beside(folder, OPTIONS_FILE)
     return expand(message, path, None if options is None else load_options(options), source)

@@ -21,10 +21,14 @@ _FEATURE = re.compile(r"^[ \t]*feature(_list)?[ \t:]*[{<]", re.MULTILINE)
 _TOKEN = re.compile(r"""#[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.+-]+|\S""")
 
 
-def parse(text: str, message: M, path: str, *, ignore_unknown: bool = False) -> M:
-    # The library parses slowly, so a long list is refused before it starts.
+def parse_features(text: str, message: M, path: str) -> M:
+    """A contract or a schema. The library parses slowly, so a long list is refused first."""
     if next(islice(_FEATURE.finditer(text), MAX_FEATURES, None), None):
         raise RecordgateError(f"{path}: {TOO_MANY_FEATURES}")
+    return parse(text, message, path)
+
+
+def parse(text: str, message: M, path: str, *, ignore_unknown: bool = False) -> M:
     try:
         text_format.Parse(text, message, allow_unknown_field=ignore_unknown)
     except text_format.ParseError as error:

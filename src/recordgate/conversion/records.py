@@ -37,17 +37,17 @@ class Records:
     def __init__(self, shards: Sequence[Shard]) -> None:
         self._shards = shards
         self.format = shards[0].format if shards else "EXAMPLE"
-        self._columns: set[str] = set()
+        self._survey = Survey(laid_out=self.format == "EXAMPLE")  # `rows` adds later columns.
 
     def survey(self, wanted: Sequence[str], tally: Tally) -> Survey:
-        profiler, columns = _native.Profiler(), self._columns
+        profiler, columns = _native.Profiler(), self._survey.columns
         for shard in self._shards:
             for batch in Reader(shard):
                 profiler.add(batch)
                 columns.update(name for name, *_ in profiler.profiles())
                 if all(name in columns or f"{name}/values" in columns for name in wanted):
-                    return Survey(columns, laid_out=self.format == "EXAMPLE")
-        return Survey(columns, laid_out=self.format == "EXAMPLE")
+                    return self._survey
+        return self._survey
 
     def batches(self, tally: Tally) -> Iterator[tuple[Shard, _native.Batch]]:
         progress = listener.get() or (lambda _: None)
@@ -70,10 +70,10 @@ class Records:
                     continue
                 # A feature list yields to a plain feature of its name, and with no steps is absent.
                 found = {f[0]: f for f in sorted(features, key=lambda f: not f[1]) if f[2]}
-                self._columns.update(found)
+                self._survey.columns.update(found)
                 for name in found if names is None else filter(found.__contains__, names):
                     beside = name + SHAPE in found or name + INDICES in found
-                    laid_out = beside and self.format == "EXAMPLE"
+                    laid_out = beside and self._survey.laid_out
                     row.cells[name] = _laid_out(name, found) if laid_out else _cell(found[name])
                 yield row
 

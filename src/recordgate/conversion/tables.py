@@ -10,6 +10,7 @@ from recordgate.conversion.values import Cell, Damaged, Row, Survey
 from recordgate.jobs import Progress
 from recordgate.jobs.local import listener
 from recordgate.records.discovery import File
+from recordgate.records.stream import HEADER
 from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
 
@@ -29,7 +30,7 @@ class Table(Protocol):
 
 def table_format(file: File) -> str | None:
     with storage.open_file(file.path) as opened, storage.failing_as("read", file.path):
-        head = opened.read(12)
+        head = opened.read(HEADER)
     # A TFRecord starts with a length, which can look like anything.
     return None if _native.sniff(head) is not None else _MAGIC.get(head[:4])
 

@@ -124,7 +124,7 @@ def _holds_records(file: File) -> bool:
     with suppress(RecordgateError, stream.Broken), stream.Source(file.path, file.size) as source:
         head = source.read(1 << 12)
         chunks = stream.chunks(source, head, stream.compression_of(head, file.path))
-        return _native.sniff(next(chunks)[:12]) is not None
+        return _native.sniff(next(chunks)) is not None
     return False
 
 

@@ -30,7 +30,7 @@ def tally_listing(listing: Listing, side: str | None) -> Tally:
         if split in splits:  # If not, it is `empty-split`.
             detail = f"--split {split}={glob} matches no shard's name or relative path"
             tally.add("not-checked", None, Sample(detail=detail, side=side), hint="Check the glob.")
-    of = f" of the {side}" if side else ""
+    of = words.of_side(side)
     if listing.overlooked:
         tally.notes.add(
             f"These files{of} hold records but are not named as shards, so they were not read: "

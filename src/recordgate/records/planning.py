@@ -14,7 +14,7 @@ from recordgate.records.reader import Reader
 from recordgate.records.shard import FILE_INDEX_BITS, MEMORY_INDEX_BITS, Shard, Stored
 from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
-from recordgate.report.words import listing, plural
+from recordgate.report.words import listing, of_side, plural
 
 ROWS_A_FLUSH = 1 << 17  # How many key rows a scan holds before it sends them on.
 _MOST_SHARDS = 1 << 22
@@ -158,7 +158,7 @@ def conclude_reading(tally: Tally, side: str | None, required_splits: Sequence[s
     empty = [split for split, count in splits.items() if not count and split not in required_splits]
     if empty and any(splits.values()):
         tally.notes.add(
-            f"These splits{f' of the {side}' if side else ''} have no records: {listing(empty)}. "
+            f"These splits{of_side(side)} have no records: {listing(empty)}. "
             "`required_split` in the contract makes `validate` fail on that."
         )
     _note_compression(tally, side)

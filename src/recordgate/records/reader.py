@@ -11,7 +11,6 @@ from recordgate.records.shard import Shard
 from recordgate.report.tally import MAX_SAMPLES, Tally
 
 _FORMAT_NAMES = {"EXAMPLE": "TFRecord", "RECORDIO": "RecordIO"}
-_HEADER = 12
 _OTHER_FORMAT = (
     "Is this the file that you meant? `recordgate convert` reads Parquet and numpy files, "
     "and --fg-config reads RTP rows."
@@ -69,7 +68,7 @@ class Reader:
         broken: list[stream.Broken] = []
         chunks = _until_broken(stream.chunks(source, head, self.compression), broken)
         head = b""
-        while len(head) < _HEADER and (chunk := next(chunks, None)) is not None:
+        while len(head) < stream.HEADER and (chunk := next(chunks, None)) is not None:
             head += chunk
         framer = self._start(head)
         size = 0
@@ -95,7 +94,7 @@ class Reader:
     def _start(self, head: bytes) -> _native.Framer:
         shard = self.shard
         expected = getattr(_native.Format, shard.format)
-        self.format = _native.sniff(head[:_HEADER]) or _format_after_damage(head)
+        self.format = _native.sniff(head) or _format_after_damage(head)
         if shard.span.first == 0 and head:
             self._describe_file(expected)
         limit, span = shard.reading.max_record_bytes, shard.span

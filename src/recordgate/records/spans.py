@@ -25,7 +25,7 @@ def range_count(size: int, range_bytes: int | None) -> int:
 
 def is_plain(shard: Shard) -> bool:
     with stream.Source(shard.path, shard.size) as source:
-        found = _native.sniff(source.read(12))
+        found = _native.sniff(source.read(stream.HEADER))
     return found is not None and found.name == shard.format
 
 

@@ -13,6 +13,7 @@ from recordgate.errors import RecordgateError
 # Small enough to stay in cache between inflating and checking, and large enough that the Python
 # around each chunk costs little.
 CHUNK = 1 << 20
+HEADER = 12  # The most bytes that `_native.sniff` looks at.
 _READ = 1 << 18
 _GZIP = b"\x1f\x8b\x08"
 _ENDINGS = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
@@ -74,7 +75,7 @@ def compression_of(head: bytes, path: str) -> str:
     """ "none", "gzip" or "zlib". A valid header wins, since a length can look like gzip's magic."""
     if not head:  # With no bytes, only the name can tell that a stream was cut.
         return promised_compression(path)
-    if _native.sniff(head[:12]) is not None:
+    if _native.sniff(head) is not None:
         return "none"
     if head.startswith(_GZIP):
         return "gzip"

@@ -38,6 +38,11 @@ def listing(names: Sequence[str], total: int | None = None, most: int = 5) -> st
     return ", ".join(shown) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+def of_side(side: str | None) -> str:
+    """Such as " of the control". Nothing outside a diff."""
+    return f" of the {side}" if side else ""
+
+
 def amount(finding: Finding, report: Report) -> str:
     """The finding's count, with what it counts."""
     unit = CODES[finding.code].unit if finding.code in CODES else "place"

@@ -10,7 +10,7 @@ from typing import Any
 from google.protobuf import text_format
 
 from recordgate.contract.schemas.bounds import set_integer_bounds
-from recordgate.contract.text import FieldPath, line_of, parse
+from recordgate.contract.text import FieldPath, line_of, parse_features
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_LISTED, TOO_MANY_LISTED
 from recordgate.protos.contract_pb2 import Contract, Feature
@@ -42,7 +42,7 @@ _MAX_RULE_TEXT = 200
 def read_schema_pbtxt(text: str, path: str) -> Contract:
     from tensorflow_metadata.proto.v0 import schema_pb2
 
-    return _Importer(parse(text, schema_pb2.Schema(), path), text, path).run()
+    return _Importer(parse_features(text, schema_pb2.Schema(), path), text, path).run()
 
 
 class _Importer:

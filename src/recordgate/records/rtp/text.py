@@ -49,7 +49,7 @@ def lines(source: stream.Source, head: bytes, limit: int, settings: Settings) ->
             if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 yield 0, 0, Fault("malformed-row", None, "the file is UTF-16", _RESAVE)
                 return
-            if _native.sniff(head[:12] if compression == "none" else line[:12]) is not None:
+            if _native.sniff(head if compression == "none" else line) is not None:
                 yield (
                     0,
                     0,
