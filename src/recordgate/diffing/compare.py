@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recordgate import _native
+from recordgate.contract.model import Rule
 from recordgate.diffing.tolerances import Tolerances
 from recordgate.jobs import Progress
 from recordgate.records import wording
@@ -57,7 +58,7 @@ class Comparison:
 
         for feature, is_list, control_place, candidate_place, control, candidate in pairs:
             tolerance = self._tolerances(feature, is_list)
-            rule = self._tolerances.rule(feature, is_list)
+            rule = self._tolerances.rule(feature, is_list) or Rule(feature)
             before = wording.at(control_place, self._names[0], None)
             sample = replace(
                 wording.at(candidate_place, self._names[1], "candidate"), control=before

@@ -1,6 +1,7 @@
 """Which tolerance applies to a feature."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from recordgate import _native
 from recordgate.contract.model import Contract, Rule, Tolerance
@@ -24,21 +25,18 @@ class Tolerances:
             if value is not None and not value >= 0:
                 raise RecordgateError(f"{name} must be 0 or more, not {value}")
 
-    def rule(self, name: str, is_list: bool) -> Rule:
-        rules = self.contract.feature_lists if is_list else self.contract.features
-        return rules.get(name) or Rule(name)
+    def rule(self, name: str, is_list: bool) -> Rule | None:
+        return (self.contract.feature_lists if is_list else self.contract.features).get(name)
+
+    @cached_property
+    def _listed(self) -> tuple[Tolerance, ...]:
+        ignored = [Tolerance(self.ignore, ignore=True)] if self.ignore else []
+        return *ignored, *self.contract.tolerances
 
     def __call__(self, name: str, is_list: bool) -> _native.Tolerance:
-        listed = (Tolerance(self.ignore, ignore=True), *self.contract.tolerances)
-        found = next((tolerance for tolerance in listed if tolerance.matches(name)), _DEFAULT)
-        return _native.Tolerance(
-            rtol=next(x for x in (found.rtol, self.rtol, _RTOL) if x is not None),
-            atol=next(x for x in (found.atol, self.atol, _ATOL) if x is not None),
-            integer_atol=found.atol or 0,
-            max_differing_fraction=found.max_differing_fraction,
-            ignore=found.ignore,
-            encoded=self.rule(name, is_list).encoding is not None,
-        )
+        found = next((tolerance for tolerance in self._listed if tolerance.matches(name)), _DEFAULT)
+        rule = self.rule(name, is_list)
+        return _to_native(found, self.rtol, self.atol, bool(rule and rule.encoding is not None))
 
     def inexact(self) -> list[str | None]:
         """The globs that allow a difference; None stands for `rtol` and `atol` themselves."""
@@ -48,3 +46,17 @@ class Tolerances:
             for t in self.contract.tolerances
             if t.rtol or t.atol or t.max_differing_fraction
         ]
+
+
+@lru_cache  # Asked once for each name in each shard.
+def _to_native(
+    found: Tolerance, rtol: float | None, atol: float | None, encoded: bool
+) -> _native.Tolerance:
+    return _native.Tolerance(
+        rtol=next(x for x in (found.rtol, rtol, _RTOL) if x is not None),
+        atol=next(x for x in (found.atol, atol, _ATOL) if x is not None),
+        integer_atol=found.atol or 0,
+        max_differing_fraction=found.max_differing_fraction,
+        ignore=found.ignore,
+        encoded=encoded,
+    )
