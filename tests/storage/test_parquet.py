@@ -40,6 +40,12 @@ def test_the_last_of_many_pages_is_checked():
         list(batches(parquet.stored_size(data)))
 
 
+@pytest.mark.parametrize("damage", [parquet.overlong_size, lambda d: d[:4] + bytes(9) + d[13:]])
+def test_a_header_that_cannot_be_read_is_damage(damage):
+    with pytest.raises(pa.ArrowInvalid, match="page at byte 4 "):
+        list(batches(damage(table_bytes([1, 2], use_dictionary=False))))
+
+
 @pytest.mark.parametrize("damage", [parquet.footer_list, parquet.footer_string])
 def test_a_footer_cannot_declare_more_than_the_file_holds(damage):
     with pytest.raises(OSError, match="Exceeded size limit"):

@@ -51,6 +51,12 @@ def stored_size(data):
     return _replace(data, _past_number(data, _last_page(data, _DATA_PAGE)) + 1, varint(2 * HUGE))
 
 
+def overlong_size(data):
+    """Eight bytes for a 32-bit number. pyarrow keeps the low bits, and Thrift's Python refuses."""
+    at = _past_number(data, _last_page(data, _DATA_PAGE)) + 1
+    return _replace(data, at, varint(1 << 50 | 2 * HUGE))
+
+
 def dictionary_values(data):
     at = data.index(b"\x4c\x15", _last_page(data, _DICTIONARY_PAGE)) + 2
     return _replace(data, at, varint(2 * HUGE))
@@ -66,4 +72,4 @@ def footer_string(data):
 
 
 PAGE_FIELDS = uncompressed_size, stored_size, dictionary_values
-FIELDS = (*PAGE_FIELDS, footer_list, footer_string)
+FIELDS = (*PAGE_FIELDS, overlong_size, footer_list, footer_string)

@@ -4,6 +4,7 @@ pyarrow allocates what a page header declares on trust, and aborts the process w
 describe a damaged column. So these few fields of parquet.thrift are read with Thrift itself.
 """
 
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -56,11 +57,16 @@ _Chunk = _struct(
 )
 _RowGroup = _struct(columns=(1, [_struct(chunk=(3, _Chunk))]), rows=(3, TType.I64))
 _Footer = _struct(groups=(4, [_RowGroup]))
+_Count = _struct(values=(1, TType.I32))
 _PageHeader = _struct(
+    kind=(1, TType.I32),
     uncompressed_size=(2, TType.I32),
     stored_size=(3, TType.I32),
-    dictionary=(7, _struct(values=(1, TType.I32))),
+    data=(5, _Count),
+    dictionary=(7, _Count),
+    data_v2=(8, _Count),
 )
+_DATA, _DATA_V2 = 0, 3  # Kinds of page.
 
 
 def row_groups(footer: bytes, columns: int) -> list[Any]:
@@ -76,7 +82,7 @@ def row_groups(footer: bytes, columns: int) -> list[Any]:
 
 
 def check_pages(file: Any, file_size: int, chunk: Any, value_width: int) -> None:
-    """Raises ArrowInvalid if a page declares more than its column chunk can hold."""
+    """Raises ArrowInvalid if a page's header is unreadable, or declares more than can be there."""
     start = chunk.data_offset
     if 0 < chunk.dictionary_offset < start:
         start = chunk.dictionary_offset
@@ -89,16 +95,13 @@ def check_pages(file: Any, file_size: int, chunk: Any, value_width: int) -> None
             )
 
     require("bytes a value", value_width, chunk.uncompressed_size)
-    while 0 <= start < end:
-        try:
-            page, body = _page_header(file, start, end)
-        except _UNREADABLE:
-            return  # pyarrow stops here too, once it has given the rows before.
+    left = chunk.values
+    while left > 0 and 0 <= start < end:
+        page, body = _page_header(file, start, end)
         require("bytes", page.stored_size, end - start)
         require("uncompressed bytes", page.uncompressed_size, chunk.uncompressed_size)
         require("dictionary values", page.dictionary.values, page.uncompressed_size)
-        if page.stored_size < 0 or body == start + 1:  # A zero reads as a header with no fields.
-            return
+        left -= {_DATA: page.data.values, _DATA_V2: page.data_v2.values}.get(page.kind, 0)
         start = body + page.stored_size
 
 
@@ -107,5 +110,9 @@ def _page_header(file: Any, start: int, end: int) -> tuple[Any, int]:
     file.seek(start)
     page = _PageHeader()
     transport = TBufferedTransport(TFileObjectTransport(file))  # The C decoder needs a buffer.
-    page.read(_Protocol(transport, string_length_limit=end - start))
-    return page, file.tell() - len(transport.cstringio_buf.read())
+    with suppress(*_UNREADABLE):
+        page.read(_Protocol(transport, string_length_limit=end - start))
+        if "stored_size" in vars(page) and page.stored_size >= 0:
+            return page, file.tell() - len(transport.cstringio_buf.read())
+    # Not left for pyarrow to refuse: it reads some malformed numbers, and allocates by them.
+    raise pa.ArrowInvalid(f"the header of the page at byte {start:,} is unreadable")
