@@ -11,10 +11,12 @@ from pathlib import Path
 
 import atheris
 import numpy as np
+import pyarrow as pa
 
 from fuzz.running import run
 
-with atheris.instrument_imports(include=["recordgate.graphs"]):
+with atheris.instrument_imports(include=["recordgate.graphs", "recordgate.storage"]):
+    import recordgate.storage.parquet  # noqa: F401  Imported on first use otherwise.
     from recordgate.graphs.binary import read_graph, read_tensors
     from recordgate.graphs.chunks import read_chunk
     from recordgate.graphs.expected import cast
@@ -68,6 +70,8 @@ def one_input(data: bytes) -> None:
                 assert slab.values.ndim == 2
                 if slab.values.size:
                     cast(slab.values, "float32", text=reader == "csv")
+    # libFuzzer sees neither pyarrow's allocator nor memory that is reserved and never touched.
+    assert pa.default_memory_pool().max_memory() < 64 << 20
 
 
 def seeds() -> list[bytes]:
