@@ -36,11 +36,10 @@ class Parquet:
             self._file = ParquetReader(file, _BUFFER)
             self._schema = self._file.schema
             self.columns = set(self._schema.names)
-        self._rows = self._file.rows
         self._max_row_bytes = max_row_bytes
 
     def count_rows(self, names: Sequence[str]) -> int:
-        return self._rows
+        return self._file.rows
 
     def survey(self, names: Sequence[str], survey: Survey) -> None:
         with _decoding():
@@ -72,7 +71,7 @@ class Parquet:
         return zip(*map(self._column, names), strict=True)
 
     def _column(self, name: str) -> Iterator[Cell]:
-        left = self._rows
+        left = self._file.rows
         with _decoding():
             cells = spark.ml_cells if spark.is_ml(self._type(name)) else arrow.plain_cells
             for batch in self._file.batches(name, _MOST_ROWS_A_BATCH, _VALUES_A_BATCH):
@@ -83,5 +82,5 @@ class Parquet:
                         require_row_fits(name, cell.size, self._max_row_bytes)
                     yield cell
         if left:
-            found = f"{self._rows - left:,} rows, and the file declares {self._rows:,}"
+            found = f"{self._file.rows - left:,} rows, and the file declares {self._file.rows:,}"
             raise Damaged("corrupt-data", f"the column {quote(name)} has {found}")

@@ -20,7 +20,7 @@ _MOST_STRING_BYTES, _MOST_LIST_ITEMS = 100_000_000, 1_000_000  # pyarrow's defau
 
 
 class ParquetReader:
-    """Damage raises pyarrow's own errors, and no declared size is allocated unchecked."""
+    """Damage raises pyarrow's own errors, and page headers are checked before it reads them."""
 
     def __init__(self, file: Any, buffer_size: int) -> None:
         self._file = file
@@ -46,6 +46,7 @@ class ParquetReader:
         for index, path in enumerate(paths):
             for name in accumulate(path, "{}.{}".format):
                 self._leaves[name].append(index)
+        self._checked: set[tuple[int, int]] = set()  # Row group and leaf: some are read twice.
 
     def batches(self, column: str, rows: int, values: int | None = None) -> Iterator[Any]:
         """At most that many rows at a time, or fewer to average that many values.
@@ -55,8 +56,11 @@ class ParquetReader:
         for number, group in enumerate(self._groups):
             held = 1
             for index in self._leaves[column]:
-                chunk, width = group.columns[index].chunk, self._reader.schema.column(index).length
-                check_pages(self._file, self._size, chunk, width)
+                chunk = group.columns[index].chunk
+                if (number, index) not in self._checked:
+                    width = self._reader.schema.column(index).length
+                    check_pages(self._file, self._size, chunk, width)
+                    self._checked.add((number, index))
                 held += max(chunk.values, chunk.uncompressed_size // 8, 0)
             size = rows if values is None else max(1, min(rows, values * group.rows // held))
             yield from self._reader.iter_batches(size, [number], [column], use_threads=False)
