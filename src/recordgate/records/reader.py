@@ -6,7 +6,7 @@ from itertools import chain
 
 from recordgate import _native
 from recordgate.jobs import Progress
-from recordgate.records import stream, wording
+from recordgate.records import damage, stream
 from recordgate.records.shard import Shard
 from recordgate.report.tally import MAX_SAMPLES, Tally
 
@@ -86,7 +86,7 @@ class Reader:
         last = framer.finish()
         self.frames_seen = framer.frames_seen
         if broken:  # The break explains the frame that it cuts, and takes its place.
-            cut = [damage[1:3] for damage in last.damage if damage[0].startswith("cut-")]
+            cut = [place[1:3] for place in last.damage if place[0].startswith("cut-")]
             record, offset = cut[0] if cut else (self.frames_seen, size)
             self.tally.add(broken[0].code, None, self.shard.sample(record, offset, str(broken[0])))
         yield self._settle(last, head, skip_cuts=bool(broken))
@@ -124,13 +124,13 @@ class Reader:
         for why, record, offset, declared, extent in batch.damage:
             if skip_cuts and why.startswith("cut-"):
                 continue
-            code = wording.damage_code(why)
+            code = damage.code(why)
             if self.tally.count(code) >= MAX_SAMPLES:
                 self.tally.add(code, None)
                 continue
-            detail = wording.damage(why, declared, extent, shard.reading.max_record_bytes)
+            detail = damage.detail(why, declared, extent, shard.reading.max_record_bytes)
             hint = None
-            if offset == 0 and self.format is None and (looks := wording.what_it_looks_like(head)):
+            if offset == 0 and self.format is None and (looks := damage.what_it_looks_like(head)):
                 detail, hint = detail + looks, _OTHER_FORMAT
             self.tally.add(code, None, shard.sample(record, offset, detail), hint=hint)
         return batch

@@ -13,6 +13,10 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def is_text(data: bytes) -> bool:
+    return bool(data) and all(32 <= byte < 127 or byte in b"\t\r\n" for byte in data)
+
+
 def as_text(value: bytes) -> str:
     """A stored string as text, with other bytes escaped."""
     return printable(value.decode("utf-8", "backslashreplace"))
