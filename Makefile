@@ -13,7 +13,7 @@ NATIVE := $(wildcard native/*.cc native/*.h native/third_party/*.h)
 # Libraries that tests compare against, and that do not fit beside TFX.
 ORACLES := $(VENVS)/sagemaker/.ready $(VENVS)/tfds/.ready
 
-.PHONY: install demo test test-latest test-wheel lint protos lock clean
+.PHONY: install demo check test test-latest test-wheel lint protos lock clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(VENVS)/%/.ready
 
@@ -24,8 +24,15 @@ demo: install
 	$(BIN)/recordgate demo build/demo
 	$(BIN)/python -m recordgate.pipelines.demo build/demo
 
+# A worker takes whole files, in order, so that each module's fixtures are built once.
+PYTEST = $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile \
+  --no-loadscope-reorder
+
+check: lint $(VENVS)/sagemaker/.ready
+	$(PYTEST) -p tests.support.without_tfx -q -rfE $(ARGS)
+
 test: install $(ORACLES)
-	$(BIN)/python -m pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 # The same suite on TFX 1.21, in a Debian 13 root unless this system is new enough.
 NEW_ENOUGH = $(PYTHON) -c "import platform, sys; \

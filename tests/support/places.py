@@ -2,6 +2,7 @@
 
 import csv
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,8 @@ def sources(folder):
 
 def python_of(name):
     """The Python of the environment that `make .venvs/NAME/.ready` builds."""
+    if name == "tfds" and not find_spec("tensorflow"):  # As under `make check`.
+        pytest.skip("needs tensorflow")
     if not (VENVS / name / ".ready").exists():
         pytest.skip(f"needs `make .venvs/{name}/.ready`")
     return str(VENVS / name / "bin" / "python")

@@ -25,7 +25,7 @@ from tests.video.datasets import (
 
 def parse(out):
     """Each record's context and feature lists, with the masks decoded."""
-    import tensorflow as tf
+    tf = pytest.importorskip("tensorflow")
 
     fixed, steps = tf.io.FixedLenFeature, tf.io.FixedLenSequenceFeature
     context = {
