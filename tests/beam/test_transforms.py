@@ -1,9 +1,12 @@
 import pickle
 import secrets
+import zlib
 
 import apache_beam as beam
 import pytest
 from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.transforms import trigger, window
+from apache_beam.transforms.periodicsequence import PeriodicImpulse
 
 import recordgate
 from recordgate.beam import DeriveExpectedKeys, DiffRecords, ReadRecords, ValidateRecords
@@ -165,3 +168,99 @@ def test_a_record_larger_than_a_batch(run):
 
     [[report]] = run(build)
     assert (report.records, report.passed) == (1, True)
+
+
+WINDOWS = {
+    "global": window.GlobalWindows(),
+    "fixed": window.FixedWindows(100),
+    "sliding": window.SlidingWindows(100, 40),
+    "sessions": window.Sessions(10),
+}
+
+
+def timed(record):
+    return window.TimestampedValue(record, zlib.crc32(record) % 1000 + 0.5)
+
+
+def with_time_and_window(collection, label):
+    """All the elements as one list, each once for every window that it is in."""
+
+    def note(element, time=beam.DoFn.TimestampParam, within=beam.DoFn.WindowParam):
+        return element, time.micros, repr(within)
+
+    return (
+        collection
+        | f"Note{label}" >> beam.Map(note)
+        | f"Gather{label}" >> beam.WindowInto(window.GlobalWindows())
+        | f"List{label}" >> beam.combiners.ToList()
+    )
+
+
+@pytest.mark.parametrize(
+    ("windows", "read"), [*((name, False) for name in WINDOWS), ("sliding", True), (None, True)]
+)
+def test_records_keep_their_times_and_windows_and_count_once(
+    run, contract, tmp_path, windows, read
+):
+    # More than a batch, so that some leave in the middle of a bundle and some at its end.
+    records = [{"k": k, "x": float("nan") if k % 100 == 0 else 1.0} for k in range(1100)]
+    data = dataset(tmp_path / "data", {"a.tfrecord": records})
+
+    def build(p):
+        given = p | (ReadRecords(data) if read else beam.Create(payloads(data / "a.tfrecord")))
+        if windows:
+            given = given | beam.Map(timed) | beam.WindowInto(WINDOWS[windows])
+        checked = given | ValidateRecords(contract)
+        assert checked.valid.windowing == checked.invalid.windowing == given.windowing
+        outputs = {"given": given, **checked}
+        return [
+            with_time_and_window(outputs[n], n) for n in ("given", "valid", "invalid", "report")
+        ]
+
+    [given], [valid], [invalid], [[(report, _, within)]] = run(build)
+    assert sorted(valid + invalid) == sorted(given)
+    assert {record for record, *_ in invalid} == set(payloads(data / "a.tfrecord")[::100])
+    assert (report.records, counts(report)) == (1100, {("non-finite", "x"): 11})
+    assert within == repr(window.GlobalWindow())
+
+
+def test_a_diff_pairs_records_across_windows(run, contract):
+    def side(p, name, changed):
+        records = [example({"k": k, "x": float(k == changed)}) for k in range(1100)]
+        stamped = p | f"Make{name}" >> beam.Create(records) | f"Time{name}" >> beam.Map(timed)
+        return stamped | name >> beam.WindowInto(WINDOWS[name])
+
+    [[report]] = run(
+        lambda p: [(side(p, "sliding", None), side(p, "sessions", 7)) | DiffRecords(contract)]
+    )
+    assert counts(report) == {("values-differ", "x"): 1}
+
+
+def test_an_early_trigger_on_the_input_still_gives_one_report(run, contract):
+    early = beam.WindowInto(
+        window.GlobalWindows(),
+        trigger=trigger.Repeatedly(trigger.AfterCount(1)),
+        accumulation_mode=trigger.AccumulationMode.DISCARDING,
+    )
+    records = [example({"k": k, "x": 1.0}) for k in range(1100)]
+    [[report]] = run(
+        lambda p: [(p | beam.Create(records) | early | ValidateRecords(contract)).report]
+    )
+    assert (report.records, report.passed) == (1100, True)
+
+
+def test_unbounded_input_is_refused_when_the_pipeline_is_built():
+    p = pipeline()
+    endless = p | PeriodicImpulse() | beam.Map(lambda _: b"")
+    with pytest.raises(recordgate.RecordgateError, match="must be bounded"):
+        endless | ValidateRecords()
+    with pytest.raises(recordgate.RecordgateError, match="must be bounded"):
+        (p | beam.Create([b""]), endless) | DiffRecords()
+
+
+def test_dask_is_refused_the_collections_whose_records_it_would_lose():
+    from apache_beam.runners.dask.dask_runner import DaskRunner
+
+    records = beam.Pipeline(DaskRunner(), PipelineOptions([])) | beam.Create([b""])
+    with pytest.raises(recordgate.RecordgateError, match="DaskRunner cannot run"):
+        records | ValidateRecords()

@@ -94,19 +94,19 @@ def payload_of(element: Any) -> bytes:
 
 def to_memory_shards(
     elements: Sequence[Any], side: str | None, split: str | None
-) -> Iterator[tuple[Shard, list[Any]]]:
-    """Makes shards of up to BATCH elements, and gives each with its elements in order."""
-    if not elements:  # Beam sends an empty batch before an element that is larger than a batch.
-        return
+) -> Iterator[tuple[Shard, list[int]]]:
+    """Makes shards of up to BATCH elements, and gives each with the positions of its elements."""
     if not isinstance(elements[0], Located):
         memory = tuple((payload_of(element), index, 0) for index, element in enumerate(elements))
-        yield _shard(None, split, side, memory), list(elements)
+        yield _shard(None, split, side, memory), list(range(len(elements)))
         return
     for (file, own_split, _), run in groupby(
-        sorted(elements), lambda e: (e.file, e.split, e.record // BATCH)
+        sorted(range(len(elements)), key=elements.__getitem__),
+        lambda i: (elements[i].file, elements[i].split, elements[i].record // BATCH),
     ):
-        memory = tuple((e.payload, e.record, e.offset) for e in run)
-        yield _shard(file, split or own_split, side, memory), [payload for payload, *_ in memory]
+        positions = list(run)
+        memory = tuple((e.payload, e.record, e.offset) for e in (elements[i] for i in positions))
+        yield _shard(file, split or own_split, side, memory), positions
 
 
 def _shard(

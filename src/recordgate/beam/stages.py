@@ -9,6 +9,7 @@ from typing import Any
 
 import apache_beam as beam
 from apache_beam.metrics import Metrics
+from apache_beam.transforms.window import GlobalWindows
 
 from recordgate.jobs import Job, Output, Send
 from recordgate.report.model import Report
@@ -75,6 +76,17 @@ def _step(function: Any, *args: Any) -> beam.PTransform:
     return beam.FlatMap(function, *args).with_output_types(Message)
 
 
+def _joining(more: beam.PCollection, label: str) -> beam.PCollection:
+    """Messages from outside the chain, in the chain's window and with the chain's coder."""
+    more |= f"Unwindow{label}" >> beam.WindowInto(GlobalWindows())
+    return more | f"Into{label}" >> _step(_same)
+
+
+def runner_name(pipeline: beam.Pipeline) -> str:
+    """Such as "dask" or "dataflow"."""
+    return type(pipeline.runner).__name__.lower().removesuffix("runner")
+
+
 def up_to(
     pipeline: beam.Pipeline, job: Job, stop: int, extra: Mapping[str, list[beam.PCollection]]
 ) -> beam.PCollection:
@@ -83,8 +95,7 @@ def up_to(
     for step, stage in enumerate(job.stages[:stop]):
         name = stage.title()
         if stage in extra:
-            # Tagged outputs have no type, and a key must have one coder wherever it comes from.
-            typed = [more | f"Into{name}{i}" >> _step(_same) for i, more in enumerate(extra[stage])]
+            typed = [_joining(more, f"{name}{i}") for i, more in enumerate(extra[stage])]
             stream = (stream, *typed) | f"Before{name}" >> beam.Flatten()
         stream |= f"GroupFor{name}" >> beam.GroupByKey()
         stream |= name >> _step(_run, job, step)

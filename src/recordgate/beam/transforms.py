@@ -1,12 +1,14 @@
 """The public transforms."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
 
 from recordgate.beam import elements
-from recordgate.beam.stages import messages, run_stages, up_to
+from recordgate.beam.batching import map_batches
+from recordgate.beam.stages import messages, run_stages, runner_name, up_to
 from recordgate.contract.load import SAFETYNET, ContractLike, find_contract, load_contract
 from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
@@ -17,8 +19,6 @@ from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.setups import RANGE_BYTES, Names, Splits, diff_job, to_dataset, validation_job
 from recordgate.storage import PathLike
 from recordgate.validation.job import Validation
-
-_BATCH_BYTES = 16 << 20
 
 
 class DeriveExpectedKeys(beam.PTransform):
@@ -72,7 +72,7 @@ class ReadRecords(beam.PTransform):
         shards = up_to(begin.pipeline, job, job.stages.index("read"), {})
         located = shards | beam.GroupByKey() | beam.Values() | "Read" >> beam.FlatMap(_read, job)
         records = located | "Payloads" >> beam.Map(_payload)
-        records.recordgate_located = located  # For `_batches`.
+        records.recordgate_located = located  # For `_records`.
         return records
 
 
@@ -93,13 +93,19 @@ class _Outputs(dict[str, beam.PCollection]):
         return self[name]
 
 
-def _batches(records: beam.PCollection, label: str) -> beam.PCollection:
-    least = _BATCH_BYTES // elements.BATCH  # So that a batch is bounded in count and in size.
-    return getattr(records, "recordgate_located", records) | f"Batch{label}" >> beam.BatchElements(
-        min_batch_size=_BATCH_BYTES,
-        max_batch_size=_BATCH_BYTES,
-        element_size_fn=lambda element: max(least, elements.size_of(element)),
-    )
+def _records(source: beam.PCollection, transform: str) -> beam.PCollection:
+    """The records to check, with their places if they come straight from ReadRecords."""
+    if not source.is_bounded:
+        raise RecordgateError(
+            f"{transform} makes one report of all its input, so the input must be bounded; "
+            "this PCollection is unbounded"
+        )
+    if runner_name(source.pipeline) == "dask":
+        # It would lose the last batch of each bundle, and mix the outputs.
+        raise RecordgateError(
+            f"DaskRunner cannot run {transform} on a PCollection; give it the files' location"
+        )
+    return getattr(source, "recordgate_located", source)
 
 
 class ValidateRecords(beam.PTransform):
@@ -110,6 +116,7 @@ class ValidateRecords(beam.PTransform):
 
     A PCollection of serialized Examples also gives `valid` and `invalid`, by the rules about one
     record: repeated ids and leaks are only reported. `split` is then the name of their split.
+    Each record keeps its event time and windows. The one report is in the global window.
     """
 
     def __init__(
@@ -145,25 +152,24 @@ class ValidateRecords(beam.PTransform):
             )
         if not job.in_memory:
             return _Outputs(report=run_stages(source.pipeline, job))
-        checked = _batches(source, "Records") | "Check" >> beam.FlatMap(
-            _check, job, self._split
-        ).with_outputs("valid", "invalid", main="messages")
+        records, check = _records(source, "ValidateRecords"), partial(_check, job, self._split)
+        checked = map_batches(records, "Check", check, "valid", "invalid", "messages")
         report = run_stages(source.pipeline, job, {"scan": [checked.messages]})
         return _Outputs(valid=checked.valid, invalid=checked.invalid, report=report)
 
 
-def _check(batch: Sequence[Any], job: Validation, split: str | None) -> Iterator[Any]:
-    for shard, members in elements.to_memory_shards(batch, None, split):
+def _check(job: Validation, split: Any, batch: Sequence[Any]) -> Iterator[Any]:
+    for shard, positions in elements.to_memory_shards(batch, None, split):
         check = job.start_check(shard, explain=True)
         outputs = list(job.check_shard(shard, check))
         if job.contract and job.keyed:
             keys = elements.with_only(shard, (*job.contract.id, *job.contract.group))
             outputs.append(Send("describe", shard.number, keys))
-        yield from messages(job, outputs, shard.number)
-        for (_, index, _), element in zip(shard.memory or (), members, strict=True):
-            yield beam.pvalue.TaggedOutput(
-                "invalid" if index in check.rejected else "valid", element
-            )
+        for message in messages(job, outputs, shard.number):
+            yield "messages", message, None
+        for (payload, index, _), position in zip(shard.memory or (), positions, strict=True):
+            record = payload if isinstance(batch[position], elements.Located) else batch[position]
+            yield "invalid" if index in check.rejected else "valid", record, position
 
 
 class DiffRecords(beam.PTransform):
@@ -173,7 +179,8 @@ class DiffRecords(beam.PTransform):
         (control_examples, candidate_examples) | DiffRecords(contract)
 
     PCollections, which may also come as a dict of "control" and "candidate", have no order. So
-    with no id they pair by content.
+    with no id they pair by content. Records pair across windows, and the report is in the global
+    window.
     """
 
     def __init__(
@@ -220,19 +227,16 @@ class DiffRecords(beam.PTransform):
             return run_stages(source.pipeline, job)
         keys, records = [], []
         for side, collection in zip(SIDES, sides, strict=True):
-            label = side.title()
-            sent = _batches(collection, label) | f"Key{label}" >> beam.FlatMap(
-                _key, job, side
-            ).with_outputs("records", main="keys")
+            given, key = _records(collection, "DiffRecords"), partial(_key, job, side)
+            sent = map_batches(given, f"Key{side.title()}", key, "scan", "fetch")
             # The records skip the shuffles before the stage that needs them.
-            keys.append(sent.keys)
-            records.append(sent.records)
+            keys.append(sent.scan)
+            records.append(sent.fetch)
         return run_stages(sides[0].pipeline, job, {"scan": keys, "fetch": records})
 
 
-def _key(batch: Sequence[Any], job: Diff, side: str) -> Iterator[Any]:
+def _key(job: Diff, side: str, batch: Sequence[Any]) -> Iterator[Any]:
     for shard, _ in elements.to_memory_shards(batch, side, None):
-        yield from messages(job, job.run_stage("scan", shard.number, [shard]), shard.number)
-        yield beam.pvalue.TaggedOutput(
-            "records", ((job.stages.index("fetch"), shard.number), shard)
-        )
+        for message in messages(job, job.run_stage("scan", shard.number, [shard]), shard.number):
+            yield "scan", message, None
+        yield "fetch", ((job.stages.index("fetch"), shard.number), shard), None
