@@ -135,7 +135,7 @@ def _write(payloads: Iterable[bytes], out: str, options: Options, tally: Tally) 
                 tally.add("empty-dataset", None, Sample(detail="the source has no rows"))
             if _has_errors(tally):
                 raise _Abandoned
-            if storage.file_size(out):
+            if storage.file_size(storage.resolved(out)):
                 tally.notes.add("It replaced the file that was there.")
     except _Abandoned:
         pass

@@ -39,23 +39,13 @@ def refuse_as_output(out: str, inputs: Iterable[str]) -> None:
     """`inputs` are files and folders."""
     if out.endswith("/") or not (storage.is_url(out) or _is_free_or_file(out)):
         raise RecordgateError(f"{out} is not a file; the output is one file")
-    target = _resolved(out)
+    target = storage.resolved(out)
     for path in inputs:
-        resolved = _resolved(path)
-        if target == resolved or _same_file(out, path):
+        if storage.same_file(out, path):
             raise RecordgateError(f"{out} is an input; write the output somewhere else")
-        if target.startswith(resolved.rstrip("/") + "/"):
+        if target.startswith(storage.resolved(path).rstrip("/") + "/"):
             raise RecordgateError(f"{out} is inside the source; write the output somewhere else")
 
 
 def _is_free_or_file(path: str) -> bool:
     return os.path.isfile(path) or not (os.path.exists(path) or os.path.isdir(path or "."))
-
-
-def _resolved(path: str) -> str:
-    return path if storage.is_url(path) else os.path.realpath(path)
-
-
-def _same_file(a: str, b: str) -> bool:
-    """Two names can be one file through a hard link, or where letter case does not count."""
-    return os.path.exists(a) and os.path.exists(b) and os.path.samefile(a, b)

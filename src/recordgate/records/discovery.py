@@ -1,25 +1,22 @@
 """Finds a dataset's shards, and the split of each."""
 
 import os
-import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import takewhile
 from typing import NamedTuple
 
 from recordgate import _native, storage
 from recordgate.errors import RecordgateError
-from recordgate.records import stream
+from recordgate.records import dataset_info, shard_names, stream
 from recordgate.records.shard import Reading
-from recordgate.storage.local import UNREADABLE
+from recordgate.records.splits import Split, splits_of
+from recordgate.storage.globs import Glob, is_glob
+from recordgate.storage.stats import SPECIAL, UNREACHABLE, Stat
 
-_SHARD_NAME = re.compile(
-    r"records\..*|.*tfrec.*|.*\.(records?|pbr|recordio)|part-.*|.*-\d{5,}-of-\d{5,}.*", re.DOTALL
-)
-_SIDE_FILES = (".json", ".pbtxt", ".idx", ".index", ".crc", ".md5", ".sha1", ".sha256")
 _MOST_OPENED = 100  # Of the files passed over.
-_SPLIT_WORDS = ("train", "val", "validation", "eval", "dev", "test")
 
 
 class File(NamedTuple):
@@ -27,14 +24,29 @@ class File(NamedTuple):
     path: str
     size: int
     split: str | None = None
+    version: str = ""  # As in `Stat`.
+    listed_records: int | None = None  # How many a dataset_info.json says that it holds.
+
+
+class Info(NamedTuple):
+    """A dataset_info.json of the dataset."""
+
+    name: str
+    shards: dict[str, dataset_info.Listed]  # Those asked for, there or not, by relative path.
+    fault: str | None = None  # Why it cannot be read.
 
 
 class Listing(NamedTuple):
+    dataset: "Dataset"
     files: list[File]  # Sorted by name.
     passed_over: list[str]
     single: bool = False  # The dataset was named as one file.
     overlooked: tuple[str, ...] = ()  # Passed over for their names alone, and holding records.
+    aliases: tuple[str, ...] = ()  # Passed over as second names, through links, of shards.
+    assumed_splits: tuple[str, ...] = ()  # Sub-folders that were taken for splits.
     idle_splits: tuple[tuple[str, str], ...] = ()  # The `--split` flags that match no file.
+    idle_patterns: tuple[str, ...] = ()
+    infos: tuple[Info, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,115 +57,197 @@ class Dataset:
     patterns: tuple[str, ...] = ()
     splits: tuple[tuple[str, str], ...] = ()  # Names with their globs.
     only: frozenset[str] | None = None  # The shards' names, where they are known.
+    # Splits with the globs that a trainer reads them by. If given, every match is a shard, whatever
+    # its name, and `location` is just what the names are relative to.
+    exact: tuple[tuple[str, str], ...] = ()
     reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
 
     def folder(self) -> str:
         """Where the dataset's contract and options are, and what its shards are relative to."""
-        if storage.file_size(self.location) is not None:
+        if storage.stat(self.location) is not None:
             return os.path.dirname(self.location)
-        if _is_glob(self.location) and storage.list_files(self.location) is None:
-            return _glob_root(self.location)
-        return self.location
+        glob = self.glob()
+        return glob.root if glob else self.location
+
+    def glob(self) -> Glob | None:
+        """None if the location has no wildcard, or is a folder with one in its name."""
+        is_pattern = is_glob(self.location) and storage.list_files(self.location) is None
+        return Glob(self.location) if is_pattern else None
 
     def discover(self) -> Listing:
-        size = storage.file_size(self.location)
-        if size is not None:
-            name = os.path.basename(self.location)
-            return Listing([File(name, self.location, size, self._named_split(name))], [], True)
-        files, passed_over, unknown = [], [], []
-        for name, (path, size, globbed) in sorted(self._candidates().items()):
-            is_shard = self._is_shard(name, globbed)
-            # A broken link may stand for a whole split, as when a volume is not mounted.
-            if size == UNREADABLE and (is_shard or _may_be_folder(name, path)):
-                raise RecordgateError(f"cannot read {path}: it is a broken link or a special file")
-            if not is_shard:
-                passed_over.append(name)
-                if size > 0 and self._is_shard(name, globbed=True):
-                    unknown.append(File(name, path, size))
-            else:
-                files.append(File(name, path, size, self._named_split(name) or _split_of(name)))
-        idle = (s for s in self.splits if not any(_matches(file.name, s[1]) for file in files))
-        overlooked = (file.name for file in unknown[:_MOST_OPENED] if _holds_records(file))
-        return Listing(files, passed_over, False, tuple(overlooked), tuple(idle))
+        if self.exact:
+            return Listing(self, sorted(self._exact_files()), [])
+        stat = storage.stat(self.location)
+        if stat is None:
+            return _Search(self).run()
+        name = os.path.basename(self.location)
+        file = File(name, self.location, stat.size, self.named_split(name), stat.version)
+        return Listing(self, [file], [], single=True)
 
-    def _candidates(self) -> dict[str, tuple[str, int, bool]]:
-        """By name: the path, the size, and whether the glob named the file itself."""
-        location = self.location
-        files = storage.list_files(location)
-        if files is not None:
-            return {name: (os.path.join(location, name), size, False) for name, size in files}
-        matches = storage.match(location) if _is_glob(location) else []
-        if not matches:
-            raise RecordgateError(f"no file or folder matches {location}")
-        root = _glob_root(location)
-        found = {}
-        for path, size in sorted(matches, key=lambda match: match[1] is not None):
-            name = os.path.relpath(path, root or ".")
-            if size is not None:
-                found[name] = path, size, not location.endswith("**")
-                continue
-            for inner, inner_size in storage.list_files(path) or []:
-                found[os.path.normpath(os.path.join(name, inner))] = (
-                    os.path.join(path, inner),
-                    inner_size,
-                    False,
-                )
-        return found
-
-    def _is_shard(self, name: str, globbed: bool) -> bool:
-        if self.only is not None:
-            return name in self.only
-        base = os.path.basename(name).lower().removesuffix(".gz")
-        if any(part.startswith(".") for part in name.split("/")):
-            return False
-        asked = self.patterns or ((self.location,) if globbed else ())
-        if base.endswith(_SIDE_FILES):  # Unless a pattern asks for that very ending.
-            ending = os.path.splitext(base)[1]
-            if not any(glob.lower().removesuffix(".gz").endswith(ending) for glob in asked):
-                return False
-        if self.patterns:
-            return any(_matches(name, glob) for glob in self.patterns)
-        rows = self.reading.rows
-        return globbed or (rows.is_shard(base) if rows else bool(_SHARD_NAME.fullmatch(base)))
-
-    def _named_split(self, name: str) -> str | None:
+    def named_split(self, name: str) -> str | None:
         return next((split for split, glob in self.splits if _matches(name, glob)), None)
 
-
-def _holds_records(file: File) -> bool:
-    with suppress(RecordgateError, stream.Broken), stream.Source(file.path, file.size) as source:
-        head = source.read(1 << 12)
-        chunks = stream.chunks(source, head, stream.compression_of(head, file.path))
-        return _native.sniff(next(chunks)) is not None
-    return False
-
-
-def _may_be_folder(name: str, path: str) -> bool:
-    hidden = any(part.startswith(".") for part in name.split("/"))
-    return not (hidden or os.path.splitext(name)[1] or os.path.exists(path))
-
-
-def _is_glob(location: str) -> bool:
-    return re.search(r"[*?[]", location) is not None
+    def _exact_files(self) -> Iterator[File]:
+        for split, pattern in dict.fromkeys(self.exact):
+            glob = Glob(pattern)
+            for name, stat in glob.list_files():
+                path = os.path.join(glob.root, name)
+                if glob.names_folder_of(name):
+                    raise RecordgateError(
+                        f"{pattern} matches a folder, which a trainer cannot read: it holds {path}"
+                    )
+                if glob.names_file(name):
+                    _require_readable(path, stat)
+                    name = os.path.relpath(path, self.location)
+                    yield File(name, path, stat.size, split, stat.version)
 
 
-def _glob_root(location: str) -> str:
-    root = "/".join(takewhile(lambda part: not _is_glob(part), location.split("/")))
-    return root or ("/" if location.startswith("/") else "")
+class _Search:
+    """One listing of a folder or a glob, sorted into shards and the rest."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset, self.glob = dataset, dataset.glob()
+        self.root = self.glob.root if self.glob else dataset.location
+        listed = self.glob.list_files() if self.glob else storage.list_files(self.root)
+        self.stats = dict(sorted(listed or ()))
+        for name, stat in self.stats.items():
+            # A broken link may stand for a whole split, as when a volume is not mounted.
+            if stat.size == UNREACHABLE and self._may_hold_shards(name):
+                _require_readable(self._path(name), stat)
+        self.names = [name for name in self.stats if self._is_within(name)]
+        if listed is None or (self.glob and not self.names):
+            raise RecordgateError(f"no file or folder matches {dataset.location}")
+
+    def run(self) -> Listing:
+        dataset = self.dataset
+        infos = tuple(self._infos())
+        listed = {name: shard for info in infos for name, shard in info.shards.items()}
+        shards = self._shards(listed)
+        for name in shards:
+            _require_readable(self._path(name), self.stats[name])
+        splits = self._splits(shards, listed)
+        aliases = self._aliases(splits)
+        if aliases:
+            splits = self._splits([name for name in shards if name not in aliases], listed)
+        files = []
+        for name, split in splits.items():
+            size, version, _ = self.stats[name]
+            records = listed[name].records if name in listed else None
+            files.append(File(name, self._path(name), size, split.name, version, records))
+        passed_over = [name for name in self.names if name not in splits]
+        unknown = [n for n in passed_over if n not in aliases and self._is_asked_for(n) is None]
+        return Listing(
+            dataset,
+            files,
+            passed_over,
+            overlooked=tuple(filter(self._holds_records, unknown[:_MOST_OPENED])),
+            aliases=tuple(sorted(aliases)),
+            assumed_splits=tuple(sorted({s.name for s in splits.values() if s.name and s.assumed})),
+            idle_splits=tuple(s for s in dataset.splits if not _matches_any(shards, s[1])),
+            idle_patterns=tuple(p for p in dataset.patterns if not _matches_any(shards, p)),
+            infos=infos,
+        )
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self.root, name)
+
+    def _is_within(self, name: str) -> bool:
+        return not self.glob or self.glob.names_file(name) or self.glob.names_folder_of(name)
+
+    def _may_hold_shards(self, name: str) -> bool:
+        return not shard_names.is_side_file(name) and (
+            not self.glob or self.glob.reaches_into(name)
+        )
+
+    def _is_asked_for(self, name: str) -> bool | None:
+        """Whether a file is a shard, or None if that is left to the usual names."""
+        dataset = self.dataset
+        if dataset.only is not None:
+            return name in dataset.only
+        if shard_names.is_hidden(name):
+            return False
+        globbed = bool(self.glob and self.glob.names_file(name))
+        base = shard_names.bare(name)
+        if base.endswith(shard_names.SIDE_ENDINGS):
+            asked = dataset.patterns or ((dataset.location,) if globbed else ())
+            ending = os.path.splitext(base)[1]
+            if not any(shard_names.bare(glob).endswith(ending) for glob in asked):
+                return False
+        if dataset.patterns:
+            return any(_matches(name, glob) for glob in dataset.patterns)
+        return globbed or None
+
+    def _shards(self, listed: Collection[str]) -> list[str]:
+        answers = {name: self._is_asked_for(name) for name in self.names}
+        undecided = [name for name, answer in answers.items() if answer is None]
+        if rows := self.dataset.reading.rows:
+            usual = {name for name in undecided if rows.is_shard(shard_names.bare(name))}
+        else:
+            usual = shard_names.named_as_shards(undecided, self._holds_records)
+        return [name for name, asked in answers.items() if asked or name in usual or name in listed]
+
+    def _splits(
+        self, shards: list[str], listed: dict[str, dataset_info.Listed]
+    ) -> dict[str, Split]:
+        splits = dict(zip(shards, splits_of(shards), strict=True))
+        for name in shards:
+            if stated := self.dataset.named_split(name) or (name in listed and listed[name].split):
+                splits[name] = Split(stated)
+        return splits
+
+    def _aliases(self, splits: dict[str, Split]) -> set[str]:
+        """The further names that links to folders give a shard, unless they add a split to it."""
+        if not any(self.stats[name].real_path for name in splits):
+            return set()
+        root = storage.resolved(self.root or os.curdir)
+        names_of = defaultdict(list)
+        for name in sorted(splits, key=lambda name: bool(self.stats[name].real_path)):
+            names_of[self.stats[name].real_path or os.path.join(root, name)].append(name)
+        aliases = set()
+        for names in names_of.values():
+            stated = {s: n for n in names[::-1] if (s := splits[n]).name and not s.assumed}
+            aliases |= set(names) - set(stated.values() or names[:1])
+        return aliases
+
+    def _infos(self) -> Iterator[Info]:
+        if self.dataset.reading.rows:
+            return
+        for name, stat in self.stats.items():
+            folder, base = os.path.split(name)
+            if base != dataset_info.FILE or shard_names.is_hidden(name):
+                continue
+            _require_readable(self._path(name), stat)
+            try:
+                listed = dataset_info.listed_shards(storage.read_text(self._path(name)))
+            except ValueError as error:
+                yield Info(name, {}, str(error))
+                continue
+            shards = {os.path.join(folder, shard.name): shard for shard in listed}
+            asked = (n for n in shards if self._is_within(n) and self._is_asked_for(n) is not False)
+            yield Info(name, {shard: shards[shard] for shard in asked})
+
+    def _holds_records(self, name: str) -> bool:
+        path, size = self._path(name), self.stats[name].size
+        if size <= 0:
+            return False
+        with suppress(RecordgateError, stream.Broken), stream.Source(path, size) as source:
+            head = source.read(1 << 12)
+            chunks = stream.chunks(source, head, stream.compression_of(head, path))
+            return _native.sniff(next(filter(None, chunks), b"")) is not None
+        return False
+
+
+def _require_readable(path: str, stat: Stat) -> None:
+    if stat.size < 0:
+        cause = "it is a pipe or a device" if stat.size == SPECIAL else stat.version
+        raise RecordgateError(f"cannot read {path}: {cause}")
 
 
 def _matches(name: str, glob: str) -> bool:
-    return fnmatchcase(name, glob) or fnmatchcase(os.path.basename(name), glob)
+    """As `--pattern` and `--split` match: `*` crosses `/`, and `**/` is also no folder."""
+    globs = {glob, os.path.normpath(glob), glob.replace("**/", "")}
+    return any(fnmatchcase(text, g) for text in (name, os.path.basename(name)) for g in globs)
 
 
-def _split_of(name: str) -> str | None:
-    *folders, base = os.fsencode(name).decode("utf-8", "backslashreplace").split("/")
-    for folder in folders:
-        if folder.startswith("Split-") and folder != "Split-":
-            return folder.removeprefix("Split-")
-        if folder.lower() in _SPLIT_WORDS:
-            return folder.lower()
-    for word in re.findall(r"[a-z]+", base.lower()):
-        if word in _SPLIT_WORDS:
-            return str(word)
-    return folders[0] if folders else None
+def _matches_any(names: list[str], glob: str) -> bool:
+    return any(_matches(name, glob) for name in names)

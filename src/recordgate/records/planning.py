@@ -46,10 +46,11 @@ def to_shards(
     numbers = split_numbers(found, *others)
     template = Shard(None, side=side, reading=dataset.reading, buckets=bucket_count(found, *others))
     shards, number = [], int(side == "candidate")
-    for name, path, size, split in found.files:
-        fields = {"name": name, "path": path, "size": size, "split": split}
-        shards.append(replace(template, **fields, number=number, split_number=numbers[split]))  # type: ignore[arg-type]
-        number += 2 * spans.range_count(size, range_bytes)
+    for file in found.files:
+        shard = replace(template, name=file.name, path=file.path, size=file.size, split=file.split)
+        shard = replace(shard, listed_records=file.listed_records)
+        shards.append(replace(shard, number=number, split_number=numbers[file.split]))
+        number += 2 * spans.range_count(file.size, range_bytes)
     if number > 2 * _MOST_SHARDS:
         raise RecordgateError(
             f"{dataset.location} has more than {_MOST_SHARDS:,} shards, the limit"
@@ -143,6 +144,9 @@ def split_names(tally: Tally) -> dict[int, str | None]:
 
 def conclude_reading(tally: Tally, side: str | None, required_splits: Sequence[str] = ()) -> None:
     """Adds what can be said of one dataset only once all its shards are read."""
+    if snapshot := tally.kept.get(("snapshot", side)):
+        snapshot.require_unchanged()
+        required_splits = [*required_splits, *(split for split, _ in snapshot.dataset.exact)]
     if not tally.counts["frames", side]:
         detail = "no records were found"
         if passed_over := tally.counts["passed_over", side]:

@@ -7,13 +7,19 @@ from itertools import chain
 from recordgate import _native
 from recordgate.jobs import Progress
 from recordgate.records import damage, stream
-from recordgate.records.shard import Shard
+from recordgate.records.dataset_info import FILE as INFO_FILE
+from recordgate.records.shard import NO_END, Shard
 from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.words import plural
 
 _FORMAT_NAMES = {"EXAMPLE": "TFRecord", "RECORDIO": "RecordIO"}
 _OTHER_FORMAT = (
     "Is this the file that you meant? `recordgate convert` reads Parquet and numpy files, "
     "and --fg-config reads RTP rows."
+)
+_MISCOUNTED = (
+    "Copy or generate the dataset again. To keep it as it is, `recordgate repair` writes a copy "
+    "with the true counts."
 )
 
 
@@ -48,6 +54,10 @@ class Reader:
             counts["frames", shard.side] = 1
         else:
             self.tally.add("empty-file", None, shard.sample(detail="the shard holds no records"))
+        listed = shard.listed_records
+        if listed not in (None, self.frames_seen) and shard.span.stop == NO_END:
+            detail = f"it has {plural(self.frames_seen, 'record')}, and {INFO_FILE} says {listed:,}"
+            self.tally.add("count-mismatch", None, shard.sample(detail=detail), hint=_MISCOUNTED)
 
     def _batches(self) -> Iterator[_native.Batch]:
         shard = self.shard

@@ -71,6 +71,7 @@ class Shard:
     number: int = 0
     split: str | None = None
     split_number: int = 0  # 0 for no split.
+    listed_records: int | None = None  # How many the dataset's metadata says that the file holds.
     side: str | None = None
     reading: Reading = Reading()
     format: str = "EXAMPLE"  # The dataset's, as a name in _native.Format.

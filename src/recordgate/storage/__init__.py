@@ -11,6 +11,7 @@ from typing import IO
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_CONFIG_BYTES
 from recordgate.storage import local
+from recordgate.storage.stats import Stat
 
 PathLike = str | os.PathLike[str]
 
@@ -41,24 +42,35 @@ def failing_as(verb: str, path: str) -> Iterator[None]:
         raise RecordgateError(f"cannot {verb} {path}: {cause}") from error
 
 
-def file_size(path: str) -> int | None:
-    """The size of the file at `path`, or None if there is no file (a folder is none)."""
+def stat(path: str) -> Stat | None:
+    """None if there is no file at `path`. A folder is none."""
     with failing_as("read", path):
-        size: int | None = _system(path).file_size(path)
-    return size
+        found: Stat | None = _system(path).stat(path)
+    return found
 
 
-def list_files(folder: str) -> list[tuple[str, int]] | None:
-    """The relative path and size of each file at any depth, or None if there is no such folder."""
+def file_size(path: str) -> int | None:
+    found = stat(path)
+    return None if found is None else found.size
+
+
+def list_files(folder: str) -> list[tuple[str, Stat]] | None:
+    """Each file at any depth, by its relative path. None if there is no such folder."""
     with failing_as("list", folder):
-        files: list[tuple[str, int]] | None = _system(folder).list_files(folder)
+        files: list[tuple[str, Stat]] | None = _system(folder).list_files(folder)
     return files
 
 
-def match(pattern: str) -> list[tuple[str, int | None]]:
-    """What a glob matches: files with their sizes, and folders with None."""
-    with failing_as("list", pattern):
-        return list(_system(pattern).match(pattern))
+def resolved(path: str) -> str:
+    """The one spelling of a path, which need not exist."""
+    return path.rstrip("/") if is_url(path) else os.path.realpath(path)
+
+
+def same_file(a: str, b: str) -> bool:
+    """Two names can also be one file through a hard link, or where letter case does not count."""
+    return resolved(a) == resolved(b) or (
+        os.path.exists(a) and os.path.exists(b) and os.path.samefile(a, b)
+    )
 
 
 def open_file(path: str) -> IO[bytes]:

@@ -1,56 +1,86 @@
 """The local file system."""
 
-import glob
 import os
 import shutil
-import stat
-from collections.abc import Iterator
+import stat as modes
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
 from recordgate.errors import RecordgateError
+from recordgate.storage.stats import SPECIAL, UNREACHABLE, Stat
 
-# The size listed for a broken link or a special file. It matters only if it is named as a shard.
-UNREADABLE = -1
+_MOST_WAYS = 100  # To one folder. Links among folders can multiply the ways without end.
 
 
-def file_size(path: str) -> int | None:
+def _to_stat(status: os.stat_result, real_path: str | None = None) -> Stat:
+    # Not the inode, which mounted buckets and network shares do not keep steady.
+    version = f"{status.st_mtime_ns}-{status.st_ctime_ns}"
+    return Stat(status.st_size if modes.S_ISREG(status.st_mode) else SPECIAL, version, real_path)
+
+
+def stat(path: str) -> Stat | None:
     try:
         status = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):
+        if os.path.islink(path) and not os.path.exists(path):
+            raise RecordgateError(f"cannot read {path}: it is a broken link") from None
         return None
-    if stat.S_ISDIR(status.st_mode):
+    if modes.S_ISDIR(status.st_mode):
         return None
-    if not stat.S_ISREG(status.st_mode):
+    if not modes.S_ISREG(status.st_mode):
         raise RecordgateError(f"cannot read {path}: it is a pipe or a device; save it to a file")
-    return status.st_size
+    return _to_stat(status)
 
 
-def _size(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else UNREADABLE
+def list_files(
+    folder: str, enter: Callable[[str], bool] = lambda name: True
+) -> list[tuple[str, Stat]] | None:
+    """Follows links, but not back into a folder that it is in. `enter` picks the sub-folders."""
+    if not os.path.isdir(folder):
+        return None
+    files = []
+    ways: Counter[str] = Counter()
+    # Each folder's name, the real paths down to it, and whether a link led there.
+    pending = [("", [os.path.realpath(folder)], False)]
+    while pending:
+        prefix, real_paths, linked = pending.pop()
+        for entry in _entries(os.path.join(folder, prefix), hidden="/." in f"/{prefix}"):
+            name = prefix + entry.name
+            real_path = os.path.join(real_paths[-1], entry.name)
+            try:
+                status = entry.stat()
+            except OSError as error:
+                gone = isinstance(error, FileNotFoundError)
+                if entry.is_symlink() or not gone:
+                    cause = "it is a broken link" if gone else str(error.strerror)
+                    files.append((name, Stat(UNREACHABLE, cause)))
+                continue
+            if not modes.S_ISDIR(status.st_mode):
+                files.append((name, _to_stat(status, real_path if linked else None)))
+                continue
+            real_path = os.path.realpath(real_path) if entry.is_symlink() else real_path
+            if real_path in real_paths or not enter(name):
+                continue
+            ways[real_path] += 1
+            if ways[real_path] > _MOST_WAYS:
+                raise RecordgateError(
+                    f"cannot list {folder}: links lead to {real_path} in over {_MOST_WAYS} ways"
+                )
+            pending.append((f"{name}/", [*real_paths, real_path], linked or entry.is_symlink()))
+    return files
 
 
-def list_files(folder: str) -> list[tuple[str, int]] | None:
-    return list(_walk(folder, frozenset())) if os.path.isdir(folder) else None
-
-
-def _walk(folder: str, above: frozenset[str]) -> Iterator[tuple[str, int]]:
-    real = os.path.realpath(folder)
-    if real in above:  # A link to a folder that holds it.
-        return
-    with os.scandir(folder) as scan:
-        entries = list(scan)
-    for entry in entries:
-        if entry.is_dir():
-            for name, size in _walk(entry.path, above | {real}):
-                yield f"{entry.name}/{name}", size
-        else:
-            yield entry.name, _size(entry.path)
-
-
-def match(pattern: str) -> Iterator[tuple[str, int | None]]:
-    for path in glob.iglob(pattern, recursive=True):
-        yield path, None if os.path.isdir(path) else _size(path)
+def _entries(folder: str, hidden: bool) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as scan:
+            return list(scan)
+    except OSError as error:
+        if hidden:  # No shard is looked for there.
+            return []
+        name = os.path.normpath(folder)
+        raise RecordgateError(f"cannot list {name}: {error.strerror}") from error
 
 
 def open_file(path: str) -> IO[bytes]:
@@ -101,4 +131,4 @@ def folder_whole(path: str) -> Iterator[str]:
 
 
 def delete(path: str) -> None:
-    os.unlink(path)
+    os.unlink(os.path.realpath(path))  # As `write_whole` replaces the file and not a link to it.

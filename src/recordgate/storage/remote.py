@@ -11,6 +11,7 @@ from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from recordgate.errors import RecordgateError
+from recordgate.storage.stats import Stat
 
 _EXTRAS = {"gs": "gcp", "s3": "aws"}
 
@@ -31,25 +32,23 @@ def _system(path: str) -> Any:
         raise RecordgateError(f"no file system opens {path}{advice}") from error
 
 
-def file_size(path: str) -> int | None:
+def stat(path: str) -> Stat | None:
     system = _system(path)
     if path.endswith("/") or path.count("/") < 3 or not system.exists(path):
         return None
-    return int(system.size(path))
+    return _to_stat(system.metadata(path))
 
 
-def list_files(folder: str) -> list[tuple[str, int]] | None:
+def _to_stat(metadata: Any) -> Stat:
+    return Stat(metadata.size_in_bytes, str(metadata.last_updated_in_seconds))
+
+
+def list_files(folder: str) -> list[tuple[str, Stat]] | None:
     prefix = folder.rstrip("/") + "/"
     # `match` would read brackets and stars in the folder's own name as a pattern.
     found = _system(folder)._list(prefix)
-    files = [(f.path[len(prefix) :], f.size_in_bytes) for f in found if not f.path.endswith("/")]
+    files = [(f.path[len(prefix) :], _to_stat(f)) for f in found if not f.path.endswith("/")]
     return files or None
-
-
-def match(pattern: str) -> Iterator[tuple[str, int]]:
-    for found in _system(pattern).match([pattern])[0].metadata_list:
-        if not found.path.endswith("/"):
-            yield found.path, found.size_in_bytes
 
 
 def open_file(path: str) -> IO[bytes]:

@@ -1,0 +1,59 @@
+"""Tells a folder's shards from the files beside them."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+
+# Such as data-00001-of-00004.gz: what comes first, the number, the joint, the total, and the rest.
+NUMBERED = re.compile(r"(.*(?<!\d))(\d{1,9})([-_.]?of[-_.]?)(\d{1,9})(?!\d)([^/]*)", re.S | re.I)
+
+_SHARD = re.compile(
+    r"records\..*|.*tfrec.*|.*\.(records?|pbr|recordio)|part-.*|.*-\d{5,}-of-\d{5,}.*", re.DOTALL
+)
+# Never shards, unless a pattern asks for that very ending.
+SIDE_ENDINGS = (".json", ".pbtxt", ".idx", ".index", ".crc", ".md5", ".sha1", ".sha256")
+# Shards only if some file with that ending holds records.
+_OTHER_ENDINGS = frozenset(
+    """
+    .txt .text .md .rst .log .out .err .csv .tsv .jsonl .ndjson .pdf .html .htm .xml .xlsx
+    .yaml .yml .toml .ini .cfg .conf .config .gin .textproto .proto .properties .diff .patch
+    .py .pyc .pyi .ipynb .sh .bash .bat .ps1 .sql .cc .cpp .h .go .java .scala .js .r .rs .mk
+    .dvc .lock .done .ok .success .meta .metadata .manifest .info .stats .schema .count .tfindex
+    .sha .sha512 .md5sum .sha256sum .checksum .checksums .crc32 .crc32c .etag .sig .asc
+    .png .jpg .jpeg .gif .svg
+    """.split()  # noqa: SIM905 (a table)
+)
+_MOST_OPENED = 20  # Of the files with one ending.
+
+
+def bare(name: str) -> str:
+    """A file's own name, in lower case and less `.gz`."""
+    return os.path.basename(name).lower().removesuffix(".gz")
+
+
+def is_hidden(name: str) -> bool:
+    return "/." in f"/{name}"
+
+
+def is_side_file(name: str) -> bool:
+    """Whether its name alone says that it is neither a shard nor a folder."""
+    ending = os.path.splitext(bare(name))[1]
+    return is_hidden(name) or ending in SIDE_ENDINGS or ending in _OTHER_ENDINGS
+
+
+def named_as_shards(names: Collection[str], holds_records: Callable[[str], bool]) -> set[str]:
+    """Content can only add a file, so a shard that is damaged past knowing is still read."""
+    shards = set()
+    doubtful = defaultdict(list)
+    for name in names:
+        base = bare(name)
+        ending = os.path.splitext(base)[1]
+        if _SHARD.fullmatch(base) and ending not in _OTHER_ENDINGS:
+            shards.add(name)
+        elif _SHARD.fullmatch(base) or NUMBERED.fullmatch(base):
+            doubtful[re.sub(r"\d+", "", ending)].append(name)
+    for alike in doubtful.values():
+        if any(map(holds_records, sorted(alike)[:_MOST_OPENED])):
+            shards.update(alike)
+    return shards

@@ -1,0 +1,81 @@
+"""Tells each shard's split from its path."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import reduce
+from operator import and_
+from typing import NamedTuple
+
+_WORDS = ("train", "val", "validation", "eval", "dev", "test")
+# These often name a project's folder too, as in training/val.record, so the others outrank them.
+_WEAK_WORDS = ("training", "testing", "valid")
+_PREFIX = "Split-"  # TFX's.
+
+
+class Split(NamedTuple):
+    name: str | None
+    assumed: bool = False  # It is a sub-folder's name, and nothing says that it is a split.
+
+
+def splits_of(names: Sequence[str]) -> list[Split]:
+    """The splits of a dataset's shards, given their relative paths."""
+    paths = [os.fsencode(name).decode("utf-8", "backslashreplace").split("/") for name in names]
+    clues = _without_shared([_clues(path) for path in paths])
+    depth = _telling_depth([path for path, found in zip(paths, clues, strict=True) if not found])
+    return [_split(path, found, depth) for path, found in zip(paths, clues, strict=True)]
+
+
+def _split(path: list[str], clues: list[str], depth: int) -> Split:
+    folders = path[:-1]
+    for folder in folders:
+        if folder.startswith(_PREFIX) and folder != _PREFIX:
+            return Split(folder.removeprefix(_PREFIX))
+    if clues:
+        return Split(clues[0])
+    return Split(folders[depth], assumed=True) if folders else Split(None)
+
+
+def _clues(path: list[str]) -> list[str]:
+    """The splits that a path speaks of, the likeliest first."""
+    *folders, base = path
+    in_folders = [folder.lower() for folder in folders if folder.lower() in _WORDS]
+    weak_folders = [folder.lower() for folder in folders if folder.lower() in _WEAK_WORDS]
+    # A dataset's name comes first and is joined by underscores: human_eval-train.tfrecord.
+    fields = re.split(r"[-.]", base.lower())[::-1]
+    alone = [field for field in fields if field in _WORDS + _WEAK_WORDS]
+    joined = [word for field in fields if field not in alone for word in _words_in(field)[::-1]]
+    in_name = [word for group in (alone, joined) for word in sorted(group, key=_is_weak)]
+    if in_name and in_name[0] in _WORDS:
+        return [*in_folders, *in_name, *weak_folders]
+    return [*in_folders, *weak_folders, *in_name]
+
+
+def _is_weak(word: str) -> bool:
+    return word in _WEAK_WORDS
+
+
+def _words_in(text: str) -> list[str]:
+    return [word for word in re.findall(r"[a-z]+", text.lower()) if word in _WORDS + _WEAK_WORDS]
+
+
+def _without_shared(clues: list[list[str]]) -> list[list[str]]:
+    """A word in every path, as in dev/train/ and dev/test/, is no split if each has another."""
+    distinct = {tuple(found) for found in clues}
+    if len(distinct) < 2:
+        return clues
+    shared = reduce(and_, map(Counter, distinct))
+    own = {found: list((Counter(found) - shared).elements()) for found in distinct}
+    if not all(own.values()):
+        return clues
+    return [own[tuple(found)] for found in clues]
+
+
+def _telling_depth(paths: list[list[str]]) -> int:
+    """Which folder of a path stands for its split: the first, but in data/train2017/ the second."""
+    folders = [path[:-1] for path in paths if path[1:]]
+    for depth, names in enumerate(map(set, zip(*folders, strict=False))):
+        if len(names) > 1:
+            return depth if any(map(_words_in, names)) else 0
+    return 0

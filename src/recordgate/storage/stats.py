@@ -1,0 +1,13 @@
+"""What a file system says of a file, without reading it."""
+
+from typing import NamedTuple
+
+# Sizes that only a local listing gives. Whether they matter depends on the entry's name.
+UNREACHABLE = -1  # A broken link, or one into a folder that is shut. `version` has the cause.
+SPECIAL = -2  # A pipe, a socket or a device.
+
+
+class Stat(NamedTuple):
+    size: int
+    version: str  # It changes whenever the file is written or replaced.
+    real_path: str | None = None  # Set if the listing reached the file through a link to a folder.
