@@ -13,11 +13,14 @@ NATIVE := $(wildcard native/*.cc native/*.h native/third_party/*.h)
 # Libraries that tests compare against, and that do not fit beside TFX.
 ORACLES := $(VENVS)/sagemaker/.ready $(VENVS)/tfds/.ready
 
-.PHONY: install demo check test test-latest test-wheel lint protos lock clean
+.PHONY: uv install oracles demo check test debian13 install-latest test-latest test-wheel lint \
+  protos lock clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(VENVS)/%/.ready
 
+uv: | $(UV)
 install: $(ENV)/.built
+oracles: $(ORACLES)
 
 demo: install
 	rm -rf build/demo
@@ -31,15 +34,22 @@ PYTEST = $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loa
 check: lint $(VENVS)/sagemaker/.ready
 	$(PYTEST) -p tests.support.without_tfx -q -rfE $(ARGS)
 
-test: install $(ORACLES)
+test: install oracles
 	$(PYTEST) $(ARGS)
 
 # The same suite on TFX 1.21, in a Debian 13 root unless this system is new enough.
 NEW_ENOUGH = $(PYTHON) -c "import platform, sys; \
   sys.exit(sys.version_info[:2] != (3, 13) or platform.libc_ver()[1] < '2.39')"
+latest = if $(NEW_ENOUGH); then make $(1); else scripts/in-debian13 make $(1) VENVS=/venvs; fi
+
+debian13:
+	$(NEW_ENOUGH) || scripts/in-debian13 true
+
+install-latest:
+	$(call latest,install oracles)
+
 test-latest:
-	if $(NEW_ENOUGH); then $(MAKE) test; \
-	else scripts/in-debian13 make test VENVS=/venvs ARGS="$(ARGS)"; fi
+	$(call latest,test ARGS="$(ARGS)")
 
 test-wheel: | $(UV)
 	scripts/test-installs $(UV)
@@ -63,9 +73,12 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(UV) tool run --quiet clang-format==19.1.7 --dry-run --Werror native/*.cc native/*.h fuzz/*.cc
-	rm -rf build/tree && mkdir -p build/tree && cp -R src/recordgate build/tree/
-	cp -R components configs pipelines protos build/tree/recordgate/
+	rm -rf build/tree && mkdir -p build/tree/recordgate
+	ln -s $(abspath $(wildcard src/recordgate/*) components configs pipelines protos) \
+	  build/tree/recordgate/
 	MYPYPATH=build/tree $(BIN)/mypy build/tree/recordgate
+	MYPYPATH=build/tree $(BIN)/stubtest recordgate._native --mypy-config-file pyproject.toml \
+	  --allowlist make/stubtest-allowlist.txt
 	cp pyproject.toml build/tree/ && touch build/tree/recordgate/_native.py
 	cd build/tree && $(abspath $(BIN))/lint-imports --no-cache
 	$(call generate,build/protos)

@@ -7,6 +7,6 @@ test-dgl: install $(VENVS)/dgl/.ready
 # With pip, which takes a CPU build of torch if its settings offer one; uv ignores those settings.
 $(VENVS)/dgl/.ready: requirements/dgl.txt
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --requirement $<
-	$(@D)/bin/pip install --quiet --no-deps dgl==1.1.3
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
+	$(@D)/bin/pip install --quiet --no-compile --no-deps dgl==1.1.3
 	touch $@
