@@ -1,18 +1,23 @@
-"""RecordGate, and the resolver of what last passed it."""
+"""RecordGate."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from tfx import types
 from tfx.dsl.components.base import base_component, base_executor, executor_spec
-from tfx.dsl.components.common.resolver import Resolver
-from tfx.dsl.input_resolution.strategies.latest_artifact_strategy import LatestArtifactStrategy
-from tfx.types import standard_artifacts
+from tfx.orchestration.portable.outputs_utils import RESOLVED_AT_RUNTIME
+from tfx.types import Artifact, artifact_utils, standard_artifacts
 from tfx.types.component_spec import ChannelParameter
 
-from recordgate.components import artifacts
+from recordgate.components import artifacts, digests
 from recordgate.components.artifacts import Artifacts, ReportArtifact
+from recordgate.components.examples import split_names, split_of
 from recordgate.errors import RecordgateError
+
+_VERSION = artifact_utils.ARTIFACT_TFX_VERSION_CUSTOM_PROPERTY_KEY
+_FIRST_WITH_SPLIT_PREFIX = "0.29.0.dev"
+_LAST_WITHOUT_SPLIT_PREFIX = "0.28.0"
 
 
 class Spec(types.ComponentSpec):
@@ -30,28 +35,73 @@ class Executor(base_executor.BaseExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
-        examples = artifacts.single(input_dict, "examples")
-        reports = [(key, a) for key in ("validation", "diff") for a in input_dict.get(key) or ()]
-        if examples is None or not reports:
+        channel = input_dict.get("examples")
+        reports = {key: input_dict[key] for key in ("validation", "diff") if input_dict.get(key)}
+        if not channel or not reports:
             raise RecordgateError("the gate needs examples, and a report about them")
-        failures = []
-        for key, artifact in reports:
-            if (about := artifact.get_string_custom_property("examples_uri")) != examples.uri:
-                raise RecordgateError(f"the {key} report is about {about}, not {examples.uri}")
-            if not (report := artifacts.read_report(artifact)).passed:
-                failures.append(f"{key} ({artifact.uri}/report.html)\n{report}")
+        for key, given in reports.items():
+            _require_about(channel, key, given)
+        passed = [_verified_digests(examples, reports) for examples in channel]
+        failures = [
+            f"{key} ({artifact.uri}/report.html)\n{report}"
+            for key, given in reports.items()
+            for artifact in given
+            if not (report := artifacts.read_report(artifact)).passed
+        ]
         if failures:
             raise RecordgateError("\n\n".join(["the examples did not pass the gate", *failures]))
 
-        [checked] = output_dict["checked_examples"]
-        source, target = examples.mlmd_artifact, checked.mlmd_artifact
-        for name, value in source.properties.items():
-            target.properties[name].CopyFrom(value)
-        for name, value in source.custom_properties.items():
-            if name not in target.custom_properties:
-                target.custom_properties[name].CopyFrom(value)
-        # Last of all: if this component failed now, TFX would delete what the URI points to.
-        checked.uri = examples.uri
+        outputs = output_dict["checked_examples"]
+        outputs += [copy.deepcopy(outputs[0]) for _ in channel[1:]]
+        for examples, checked, by_split in zip(channel, outputs, passed, strict=True):
+            _pass_on(examples, checked)
+            digests.record_passed(checked, by_split)
+
+
+def _require_about(channel: Sequence[Artifact], key: str, reports: Sequence[Artifact]) -> None:
+    about = sorted({uri for report in reports for uri in digests.checked_by(report)})
+    uris = sorted({examples.uri for examples in channel})
+    if about != uris:
+        named = ", ".join(about) or "no examples that it names"
+        raise RecordgateError(f"the {key} report is about {named}, not {', '.join(uris)}")
+
+
+def _verified_digests(examples: Artifact, reports: Artifacts) -> digests.Digests:
+    """The digest of each split that a report checked. Raises if it checked other files."""
+    current: digests.Digests = {}
+    for key, report in ((key, report) for key, given in reports.items() for report in given):
+        checked = digests.checked_by(report).get(examples.uri)
+        if checked is None:
+            continue
+        for name in split_names(examples):
+            where = f'the split "{name}" of {examples.uri}'
+            if name not in checked:
+                raise RecordgateError(f"the {key} report is not about {where}")
+            if checked[name] is None:  # It was in `exclude_splits`.
+                continue
+            if name not in current:
+                current[name] = digests.digest(split_of(examples, name))
+            if current[name] != checked[name]:
+                raise RecordgateError(
+                    f"the {key} report is about other files than are in {where}. If they changed "
+                    "and the report is from TFX's cache, give the Importer `reimport=True`"
+                )
+    return current
+
+
+def _pass_on(examples: Artifact, checked: Artifact) -> None:
+    source, target = examples.mlmd_artifact, checked.mlmd_artifact
+    for name, value in source.properties.items():
+        target.properties[name].CopyFrom(value)
+    for name, value in source.custom_properties.items():
+        if name not in target.custom_properties:
+            target.custom_properties[name].CopyFrom(value)
+    # TFX gives an output with no version its own, which would send Trainer to other folders.
+    if not examples.has_custom_property(_VERSION) and artifact_utils.is_artifact_version_older_than(
+        examples, _FIRST_WITH_SPLIT_PREFIX
+    ):
+        checked.set_string_custom_property(_VERSION, _LAST_WITHOUT_SPLIT_PREFIX)
+    checked.uri = examples.uri
 
 
 class RecordGate(base_component.BaseComponent):
@@ -75,22 +125,5 @@ class RecordGate(base_component.BaseComponent):
             checked_examples=types.Channel(type=standard_artifacts.Examples),
         )
         super().__init__(spec=spec)
-
-
-class LastPassedStrategy(LatestArtifactStrategy):
-    """A class of its own, so that Kubeflow's compiler refuses it.
-
-    Kubeflow ignores a channel's producer, and would take the candidate for its own control.
-    """
-
-
-def last_passed(gate_id: str = "RecordGate") -> Resolver:
-    """A resolver whose `control` output, for RecordDiff, is what last passed the gate."""
-    passed = types.Channel(
-        type=standard_artifacts.Examples,
-        producer_component_id=gate_id,
-        output_key="checked_examples",
-    )
-    return Resolver(strategy_class=LastPassedStrategy, control=passed).with_id(
-        f"LastPassed{gate_id}"
-    )
+        # Only an external output may be several artifacts in other folders. TFX never deletes one.
+        self.outputs["checked_examples"].set_external([RESOLVED_AT_RUNTIME])

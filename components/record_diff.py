@@ -5,22 +5,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from tfx import types
-from tfx.dsl.components.base import base_beam_component, base_beam_executor, executor_spec
+from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.dsl.components.common.resolver import Resolver
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from recordgate.beam import DiffRecords
-from recordgate.components import artifacts
-from recordgate.components.artifacts import (
-    Artifacts,
-    ContractArtifact,
-    ReportArtifact,
-)
+from recordgate.components import artifacts, checking, readability
+from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
+from recordgate.components.control import tally_lost_controls
+from recordgate.components.examples import dataset_of, splits_of
+from recordgate.components.resolver import GateChannel
 from recordgate.errors import RecordgateError
-from recordgate.report.model import Report, Sample
+from recordgate.jobs import Job
+from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
-from recordgate.setups import Names, names_of
+from recordgate.setups import Names, diff_job, names_of
 
 _FIRST_RUN = "No dataset has passed the gate yet, so there is no control and nothing was compared."
 
@@ -29,6 +28,9 @@ class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
         "exclude_splits": ExecutionParameter(type=str, optional=True),
         "settings": ExecutionParameter(type=str, optional=True),
+        # Set if the control is from `last_passed()`.
+        "gate_id": ExecutionParameter(type=str, optional=True),
+        "gate_is_absent": ExecutionParameter(type=int, optional=True),
     }
     INPUTS: ClassVar = {
         # Only a resolver may come up empty. Any other control must be there.
@@ -42,41 +44,58 @@ class Spec(types.ComponentSpec):
     OUTPUTS: ClassVar = {"report": ChannelParameter(type=ReportArtifact)}
 
 
-def _without_control() -> Report:
-    tally = Tally()
+def _tally_first_run(tally: Tally) -> None:
     hint = "Nothing: this dataset becomes the control if it passes the gate."
     tally.add("not-checked", None, Sample(detail=_FIRST_RUN), hint=hint)
-    return tally.report(notes=(_FIRST_RUN,))
+    tally.notes.add(_FIRST_RUN)
 
 
-class Executor(base_beam_executor.BaseBeamExecutor):
+def _tally_absent_gate(tally: Tally, gate_id: str, *, has_control: bool) -> None:
+    absent = f'last_passed() seeks the gate "{gate_id}", which this pipeline does not have'
+    hint = "Correct `gate_id`. If the gate is there, call `gate.add_upstream_node(resolver)`."
+    if not has_control:
+        raise RecordgateError(f"{absent}, so there would never be a control. {hint}")
+    detail = f"{absent}, so no run of it replaces the control"
+    tally.add("not-checked", None, Sample(detail=detail), hint=hint)
+
+
+class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
-        candidate, report = artifacts.single(input_dict, "candidate"), output_dict["report"][0]
-        if candidate is None:
+        candidate, report = input_dict.get("candidate"), output_dict["report"][0]
+        if not candidate:
             raise RecordgateError("there is no candidate to compare")
-        control = artifacts.single(input_dict, "control") or artifacts.single(
-            input_dict, "resolved"
+        control = input_dict.get("control") or input_dict.get("resolved") or []
+        readability.require_tfrecord_examples(control)
+        excluded = checking.excluded_splits(exec_properties)
+        new, tally = self.start_report(report, candidate, excluded)
+        checking.tally_absent(tally, new)
+        checking.tally_idle_exclusions(tally, [*control, *candidate], excluded)
+        gate_id = exec_properties.get("gate_id")
+        if gate_id is not None and exec_properties.get("gate_is_absent"):
+            _tally_absent_gate(tally, gate_id, has_control=bool(control))
+        if not control:
+            _tally_first_run(tally)
+        lost = tally_lost_controls(
+            control, new, excluded, resolved=not input_dict.get("control"), from_gate=bool(gate_id)
         )
-        if control is None:
-            artifacts.write_report(_without_control(), report.uri)
+        tally.merge([lost])
+        if not control or lost.findings():
+            artifacts.write_report(tally.report(), report.uri)
         else:
+            old = splits_of(control, excluded)
             contract = artifacts.contract_of(input_dict)
             settings = json.loads(exec_properties.get("settings") or "{}")
             has_id = settings.get("id") or (contract and contract.id)
             settings["pair"] = settings.get("pair") or ("id" if has_id else "content")
-            excluded = artifacts.excluded(exec_properties)
-            splits = [artifacts.split_globs(side, excluded) for side in (control, candidate)]
-            settings["pattern"] = [
-                glob for side in splits for both in side.values() for glob in both
-            ]
-            with self._make_beam_pipeline() as pipeline:
-                differ = DiffRecords(
-                    contract, control=control.uri, candidate=candidate.uri, **settings
-                )
-                artifacts.store(pipeline | differ, report)
-        artifacts.publish(report, candidate)
+
+            def job(as_trainer: bool) -> Job:
+                before, after = (dataset_of(side, as_trainer=as_trainer) for side in (old, new))
+                return diff_job((before, after), contract, **settings, on_beam=True)
+
+            self.run_check(job, [*old, *new], tally, report)
+        checking.publish(report)
 
 
 class RecordDiff(base_beam_component.BaseBeamComponent):
@@ -121,3 +140,13 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
             report=types.Channel(type=ReportArtifact),
         )
         super().__init__(spec=spec)
+
+    @property
+    def exec_properties(self) -> dict[str, Any]:
+        """Computed on each call, as the gate is known only once the pipeline is whole."""
+        properties = dict(super().exec_properties)
+        if resolved := self.inputs.get("resolved"):
+            source = resolved.producer_component.raw_inputs[resolved.output_key]
+            if isinstance(source, GateChannel):
+                properties |= source.parameters()
+        return properties

@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from tfx import types
-from tfx.dsl.components.base import base_beam_component, base_beam_executor, executor_spec
+from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from recordgate.beam import ValidateRecords
-from recordgate.components import artifacts
+from recordgate.components import artifacts, checking
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
+from recordgate.components.examples import dataset_of
 from recordgate.errors import RecordgateError
-from recordgate.setups import names_of
+from recordgate.jobs import Job
+from recordgate.setups import names_of, validation_job
 
 
 class Spec(types.ComponentSpec):
@@ -26,24 +27,27 @@ class Spec(types.ComponentSpec):
     OUTPUTS: ClassVar = {"report": ChannelParameter(type=ReportArtifact)}
 
 
-class Executor(base_beam_executor.BaseBeamExecutor):
+class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
-        examples, report = artifacts.single(input_dict, "examples"), output_dict["report"][0]
-        if examples is None:
+        channel, report = input_dict.get("examples"), output_dict["report"][0]
+        if not channel:
             raise RecordgateError("there are no examples to validate")
-        excluded = artifacts.excluded(exec_properties)
+        excluded = checking.excluded_splits(exec_properties)
         contract = artifacts.contract_of(input_dict)
         if contract:
             required = tuple(split for split in contract.required_splits if split not in excluded)
             contract = replace(contract, required_splits=required)
-        splits = artifacts.split_globs(examples, excluded)
-        patterns = [glob for globs in splits.values() for glob in globs]
-        with self._make_beam_pipeline() as pipeline:
-            check = ValidateRecords(contract, dataset=examples.uri, pattern=patterns, split=splits)
-            artifacts.store((pipeline | check).report, report)
-        artifacts.publish(report, examples)
+        splits, tally = self.start_report(report, channel, excluded)
+        checking.tally_absent(tally, splits, contract.required_splits if contract else ())
+        checking.tally_idle_exclusions(tally, channel, excluded)
+
+        def job(as_trainer: bool) -> Job:
+            return validation_job(dataset_of(splits, as_trainer=as_trainer), contract, on_beam=True)
+
+        self.run_check(job, splits, tally, report)
+        checking.publish(report)
 
 
 class RecordValidator(base_beam_component.BaseBeamComponent):

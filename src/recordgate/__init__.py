@@ -4,6 +4,8 @@ The names below are public, and so are those that `recordgate.safetynet`, `recor
 `recordgate.components`, `recordgate.recordio` and `recordgate.video` export. The rest is private.
 """
 
+import importlib
+
 from recordgate.api.checks import diff, validate
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Contract
@@ -11,3 +13,11 @@ from recordgate.errors import RecordgateError
 from recordgate.report.model import Finding, Report
 
 __all__ = ["Contract", "Finding", "RecordgateError", "Report", "diff", "load_contract", "validate"]
+
+
+def __getattr__(name: str) -> type:
+    """Serves the TFX artifact types, which Kubeflow imports by their names, only when asked."""
+    if name not in ("ContractArtifact", "ReportArtifact"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    served: type = getattr(importlib.import_module("recordgate.components.artifacts"), name)
+    return served

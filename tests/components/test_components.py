@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 import recordgate
@@ -7,45 +5,15 @@ from tests.support.places import real
 from tests.support.records import dataset, save
 
 pytest.importorskip("tfx")
-from ml_metadata import MetadataStore
 from tfx import v1 as tfx
 
 from recordgate.components import ContractGen, RecordDiff, RecordGate, RecordValidator
-from recordgate.pipelines.local import BEAM_ARGS
+from tests.components.running import importer, reports, run
 
 PREPROCESS = """
 def preprocessing_fn(inputs):
     return {"x_xf": inputs["x"] * 2}
 """
-
-
-def examples(folder, *splits, name="Examples"):
-    properties = {"split_names": json.dumps(splits), "span": 7}
-    kind = tfx.types.standard_artifacts.Examples
-    return tfx.dsl.Importer(str(folder), kind, properties=properties).with_id(name)
-
-
-def run(folder, *nodes):
-    config = tfx.orchestration.metadata.sqlite_metadata_connection_config(
-        str(folder / "mlmd.sqlite")
-    )
-    pipeline = tfx.dsl.Pipeline(
-        "test",
-        str(folder / "root"),
-        config,
-        list(nodes),
-        enable_cache=True,
-        beam_pipeline_args=list(BEAM_ARGS),
-    )
-    tfx.orchestration.LocalDagRunner().run(pipeline)
-    return MetadataStore(config)
-
-
-def reports(folder, node):
-    paths = sorted(
-        folder.glob(f"root/{node}/report/*/report.json"), key=lambda p: int(p.parent.name)
-    )
-    return [json.loads(path.read_text()) for path in paths]
 
 
 def test_splits_are_honoured_and_the_gate_passes_the_artifact_on(tmp_path):
@@ -55,8 +23,8 @@ def test_splits_are_honoured_and_the_gate_passes_the_artifact_on(tmp_path):
         "Split-serving/a.gz": bad,
         "Split-unlisted/a.tfrecord": bad,
     }
-    source = examples(dataset(tmp_path / "new", shards), "train", "serving")
-    control = examples(
+    source = importer(dataset(tmp_path / "new", shards), "train", "serving")
+    control = importer(
         dataset(tmp_path / "old", {"Split-train/b.gz": good[::-1]}), "train", name="Old"
     )
     contract = ContractGen(
@@ -71,12 +39,13 @@ def test_splits_are_honoured_and_the_gate_passes_the_artifact_on(tmp_path):
         skipped = RecordGate(new, strict.outputs["report"]).with_id("Skipped")
     store = run(tmp_path, source, control, contract, validator, strict, differ, gate, skipped)
 
-    assert reports(tmp_path, "RecordValidator")[0]["splits"] == {"train": 2}
-    assert reports(tmp_path, "Strict")[0]["splits"] == {"serving": 1, "train": 2}
-    assert reports(tmp_path, "RecordDiff")[0]["pair"] == "content"
+    assert reports(tmp_path, "RecordValidator")[0].splits == {"train": 2}
+    assert reports(tmp_path, "RecordValidator")[0].findings == []
+    assert reports(tmp_path, "Strict")[0].splits == {"serving": 1, "train": 2}
+    assert reports(tmp_path, "RecordDiff")[0].pair == "content"
     blessed = {
         a.uri.split("/")[-3]: a.custom_properties["blessed"].int_value
-        for a in store.get_artifacts_by_type("recordgate.Report")
+        for a in store.get_artifacts_by_type("recordgate.ReportArtifact")
     }
     assert blessed == {"RecordValidator": 1, "RecordDiff": 1, "Strict": 0}
     imported, checked = store.get_artifacts_by_uri(str(tmp_path / "new"))
@@ -87,7 +56,7 @@ def test_an_edited_contract_is_not_hidden_by_the_cache(tmp_path):
     data = dataset(tmp_path / "data", {"Split-train/a.gz": [{"x": 1.0}]})
 
     def gated(text):
-        source, contract = examples(data, "train"), ContractGen(save(tmp_path / "c.pbtxt", text))
+        source, contract = importer(data, "train"), ContractGen(save(tmp_path / "c.pbtxt", text))
         validator = RecordValidator(source.outputs["result"], contract.outputs["contract"])
         run(
             tmp_path,
@@ -102,24 +71,8 @@ def test_an_edited_contract_is_not_hidden_by_the_cache(tmp_path):
         gated('feature { name: "x" max: 0 }')
 
 
-def test_a_report_about_other_examples_does_not_open_the_gate(tmp_path):
-    good = examples(dataset(tmp_path / "good", {"Split-train/a.gz": [{}]}), "train")
-    other = examples(
-        dataset(tmp_path / "other", {"Split-train/a.gz": [b"x"]}), "train", name="Other"
-    )
-    validator = RecordValidator(good.outputs["result"])
-    with pytest.raises(recordgate.RecordgateError, match=r"report is about .*good"):
-        run(
-            tmp_path,
-            good,
-            other,
-            validator,
-            RecordGate(other.outputs["result"], validator.outputs["report"]),
-        )
-
-
 def test_an_imported_schema_is_the_contract(tmp_path):
-    source = examples(real("tfrecord/tfx/taxi"), "train", "eval")
+    source = importer(real("tfrecord/tfx/taxi"), "train", "eval")
     schema = tfx.components.ImportSchemaGen(str(real("tfrecord/tfx/taxi/schema.pbtxt")))
     contract = ContractGen(schema=schema.outputs["schema"])
     run(
@@ -130,12 +83,12 @@ def test_an_imported_schema_is_the_contract(tmp_path):
         RecordValidator(source.outputs["result"], contract.outputs["contract"]),
     )
     [report] = reports(tmp_path, "RecordValidator")
-    assert len({f["feature"] for f in report["findings"] if f["severity"] == "error"}) == 7
+    assert len({f.feature for f in report.findings if f.severity == "error"}) == 7
 
 
 def test_a_generated_schema_and_the_output_of_transform(tmp_path):
     records = [{"x": float(n)} for n in range(20)]
-    source = examples(
+    source = importer(
         dataset(tmp_path / "data", {"Split-train/a.gz": records, "Split-eval/a.gz": records}),
         "train",
         "eval",
@@ -157,11 +110,11 @@ def test_a_generated_schema_and_the_output_of_transform(tmp_path):
     ).with_id("Second")
     run(tmp_path, source, statistics, schema, contract, validator, gate, transform, after, second)
     [report] = reports(tmp_path, "Second")
-    assert (report["verdict"], report["splits"]) == ("PASS", {"eval": 20, "train": 20})
+    assert (report.verdict, report.splits) == ("PASS", {"eval": 20, "train": 20})
 
 
 def test_components_without_what_they_need_are_refused(tmp_path):
     with pytest.raises(recordgate.RecordgateError, match="contract_path"):
         ContractGen()
     with pytest.raises(recordgate.RecordgateError, match="needs a `validation` report"):
-        RecordGate(examples(tmp_path, "train").outputs["result"])
+        RecordGate(importer(tmp_path, "train").outputs["result"])

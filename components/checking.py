@@ -1,0 +1,95 @@
+"""What RecordValidator and RecordDiff share: the checks on the artifacts, and running the job."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import apache_beam as beam
+from tfx.dsl.components.base import base_beam_executor
+from tfx.types import Artifact
+
+from recordgate.beam.stages import run_stages
+from recordgate.components import artifacts, digests, readability
+from recordgate.components.examples import Split, split_names, splits_of
+from recordgate.jobs import Job
+from recordgate.report.model import Report, Sample
+from recordgate.report.tally import Tally
+from recordgate.report.words import listing
+
+_TRAINER_FILES = (
+    "This report is about the splits' folders, which Trainer reads "
+    "whatever `custom_split_pattern` says."
+)
+
+
+def excluded_splits(properties: Mapping[str, Any]) -> Sequence[str]:
+    names: list[str] = json.loads(properties.get("exclude_splits") or "[]")
+    return names
+
+
+def tally_absent(tally: Tally, splits: Sequence[Split], required: Sequence[str] = ()) -> None:
+    """Adds each split that one artifact should have and lacks, where the others would hide that."""
+    expected = {(split.uri, name) for split in splits for name in (split.name, *required)}
+    present = {(split.uri, split.name) for split in splits if split.declared_files}
+    for uri, name in expected - present:
+        if any(name == other for _, other in present):  # If not, the job reports it.
+            detail = f'split "{name}" has no files at {uri}'
+            tally.add("empty-split", None, Sample(detail=detail), hint="Generate the split.")
+
+
+def tally_idle_exclusions(
+    tally: Tally, channel: Sequence[Artifact], excluded: Sequence[str]
+) -> None:
+    names = sorted({name for examples in channel for name in split_names(examples)})
+    for name in excluded:
+        if name not in names:
+            detail = f'`exclude_splits` names "{name}", and the splits are {listing(names)}'
+            tally.add("not-checked", None, Sample(detail=detail), hint="Check the split's name.")
+
+
+def publish(report: Artifact) -> None:
+    """Records the stored report's verdict in ML Metadata."""
+    stored = artifacts.read_report(report)
+    report.set_int_custom_property("blessed", int(stored.passed))
+    report.set_int_custom_property("records", stored.records)
+
+
+def _write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str) -> None:
+    tally = Tally().merge([more])
+    for f in report.findings:
+        details: dict[str, Any] = {"severity": f.severity, "hint": f.hint, "change": f.change}
+        tally.add(f.code, f.feature, *f.samples, count=f.count, **details)
+    notes = (*report.notes, *sorted(more.notes), *notes)
+    artifacts.write_report(replace(report, findings=tally.findings(), notes=notes), folder)
+
+
+class CheckExecutor(base_beam_executor.BaseBeamExecutor):
+    def start_report(
+        self, report: Artifact, channel: Sequence[Artifact], excluded: Sequence[str]
+    ) -> tuple[list[Split], Tally]:
+        """Records which examples `report` is about. Gives their splits, and any unreadable file."""
+        readability.require_tfrecord_examples(channel)
+        self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
+        splits = splits_of(channel, excluded)
+        digests.record_checked(report, channel, splits)
+        return splits, readability.tally_unreadable(channel, splits)
+
+    def run_check(
+        self, job: Callable[[bool], Job], splits: Sequence[Split], more: Tally, report: Artifact
+    ) -> None:
+        """Writes the report of `job(as_trainer)`, with the findings of `more`.
+
+        Where Trainer would read other files than the artifacts declare, both sets must pass. They
+        are checked apart, as one may be a copy of the other.
+        """
+        if any(split.is_read_two_ways for split in splits):
+            self._run(job(True), more, [_TRAINER_FILES], report)
+            if not artifacts.read_report(report).passed:
+                return
+        self._run(job(False), more, [], report)
+
+    def _run(self, job: Job, more: Tally, notes: Sequence[str], report: Artifact) -> None:
+        with self._make_beam_pipeline() as pipeline:
+            write = beam.Map(_write_amended, more, notes, report.uri)
+            _ = run_stages(pipeline, job) | "WriteReport" >> write

@@ -1,0 +1,89 @@
+"""Whether a trainer can open the files of Examples artifacts, however good their records are.
+
+TFX's own reader takes a split for gzip if all its names end in `.gz`, and for uncompressed
+otherwise. Most other trainers always assume gzip, which is what ExampleGen writes.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from tfx.types import Artifact
+
+from recordgate import _native
+from recordgate.components.examples import Split
+from recordgate.errors import RecordgateError
+from recordgate.records import stream
+from recordgate.records.discovery import File
+from recordgate.report.model import Sample
+from recordgate.report.tally import Tally
+
+_CHECKABLE = {
+    "payload_format": ("FORMAT_TF_EXAMPLE", "FORMAT_TF_SEQUENCE_EXAMPLE"),
+    "file_format": ("tfrecords_gzip", "FORMAT_TFRECORDS_GZIP"),
+}
+_HINT = "Write a split as ExampleGen does: gzip TFRecord files named *.gz, and nothing else."
+
+
+def require_tfrecord_examples(channel: Sequence[Artifact]) -> None:
+    for examples in channel:
+        for key, checkable in _CHECKABLE.items():
+            value = examples.get_string_custom_property(key)
+            if value and value not in checkable:
+                raise RecordgateError(
+                    f"cannot check the examples at {examples.uri}: their {key} is {value}, and "
+                    "the components read only TFRecord files of Examples or SequenceExamples"
+                )
+
+
+def tally_unreadable(channel: Sequence[Artifact], splits: Sequence[Split]) -> Tally:
+    """An error where neither kind of reader can open a file, and less where one of them can."""
+    tally = Tally()
+    declared_gzip = {e.uri for e in channel if e.has_custom_property("file_format")}
+    # A trainer reads a split of all the artifacts as one.
+    for name in dict.fromkeys(split.name for split in splits):
+        parts = [split for split in splits if split.name == name]
+        files = [file for split in parts for file in split.trainer_files or split.declared_files]
+        with ThreadPoolExecutor() as pool:
+            encodings = dict(zip(files, pool.map(_encoding, files), strict=True))
+        found = set(encodings.values()) - {None}
+        if found == {"uncompressed"} and not any(
+            [
+                *(file.path.endswith(".gz") for file in files),
+                *(s.uri in declared_gzip for s in parts),
+            ]
+        ):
+            tally.notes.add(f'Split "{name}" is uncompressed: a trainer must not assume gzip.')
+            continue
+        for file, encoding in encodings.items():
+            if encoding not in ("gzip", None):
+                _add(
+                    tally,
+                    file,
+                    "error",
+                    f"it is {encoding}, and a trainer reads it as gzip TFRecord",
+                )
+            elif (
+                found == {"gzip"} and not file.path.endswith(".gz") and (encoding or not file.size)
+            ):
+                detail = "its name lacks .gz, so TFX's own reader takes the split for uncompressed"
+                _add(tally, file, "warning", detail)
+    return tally
+
+
+def _add(tally: Tally, file: File, severity: str, detail: str) -> None:
+    sample = Sample(file.name, detail=detail)
+    tally.add("unsupported-format", None, sample, severity=severity, hint=_HINT)
+
+
+def _encoding(file: File) -> str | None:
+    """None for a file that does not start with a record, which the scan reports."""
+    with suppress(stream.Broken, StopIteration), stream.Source(file.path, file.size) as source:
+        head = source.read(1 << 12)
+        compression = stream.compression_of(head, file.path)
+        framing = _native.sniff(next(stream.chunks(source, head, compression)))
+        if framing == _native.Format.RECORDIO:
+            return "RecordIO"
+        if framing is not None:
+            return "uncompressed" if compression == "none" else compression
+    return None
