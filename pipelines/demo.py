@@ -1,4 +1,7 @@
-"""Runs the pipeline on what `recordgate demo DIR` wrote: once passing, and once stopped."""
+"""Runs the pipeline on what `recordgate demo DIR` wrote: once passing, and once stopped.
+
+The candidate is the control generated again, which is what a diff with `last_passed()` is for.
+"""
 
 import glob
 import json

@@ -1,8 +1,12 @@
-"""The pipeline: ExampleGen, then the validator and the diff, then the gate, then Trainer."""
+"""The pipeline: ExampleGen, then the validator and the diff, then the gate, then Trainer.
+
+The diff is for a dataset that is generated again. A new span has new records, and every one would
+be a difference, so a new span is run without the diff.
+"""
 
 import argparse
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, fields
 
 from tfx import v1 as tfx
@@ -22,6 +26,7 @@ class Settings:
     eval_files: str = "val/*"
     features: Sequence[str] = ("hero_velocity",)
     label: str = "hero_yaw_rate"
+    diff: bool = True  # False for a new span, or to accept an intended change.
     skip: bool = False  # On bad data, skip Trainer and end normally instead of failing.
 
 
@@ -32,7 +37,17 @@ def parse_arguments(
     parser = argparse.ArgumentParser(description=description, allow_abbrev=False)
     parser.add_argument("--data", required=True, help="the dataset to check and train on")
     parser.add_argument("--root", required=True, help="where artifacts go")
-    parser.add_argument("--control", help="by default, the last dataset that passed the gate")
+    compared = parser.add_mutually_exclusive_group()
+    compared.add_argument(
+        "--control",
+        help="an earlier version of the same records; by default, the last that passed the gate",
+    )
+    compared.add_argument(
+        "--no-diff",
+        dest="diff",
+        action="store_false",
+        help="only validate: for a new span, whose records are all new, or to accept a change",
+    )
     parser.add_argument("--contract", help="by default, the data's contract.pbtxt or SafetyNet's")
     parser.add_argument("--options", help="by default, the data's dataset_generator.pbtxt")
     parser.add_argument("--train-files", default=Settings.train_files, metavar="GLOB")
@@ -69,23 +84,26 @@ def create_pipeline(
     examples = example_gen.outputs["examples"]
     contract_gen = _contract(settings)
     contract = contract_gen.outputs["contract"]
-    if settings.control:
-        control_node = _examples(settings.control, settings).with_id("ControlExampleGen")
-        control = control_node.outputs["examples"]
-    else:
-        control_node = last_passed()
-        control = control_node.outputs["control"]
-
     validator = RecordValidator(examples=examples, contract=contract)
-    differ = RecordDiff(control=control, candidate=examples, contract=contract)
-    validation, diff = validator.outputs["report"], differ.outputs["report"]
+    nodes = [example_gen, contract_gen, validator]
+    reports = {"validation": validator.outputs["report"]}
+    if settings.diff:
+        if settings.control:
+            control_node = _examples(settings.control, settings).with_id("ControlExampleGen")
+            control = control_node.outputs["examples"]
+        else:
+            control_node = last_passed()
+            control = control_node.outputs["control"]
+        differ = RecordDiff(control=control, candidate=examples, contract=contract)
+        nodes += [control_node, differ]
+        reports["diff"] = differ.outputs["report"]
 
-    def if_blessed(report: tfx.dsl.Channel) -> "tfx.dsl.Cond | nullcontext[None]":
-        blessed = report.future()[0].custom_property("blessed") == 1
-        return tfx.dsl.Cond(blessed) if settings.skip else nullcontext()
-
-    with if_blessed(validation), if_blessed(diff):
-        gate = RecordGate(examples=examples, validation=validation, diff=diff)
+    with ExitStack() as conditions:
+        if settings.skip:
+            for report in reports.values():
+                blessed = report.future()[0].custom_property("blessed") == 1
+                conditions.enter_context(tfx.dsl.Cond(blessed))
+        gate = RecordGate(examples=examples, **reports)
         trainer = tfx.components.Trainer(
             examples=gate.outputs["checked_examples"],
             run_fn="recordgate.pipelines.trainer.run_fn",
@@ -97,7 +115,7 @@ def create_pipeline(
     return tfx.dsl.Pipeline(
         pipeline_name="recordgate",
         pipeline_root=settings.root,
-        components=[example_gen, contract_gen, control_node, validator, differ, gate, trainer],
+        components=[*nodes, gate, trainer],
         metadata_connection_config=connect(metadata) if metadata else None,
         beam_pipeline_args=list(beam_args),
         enable_cache=True,

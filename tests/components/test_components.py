@@ -10,11 +10,6 @@ from tfx import v1 as tfx
 from recordgate.components import ContractGen, RecordDiff, RecordGate, RecordValidator
 from tests.components.running import importer, reports, run
 
-PREPROCESS = """
-def preprocessing_fn(inputs):
-    return {"x_xf": inputs["x"] * 2}
-"""
-
 
 def test_splits_are_honoured_and_the_gate_passes_the_artifact_on(tmp_path):
     good, bad = [{"x": 1.0}, {"x": 2.0}], [{"y": 1}]
@@ -102,7 +97,7 @@ def test_a_generated_schema_and_the_output_of_transform(tmp_path):
     transform = tfx.components.Transform(
         gate.outputs["checked_examples"],
         schema.outputs["schema"],
-        module_file=str(save(tmp_path / "m.py", PREPROCESS)),
+        preprocessing_fn="tests.components.preprocessing.double_x",
     )
     after = ContractGen(schema=transform.outputs["post_transform_schema"]).with_id("After")
     second = RecordValidator(

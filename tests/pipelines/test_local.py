@@ -1,34 +1,37 @@
 """The whole pipeline, on real Chicago taxi trips."""
 
 import json
+import re
+import shlex
 
 import pytest
 
 import recordgate
 from recordgate.protos.example_pb2 import Example
-from tests.support.places import real
+from tests.support.places import ROOT, real
 from tests.support.records import payloads, write
 
 pytest.importorskip("tfx")
-from recordgate.pipelines import gated, local
+from recordgate.pipelines import local
 
 
-def taxi(folder, change=None):
-    """The taxi shards, with a row id. `change` is applied to row 4242."""
-    row = 0
-    for shard in sorted(real("tfrecord/tfx/taxi").glob("Split-*/*")):
+def taxi(folder, change=None, span=0):
+    """300 trips of each split, with a row id. `change` is applied to row 42."""
+    row = 600 * span
+    for split, source in {"train": "Split-train", "val": "Split-eval"}.items():
+        shard = sorted(real(f"tfrecord/tfx/taxi/{source}").iterdir())[span]
         records = []
-        for payload in payloads(shard):
+        for payload in payloads(shard)[:300]:
             record = Example.FromString(payload)
             features = record.features.feature
             features["row"].bytes_list.value.append(b"row-%d" % row)
-            if row == 4242:
+            if row == 42:
                 features["trip_miles"].float_list.value[0] = 0.1
                 if change:
                     change(features)
             records.append(record.SerializeToString())
             row += 1
-        write(folder / shard.parent.name / shard.name, records, "gzip")
+        write(folder / split / "trips.gz", records, "gzip")
     return str(folder)
 
 
@@ -44,11 +47,15 @@ def work(tmp_path_factory):
     return folder
 
 
-def run(work, data, **settings):
-    files = {"train_files": "Split-train/*", "eval_files": "Split-eval/*"}
-    model = {"features": ["trip_miles", "pickup_latitude"], "label": "fare"}
-    paths = {"root": str(work / "root"), "contract": str(work / "contract.pbtxt")}
-    local.run(gated.Settings(data=str(data), **files, **model, **paths, **settings))
+def run(work, data, *flags):
+    """Runs the command in the docs, with its placeholders filled in."""
+    page = (ROOT / "docs/tfx.md").read_text()
+    [command] = re.findall(r"^```console\n(.*?)^```", page, re.M | re.S)
+    python, option, module, *words = shlex.split(command.replace("\\\n", ""))
+    assert (python, option, module) == ("python", "-m", local.__name__)
+    values = {"DATA": data, "ROOT": work / "root", "FILE": work / "contract.pbtxt"}
+    values |= {"A": "trip_miles", "B": "pickup_latitude", "C": "fare"}
+    local.main([*(str(values.get(word, word)) for word in words), *flags])
 
 
 def outputs(work, pattern):
@@ -67,7 +74,7 @@ def test_the_first_run_has_no_control_says_so_and_trains(work, trained):
     losses = json.loads(outputs(work, "Trainer/model_run/*/losses.json")[0].read_text())
     assert losses["loss_after"] < losses["loss_before"]
     validation = json.loads(outputs(work, "RecordValidator/report/*/report.json")[0].read_text())
-    assert validation["splits"] == {"eval": 5091, "train": 9909}
+    assert validation["splits"] == {"eval": 300, "train": 300}
     assert "no control" in outputs(work, "RecordDiff/report/*/report.json")[0].read_text()
     assert outputs(work, "RecordGate/checked_examples/*/*") == []
 
@@ -77,15 +84,13 @@ def test_a_removed_feature_stops_trainer_loses_nothing_and_fails_again_from_the_
 ):
     data = taxi(work / "removed", lambda features: features.pop("fare"))
     for _ in range(2):
-        with pytest.raises(
-            recordgate.RecordgateError, match=r"missing-feature fare: 1 record\n.*id row-4242"
-        ):
+        with pytest.raises(SystemExit, match=r"missing-feature fare: 1 record\n.*id row-42"):
             run(work, data)
         assert outputs(work, "Trainer/model/*") == trained
         assert len(outputs(work, "RecordValidator/report/*/report.html")) == 2
         assert len(outputs(work, "RecordDiff/report/*/report.json")) == 2
         for examples in outputs(work, "ImportExampleGen/examples/*"):
-            assert recordgate.validate(examples).records == 15_000
+            assert recordgate.validate(examples).records == 600
 
 
 def moved(features):
@@ -93,20 +98,26 @@ def moved(features):
 
 
 def test_a_moved_float_is_found_against_the_last_dataset_that_passed(work, trained):
-    with pytest.raises(recordgate.RecordgateError) as raised:
+    with pytest.raises(SystemExit) as raised:
         run(work, taxi(work / "moved", moved))
     assert "values-differ trip_miles: 1 pair" in str(raised.value)
-    assert "id row-4242: 0.1 became 0.4" in str(raised.value)
+    assert "id row-42: 0.1 became 0.4" in str(raised.value)
     assert "feature-added" not in str(raised.value)  # The dataset that failed is not the control.
     assert outputs(work, "Trainer/model/*") == trained
 
 
 def test_a_cond_on_blessed_skips_trainer_or_lets_it_run(work, trained):
-    run(work, taxi(work / "skipped", moved), control=str(work / "good"), skip=True)
+    run(work, taxi(work / "skipped", moved), "--control", str(work / "good"), "--skip")
     assert (
         json.loads(outputs(work, "RecordDiff/report/*/report.json")[-1].read_text())["verdict"]
         == "FAIL"
     )
     assert outputs(work, "Trainer/model/*") == trained
-    run(work, work / "good", skip=True)
+    run(work, work / "good", "--skip")
     assert len(outputs(work, "Trainer/model/*")) == 2
+
+
+def test_a_new_span_passes_without_the_diff(work, trained):
+    before = len(outputs(work, "Trainer/model/*"))
+    run(work, taxi(work / "next", span=1), "--no-diff")
+    assert len(outputs(work, "Trainer/model/*")) == before + 1

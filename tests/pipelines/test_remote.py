@@ -81,6 +81,11 @@ def test_the_pipeline_compiles_for_kubeflow(attempts, tmp_path, skip):
     assert attempts == []
 
 
+def test_the_pipeline_for_new_spans_compiles_for_kubeflow(attempts, tmp_path):
+    tasks = for_kubeflow(tmp_path, diff=False)["root"]["dag"]["tasks"]
+    assert tasks["RecordGate"]["dependentTasks"] == ["ImportExampleGen", "RecordValidator"]
+
+
 def test_kubeflow_refuses_the_resolver_that_it_would_get_wrong(attempts, tmp_path):
     with pytest.raises(TypeError, match="LastPassedStrategy"):
         for_kubeflow(tmp_path)
