@@ -11,10 +11,13 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from recordgate import storage
 from recordgate.components.artifacts import Artifacts, ContractArtifact, single
-from recordgate.contract.expand import to_message
-from recordgate.contract.load import CONTRACT_FILE, find_contract, load_schema
-from recordgate.contract.text import to_text
+from recordgate.contract.expand import expand_layer, to_message
+from recordgate.contract.layers import merge
+from recordgate.contract.load import CONTRACT_FILE, find_contract, given_layers, load_schema
+from recordgate.contract.model import Contract, Layer
+from recordgate.contract.text import parse_message, to_text
 from recordgate.errors import RecordgateError
+from recordgate.report.words import printable
 
 
 class Spec(types.ComponentSpec):
@@ -28,20 +31,25 @@ class Executor(base_executor.BaseExecutor):
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
         text = exec_properties.get("contract_text")
-        if text is None:
+        if text is None or input_dict.get("schema"):
             schema = single(input_dict, "schema")
             files = storage.list_files(schema.uri) or [] if schema else []
             if schema is None or len(files) != 1:
                 raise RecordgateError("`schema` must be one artifact that holds one file")
-            text = to_text(to_message(load_schema(os.path.join(schema.uri, files[0][0]))))
+            layers = [*load_schema(os.path.join(schema.uri, files[0][0])).layers]
+            if text is not None:
+                name = "ContractGen's contract"
+                layers.append(expand_layer(parse_message(text, name), name, None, "", whole=False))
+            text = to_text(to_message(merge(layers)))
         storage.write_text(os.path.join(output_dict["contract"][0].uri, CONTRACT_FILE), text)
 
 
 class ContractGen(base_component.BaseComponent):
     """Makes the `contract` artifact, from a contract file, generator options or both; or a schema.
 
-    With options alone the contract is SafetyNet's. The files are read when the pipeline is built,
-    and become part of it: so an edit is never hidden by TFX's cache, and workers need not see them.
+    With options alone the contract is SafetyNet's. With a contract file and a schema, the contract
+    goes over the schema. The files are read when the pipeline is built, and become part of it: so
+    an edit is never hidden by TFX's cache, and workers need not see them.
     """
 
     SPEC_CLASS = Spec
@@ -53,9 +61,20 @@ class ContractGen(base_component.BaseComponent):
         options_path: storage.PathLike | None = None,
         schema: types.BaseChannel | None = None,
     ) -> None:
-        contract = find_contract(None, contract_path, options_path)
-        if (contract is None) == (schema is None):
-            raise RecordgateError("give ContractGen contract_path, options_path or both; or schema")
-        text = contract and f"# {contract.name}, expanded.\n{to_text(to_message(contract))}"
+        text = None
+        if schema is None:
+            contract = find_contract(None, contract_path, options_path)
+            if contract is None:
+                raise RecordgateError("give ContractGen contract_path, options_path or schema")
+            text = _stored(contract.name, contract)
+        elif contract_path is not None:
+            [layer] = given_layers(None, contract_path, options_path, None)
+            text = _stored(os.path.basename(layer.path), layer)
+        elif options_path is not None:
+            raise RecordgateError("a schema has no blocks; options_path needs contract_path")
         output = types.Channel(type=ContractArtifact)
         super().__init__(spec=Spec(contract_text=text, schema=schema, contract=output))
+
+
+def _stored(name: str, contract: Contract | Layer) -> str:
+    return f"# {printable(name)}, expanded.\n{to_text(to_message(contract))}"

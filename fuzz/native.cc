@@ -86,13 +86,17 @@ const RuleSet& rules() {
         rule.optional = name == "c";
         rule.max_length = 3;
         if (name.back() == 'a')
-          rule.finite = true, rule.min = 0.5, rule.max = 9, rule.shape_from = "s";
+          rule.finite = true, rule.min = 0.5, rule.max = int64_t(9), rule.shape_from = "s";
         if (name == "b") rule.allowed = {"1"}, rule.allowed_integers = {1};
+        if (name == "b")
+          rule.is_unsigned = true, rule.max = uint64_t(UINT64_MAX - 1), rule.max_steps = 2;
+        if (name == "b") rule.no_kind_is_null = true, rule.allow_longer_than = 4;
+        if (name == "c") rule.required_with = {"a"};
         if (name == "c") rule.encoded = true, rule.shape_from = "s";
         if (name == "features/a") rule.storage = Storage{"float32", false, {1, 2}};
       }
     }
-    return new RuleSet(all, false, {{"a", "b", "c"}}, {"a"}, {"b", "label/a"});
+    return new RuleSet(all, false, {{"a", "b", "c"}}, {"a"}, {"b", "label/a"}, true);
   }();
   return *made;
 }

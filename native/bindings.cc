@@ -207,24 +207,46 @@ void bind_framing(py::module_& m) {
 void bind_validation(py::module_& m) {
   using OptionalStorage = std::optional<std::tuple<std::string, bool, std::vector<uint64_t>>>;
   py::class_<Rule>(m, "Rule").def(
-      py::init([](std::string name, bool list, bool optional, Strings not_in_split,
-                  std::string kind, uint64_t min_length, uint64_t max_length, bool finite,
-                  double min, double max, Strings allowed, std::vector<int64_t> allowed_integers,
-                  bool encoded, std::optional<std::string> shape_from, OptionalStorage storage) {
-        Rule rule{name, list, optional, not_in_split,     kind,    min_length, max_length, finite,
-                  min,  max,  allowed,  allowed_integers, encoded, shape_from, {}};
+      py::init([](std::string name, bool list, bool optional, bool no_kind_is_null,
+                  Strings not_in_split, Strings required_with, std::string kind,
+                  uint64_t min_length, uint64_t max_length, uint64_t min_steps, uint64_t max_steps,
+                  bool finite, bool is_unsigned, Bound min, Bound max, Strings allowed,
+                  std::vector<int64_t> allowed_integers, uint64_t allow_longer_than, bool encoded,
+                  std::optional<std::string> shape_from, OptionalStorage storage) {
+        Rule rule{name,
+                  list,
+                  optional,
+                  no_kind_is_null,
+                  not_in_split,
+                  required_with,
+                  kind,
+                  min_length,
+                  max_length,
+                  min_steps,
+                  max_steps,
+                  finite,
+                  is_unsigned,
+                  min,
+                  max,
+                  allowed,
+                  allowed_integers,
+                  allow_longer_than,
+                  encoded,
+                  shape_from,
+                  {}};
         if (storage)
           rule.storage = {std::get<0>(*storage), std::get<1>(*storage), std::get<2>(*storage)};
         return rule;
       }),
-      py::kw_only(), "name"_a, "is_list"_a, "optional"_a, "not_in_split"_a, "kind"_a,
-      "min_length"_a, "max_length"_a, "finite"_a, "min"_a, "max"_a, "allowed"_a,
-      "allowed_integers"_a, "encoded"_a, "shape_from"_a, "storage"_a);
+      py::kw_only(), "name"_a, "is_list"_a, "optional"_a, "no_kind_is_null"_a, "not_in_split"_a,
+      "required_with"_a, "kind"_a, "min_length"_a, "max_length"_a, "min_steps"_a, "max_steps"_a,
+      "finite"_a, "is_unsigned"_a, "min"_a, "max"_a, "allowed"_a, "allowed_integers"_a,
+      "allow_longer_than"_a, "encoded"_a, "shape_from"_a, "storage"_a);
 
   py::class_<RuleSet>(m, "RuleSet")
-      .def(
-          py::init<const std::vector<Rule>&, bool, const std::vector<Strings>&, Strings, Strings>(),
-          "rules"_a, "allow_unexpected"_a, "same_length"_a, "id"_a, "group"_a);
+      .def(py::init<const std::vector<Rule>&, bool, const std::vector<Strings>&, Strings, Strings,
+                    bool>(),
+           "rules"_a, "allow_unexpected"_a, "same_length"_a, "id"_a, "group"_a, "takes_census"_a);
 
   py::class_<Checker>(m, "Checker")
       .def(py::init<const RuleSet&, const std::optional<std::string>&, uint32_t, uint64_t, bool>(),
@@ -236,6 +258,15 @@ void bind_validation(py::module_& m) {
              py::list out;
              for (auto [index, code, key] : c.faults)
                out.append(py::make_tuple(index, code, name(c.names, key)));
+             return out;
+           })
+      .def("census",
+           [](const Checker& c) {
+             py::list out;
+             for (Key key = 0; key < c.census.size(); ++key) {
+               if (!c.census[key]) continue;
+               out.append(py::make_tuple(name(c.names, key), is_list(key), c.census[key]));
+             }
              return out;
            })
       .def(

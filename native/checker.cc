@@ -24,14 +24,38 @@ uint8_t kinds_for(const RuleSet::Ready& rule) {
   return kinds | bit(Kind::kNone);
 }
 
-void set_integer_bounds(RuleSet::Ready& rule) {
-  constexpr double kLimit = 9223372036854775808.0;
-  if (rule.min >= kLimit || rule.max < -kLimit) {
+double as_double(const Bound& bound) {
+  return std::visit([](auto number) { return double(number); }, bound);
+}
+
+Arg as_arg(const Bound& bound) {
+  return std::visit([](auto number) { return Arg(number); }, bound);
+}
+
+// The nearest integer within the bound. One that is far past 64 bits stays past them.
+__int128 as_integer(const Bound& bound, bool is_min) {
+  if (const double* number = std::get_if<double>(&bound))
+    return __int128(std::clamp(is_min ? std::ceil(*number) : std::floor(*number), -1e30, 1e30));
+  return std::visit([](auto number) { return __int128(number); }, bound);
+}
+
+void set_bounds(RuleSet::Ready& rule) {
+  rule.least_float = as_double(rule.min);
+  rule.most_float = as_double(rule.max);
+  rule.flip = rule.is_unsigned ? INT64_MIN : 0;
+  __int128 least = as_integer(rule.min, true) + rule.flip;
+  __int128 most = as_integer(rule.max, false) + rule.flip;
+  if (least > INT64_MAX || most < INT64_MIN) {
     std::swap(rule.least, rule.most);  // No integer is within these.
     return;
   }
-  if (rule.min > -kLimit) rule.least = int64_t(std::ceil(rule.min));
-  if (rule.max < kLimit) rule.most = int64_t(std::floor(rule.max));
+  if (least > INT64_MIN) rule.least = int64_t(least);
+  if (most < INT64_MAX) rule.most = int64_t(most);
+}
+
+// Whether this is a feature list, or a feature with a kind.
+bool is_held(const Feature* feature) {
+  return feature && (is_list(feature->key) || feature->values.type != Type::kNone);
 }
 
 // The first position at which `bad` holds, or the size. The common case vectorises.
@@ -49,11 +73,12 @@ size_t first_bad(Array<T> numbers, Bad bad) {
 
 RuleSet::RuleSet(const std::vector<Rule>& given, bool allow_unexpected,
                  const std::vector<std::vector<std::string>>& same_length_names,
-                 std::vector<std::string> id, std::vector<std::string> group)
+                 std::vector<std::string> id, std::vector<std::string> group, bool takes_census)
     : rules(given.size()),
       id(std::move(id)),
       group(std::move(group)),
-      allow_unexpected(allow_unexpected) {
+      allow_unexpected(allow_unexpected),
+      takes_census(takes_census) {
   for (size_t i = 0; i < given.size(); ++i) {
     Ready& rule = rules[i];
     static_cast<Rule&>(rule) = given[i];
@@ -62,19 +87,26 @@ RuleSet::RuleSet(const std::vector<Rule>& given, bool allow_unexpected,
     rule.bounded = rule.min != Rule().min || rule.max != Rule().max;
     rule.has_more = !rule.encoded && (rule.bounded || rule.finite || !rule.allowed.empty());
     rule.kinds = kinds_for(rule);
-    set_integer_bounds(rule);
+    set_bounds(rule);
     rule.allowed_set.insert(rule.allowed.begin(), rule.allowed.end());
     std::sort(rule.allowed_integers.begin(), rule.allowed_integers.end());
   }
   by_key.assign(names.key_count(), -1);
   for (size_t i = 0; i < rules.size(); ++i) by_key[rules[i].key] = int32_t(i);
+  auto feature_or_list = [&](const std::string& name) {
+    Key key = names.label(name);
+    return key < by_key.size() && by_key[key] >= 0 ? key : key + 1;
+  };
+  for (size_t i = 0; i < rules.size(); ++i) {
+    for (const auto& name : rules[i].required_with)
+      required_with.emplace_back(i, feature_or_list(name));
+  }
   for (const auto& member_names : same_length_names) {
     std::string label;
     std::vector<Key> members;
     for (const auto& name : member_names) {
       label += (members.empty() ? "" : ",") + name;
-      Key key = names.label(name);
-      members.push_back(key < by_key.size() && by_key[key] >= 0 ? key : key + 1);
+      members.push_back(feature_or_list(name));
     }
     same_length.emplace_back(names.label(label), members);
   }
@@ -95,7 +127,8 @@ Checker::Checker(const RuleSet& rules, const std::optional<std::string>& split,
     required_ += presence_.back() == kRequired;
     if (forbidden || rule.list || rule.has_more || rule.encoded || rule.shape_from || rule.storage)
       continue;
-    shortcuts_[rule.key] = {rule.kinds, !rule.optional, rule.min_length,
+    uint8_t kinds = rule.no_kind_is_null ? uint8_t(rule.kinds & ~bit(Kind::kNone)) : rule.kinds;
+    shortcuts_[rule.key] = {kinds, !rule.optional, rule.min_length,
                             rule.max_length - rule.min_length};
   }
 }
@@ -131,6 +164,7 @@ std::vector<Encoded> Checker::check(const Batch& batch) {
       }
     } else {
       check_record(encoded);
+      if (rules_.takes_census) add_to_census();
       add_rows();
     }
   }
@@ -163,6 +197,7 @@ void Checker::check_record(std::vector<Encoded>& encoded) {
     } else if (!check_kinds(rule, feature)) {
       wrong_kinds_.push_back(feature.key);
     } else if (rule) {
+      if (rule->list) check_steps(*rule, feature);
       for (const Values& values : record_.lists(feature)) {
         step_ += rule->list;
         check_values(*rule, feature, values);
@@ -187,6 +222,7 @@ void Checker::check_record(std::vector<Encoded>& encoded) {
   });
   if (!wrong_kinds_.empty()) std::sort(wrong_kinds_.begin(), wrong_kinds_.end());
   for (const auto& [label, members] : rules_.same_length) check_same_length(label, members);
+  for (const auto& [rule, other] : rules_.required_with) check_required_with(rule, other);
 }
 
 bool Checker::check_kinds(const Ready* rule, const Feature& feature) {
@@ -209,11 +245,19 @@ bool Checker::check_kinds(const Ready* rule, const Feature& feature) {
   return right;
 }
 
+void Checker::check_steps(const Ready& rule, const Feature& feature) {
+  uint64_t steps = feature.steps;
+  if (steps >= rule.min_steps && steps <= rule.max_steps) return;
+  report(Code::kWrongLength, feature.key,
+         [&] { return Detail{"step-count", {rule.min_steps, rule.max_steps, steps}}; });
+}
+
 void Checker::check_values(const Ready& rule, const Feature& feature, const Values& values) {
   bool kindless = values.type == Type::kNone;
-  if (kindless && rule.optional) return;
+  // `optional` excuses an absent feature list, and not a step of one.
+  if (kindless && (rule.list ? rule.no_kind_is_null : rule.optional)) return;
   uint64_t length = feature.tensor ? feature.tensor->size : values.count;
-  if (length < rule.min_length || length > rule.max_length) {
+  if (length < rule.min_length || length > rule.max_length || (kindless && rule.no_kind_is_null)) {
     if (length == 0) wrong_lengths_.push_back(feature.key);
     report(Code::kWrongLength, feature.key, [&] {
       return Detail{"length", {rule.min_length, rule.max_length, length, uint64_t(kindless)}};
@@ -223,7 +267,7 @@ void Checker::check_values(const Ready& rule, const Feature& feature, const Valu
   if (values.type == Type::kBytes) {
     uint64_t position = 0;
     each_string(values, [&](Bytes value) {
-      if (!rule.allowed_set.count(value)) {
+      if (value.size() <= rule.allow_longer_than && !rule.allowed_set.count(value)) {
         report(Code::kNotAllowed, feature.key,
                [&] { return Detail{"not-allowed", {position, excerpt(value)}}; });
       }
@@ -254,14 +298,19 @@ void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> 
         if (!unstored) position = keys[at];
       }
       Detail detail{why, {position, numbers[at]}};
-      if (code == Code::kOutOfRange) detail.args.insert(detail.args.end(), {rule.min, rule.max});
+      if constexpr (std::is_integral_v<T>) {
+        if (rule.is_unsigned) detail.args[1] = uint64_t(numbers[at]);
+      }
+      if (code == Code::kOutOfRange)
+        detail.args.insert(detail.args.end(), {as_arg(rule.min), as_arg(rule.max)});
       return detail;
     });
   };
   if constexpr (std::is_integral_v<T>) {
     if (rule.bounded) {
+      T least = rule.least, most = rule.most, flip = rule.flip;
       check(Code::kOutOfRange, "range",
-            [&](T value) { return (value < rule.least) | (value > rule.most); });
+            [=](T value) { return ((value ^ flip) < least) | ((value ^ flip) > most); });
     }
     if (!rule.allowed.empty()) {
       const auto& allowed = rule.allowed_integers;
@@ -274,7 +323,7 @@ void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> 
             [](T value) { return !(std::fabs(value) <= std::numeric_limits<T>::max()); });
     }
     if (rule.bounded) {
-      T least = T(rule.min), most = T(rule.max);
+      T least = T(rule.least_float), most = T(rule.most_float);
       check(Code::kOutOfRange, "range", [=](T value) { return (value < least) | (value > most); });
     }
   }
@@ -332,11 +381,11 @@ void Checker::check_shape(const Ready& rule, const Feature& feature,
     }
     for (const Values& values : lists) {
       uint64_t length = feature.tensor ? feature.tensor->size : values.count;
-      if (int64_t(length) == size) continue;
+      if (int64_t(length) == size || (values.type == Type::kNone && rule.no_kind_is_null)) continue;
       report(Code::kWrongShape, feature.key, [&] {
         Blob stated;
         append_text(record_.find(rule.shape_key)->values, stated.data);
-        return Detail{"flat-shape", {*rule.shape_from, stated, length}};
+        return Detail{"flat-shape", {*rule.shape_from, stated, size, length}};
       });
     }
   }
@@ -357,6 +406,19 @@ void Checker::check_same_length(Key label, const std::vector<Key>& members) {
                      std::string(names.name(key)), feature->length()}};
     });
   }
+}
+
+void Checker::check_required_with(size_t rule, Key other) {
+  Key key = rules_.rules[rule].key;
+  if (presence_[rule] == kForbidden || !is_held(record_.find(other))) return;
+  if (is_held(record_.find(key))) return;
+  report(Code::kMissing, key,
+         [&] { return Detail{"required-with", {std::string(names.name(other))}}; });
+}
+
+void Checker::add_to_census() {
+  census.resize(names.key_count());
+  for (const Feature& feature : record_.features) census[feature.key] += is_held(&feature);
 }
 
 void Checker::add_rows() {

@@ -17,17 +17,23 @@ struct Storage {
   std::vector<uint64_t> shape;  // Empty if it may vary.
 };
 
+// A `min` or `max`. A double cannot hold every integer past 2^53.
+using Bound = std::variant<int64_t, uint64_t, double>;
+
 struct Rule {
   std::string name;
-  bool list = false, optional = false;
-  std::vector<std::string> not_in_split;
+  bool list = false, optional = false, no_kind_is_null = false;
+  std::vector<std::string> not_in_split, required_with;
   std::string kind;
   uint64_t min_length = 0, max_length = UINT64_MAX;
+  uint64_t min_steps = 0, max_steps = UINT64_MAX;
   bool finite = false;
-  double min = -std::numeric_limits<double>::infinity();
-  double max = std::numeric_limits<double>::infinity();
+  bool is_unsigned = false;  // Each int64 holds the bits of a uint64.
+  Bound min = -std::numeric_limits<double>::infinity();
+  Bound max = std::numeric_limits<double>::infinity();
   std::vector<std::string> allowed;
   std::vector<int64_t> allowed_integers;
+  uint64_t allow_longer_than = UINT64_MAX;
   bool encoded = false;  // The value rules are then Python's to apply, once it has decoded.
   std::optional<std::string> shape_from;
   std::optional<Storage> storage;
@@ -40,21 +46,24 @@ class RuleSet {
     Key key = kNoKey, shape_key = kNoKey;
     uint8_t kinds = 0;  // A bit for each Kind that the rule can take.
     bool bounded = false, has_more = false;
-    int64_t least = INT64_MIN, most = INT64_MAX;
+    // The bounds of `value ^ flip`, which puts unsigned values in the order of signed ones.
+    int64_t least = INT64_MIN, most = INT64_MAX, flip = 0;
+    double least_float = 0, most_float = 0;
     std::unordered_set<Bytes> allowed_set;
   };
 
   RuleSet(const std::vector<Rule>& rules, bool allow_unexpected,
           const std::vector<std::vector<std::string>>& same_length, std::vector<std::string> id,
-          std::vector<std::string> group);
+          std::vector<std::string> group, bool takes_census);
   RuleSet(const RuleSet&) = delete;
 
   Names names;
   std::vector<Ready> rules;
   std::vector<int32_t> by_key;
   std::vector<std::pair<Key, std::vector<Key>>> same_length;  // A label and its members.
+  std::vector<std::pair<size_t, Key>> required_with;  // A rule, and a key that calls for it.
   std::vector<std::string> id, group;
-  bool allow_unexpected;
+  bool allow_unexpected, takes_census;
 };
 
 // Encoded values for Python to decode.
@@ -78,6 +87,7 @@ class Checker {
   std::vector<KeyRow> rows;
   std::vector<std::tuple<uint64_t, Code, Key>> faults;  // Of the last batch, by record.
   uint64_t all_zero_rows = 0;
+  std::vector<uint64_t> census;  // By key, the records that hold it, if the rules ask for that.
 
  private:
   using Ready = RuleSet::Ready;
@@ -87,12 +97,15 @@ class Checker {
   const Ready* rule_for(Key key) const;
   void check_record(std::vector<Encoded>& encoded);
   bool check_kinds(const Ready* rule, const Feature& feature);
+  void check_steps(const Ready& rule, const Feature& feature);
   void check_values(const Ready& rule, const Feature& feature, const Values& values);
   template <class T>
   void check_numbers(const Ready& rule, const Feature& feature, Array<T> numbers, bool unstored);
   void check_storage(const Storage& storage, const Feature& feature);
   void check_shape(const Ready& rule, const Feature& feature, std::vector<Encoded>& encoded);
   void check_same_length(Key label, const std::vector<Key>& members);
+  void check_required_with(size_t rule, Key other);
+  void add_to_census();
   void add_rows();
 
   const RuleSet& rules_;

@@ -19,6 +19,7 @@ constexpr char kBadEntry[] = "bad-entry";
 constexpr char kBadName[] = "bad-name";
 constexpr char kBadList[] = "bad-list";
 constexpr char kParsersDisagree[] = "parsers-disagree";
+constexpr char kRepeatedKey[] = "repeated-key";
 
 constexpr uint8_t kFirst = tag(1, kDelimited), kSecond = tag(2, kDelimited);
 
@@ -79,9 +80,15 @@ class ExampleParser {
       if (!whole && !parse_odd_entry(entry, name, value)) return {kBadEntry};
       Key key = record_.names.key(name, lists);
       if (key == kNoKey) return {kBadName};
+      // FixedLenFeature passes over a copy with no kind, and reads the copy before it.
+      const Feature* earlier = value.empty() ? record_.find(key) : nullptr;
+      bool hides_a_copy = earlier && (earlier->values.type != Type::kNone || earlier->fault);
       Feature& feature = record_.put(key);
       if (lists) {
         if (const char* why = parse_steps(value, feature)) return {why, key};
+      } else if (hides_a_copy) {
+        feature.fault = kRepeatedKey;
+        doubtful_ = true;
       } else if (!parse_plain(value, feature.values)) {
         feature.fault = parse_unusual(value, feature.values);
         if (feature.fault == kBadList) return {kBadList, key};

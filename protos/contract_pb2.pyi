@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Contract(_message.Message):
-    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked")
+    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "emptied")
     ID_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -18,6 +18,8 @@ class Contract(_message.Message):
     BLOCK_FIELD_NUMBER: _ClassVar[int]
     TOLERANCE_FIELD_NUMBER: _ClassVar[int]
     NOT_CHECKED_FIELD_NUMBER: _ClassVar[int]
+    OPTIONAL_SPLIT_FIELD_NUMBER: _ClassVar[int]
+    EMPTIED_FIELD_NUMBER: _ClassVar[int]
     id: _containers.RepeatedScalarFieldContainer[str]
     group: _containers.RepeatedScalarFieldContainer[str]
     required_split: _containers.RepeatedScalarFieldContainer[str]
@@ -28,10 +30,12 @@ class Contract(_message.Message):
     block: _containers.RepeatedCompositeFieldContainer[Block]
     tolerance: _containers.RepeatedCompositeFieldContainer[Tolerance]
     not_checked: _containers.RepeatedCompositeFieldContainer[NotChecked]
-    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ...) -> None: ...
+    optional_split: _containers.RepeatedScalarFieldContainer[str]
+    emptied: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Feature(_message.Message):
-    __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape")
+    __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape", "steps", "min_steps", "max_steps", "min_records", "required_with", "no_kind_is_null", "allow_longer_than", "channels", "exact_min", "exact_max", "emptied")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         BYTES: _ClassVar[Feature.Kind]
@@ -63,6 +67,17 @@ class Feature(_message.Message):
     DTYPE_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FROM_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    MIN_STEPS_FIELD_NUMBER: _ClassVar[int]
+    MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
+    MIN_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_WITH_FIELD_NUMBER: _ClassVar[int]
+    NO_KIND_IS_NULL_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_LONGER_THAN_FIELD_NUMBER: _ClassVar[int]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    EXACT_MIN_FIELD_NUMBER: _ClassVar[int]
+    EXACT_MAX_FIELD_NUMBER: _ClassVar[int]
+    EMPTIED_FIELD_NUMBER: _ClassVar[int]
     name: str
     kind: Feature.Kind
     optional: bool
@@ -78,7 +93,18 @@ class Feature(_message.Message):
     dtype: str
     shape_from: str
     shape: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Feature.Kind, str]] = ..., optional: bool = ..., not_in_split: _Optional[_Iterable[str]] = ..., length: _Optional[int] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ..., finite: bool = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., allowed: _Optional[_Iterable[str]] = ..., encoding: _Optional[_Union[Feature.Encoding, str]] = ..., dtype: _Optional[str] = ..., shape_from: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ...) -> None: ...
+    steps: int
+    min_steps: int
+    max_steps: int
+    min_records: int
+    required_with: _containers.RepeatedScalarFieldContainer[str]
+    no_kind_is_null: bool
+    allow_longer_than: int
+    channels: int
+    exact_min: str
+    exact_max: str
+    emptied: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Feature.Kind, str]] = ..., optional: bool = ..., not_in_split: _Optional[_Iterable[str]] = ..., length: _Optional[int] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ..., finite: bool = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., allowed: _Optional[_Iterable[str]] = ..., encoding: _Optional[_Union[Feature.Encoding, str]] = ..., dtype: _Optional[str] = ..., shape_from: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., steps: _Optional[int] = ..., min_steps: _Optional[int] = ..., max_steps: _Optional[int] = ..., min_records: _Optional[int] = ..., required_with: _Optional[_Iterable[str]] = ..., no_kind_is_null: bool = ..., allow_longer_than: _Optional[int] = ..., channels: _Optional[int] = ..., exact_min: _Optional[str] = ..., exact_max: _Optional[str] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SameLength(_message.Message):
     __slots__ = ("feature",)

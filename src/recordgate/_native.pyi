@@ -79,15 +79,21 @@ class Rule:
         name: str,
         is_list: bool,
         optional: bool,
+        no_kind_is_null: bool,
         not_in_split: Sequence[str],
+        required_with: Sequence[str],
         kind: str,
         min_length: int,
         max_length: int,
+        min_steps: int,
+        max_steps: int,
         finite: bool,
+        is_unsigned: bool,
         min: float,
         max: float,
         allowed: Sequence[str],
         allowed_integers: Sequence[int],
+        allow_longer_than: int,
         encoded: bool,
         shape_from: str | None,
         storage: tuple[str, bool, Sequence[int]] | None,
@@ -101,6 +107,7 @@ class RuleSet:
         same_length: Sequence[Sequence[str]],
         id: Sequence[str],
         group: Sequence[str],
+        takes_census: bool,
     ) -> None: ...
 
 class Checker:
@@ -114,6 +121,11 @@ class Checker:
     def hits(self) -> list[_Hit]: ...
     def faults(self) -> list[tuple[int, str, str | None]]:
         """With `explain`: the record, code and feature of each fault in the last batch."""
+    def census(self) -> list[tuple[str, bool, int]]:
+        """With `takes_census`: each name, whether it is a list, and how many records hold it.
+
+        A key with no kind is not held.
+        """
     def drop_rows(self, locations: set[int]) -> None:
         """Drops the key rows of these records, and every group's."""
     def compact_rows(self) -> int:

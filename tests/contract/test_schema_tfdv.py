@@ -113,6 +113,8 @@ def test_both_flag_a_planted_fault(tmp_path, folder, name, value):
 
 
 ALWAYS = "presence { min_fraction: 1 }"
+NO_KIND = tf.train.Feature()
+LARGE = 'type: BYTES string_domain { value: ["a", "__LARGE_BYTES__"] }'
 # A feature's rules, its value in each record, and whether TFDV and we flag it.
 RULES = {
     "in_range": ("type: FLOAT float_domain { max: 0.1 }", [floats(0.1)], False, False),
@@ -131,9 +133,31 @@ RULES = {
     "optional": ("type: INT value_count { min: 1 }", [ints(1), tf.train.Feature()], False, False),
     "optional_but_empty": ("type: INT value_count { min: 1 }", [ints(1), ints()], True, True),
     "retired": ("type: INT lifecycle_stage: ALPHA", [floats(1)], False, False),
-    # The deliberate differences, as docs/schemas.md gives them.
-    "required_but_empty": (f"type: INT {ALWAYS}", [ints(1), ints()], False, True),
+    "required_but_empty": (f"type: INT {ALWAYS}", [ints(1), ints()], False, False),
+    "required_but_no_kind": (f"type: INT {ALWAYS}", [ints(1), NO_KIND], True, True),
     "may_be_empty": (f"type: INT {ALWAYS} value_count {{ min: 0 }}", [ints()], False, False),
+    "empty_is_not_no_kind": (
+        f"type: INT {ALWAYS} value_count {{ min: 0 }}",
+        [ints(), NO_KIND],
+        True,
+        True,
+    ),
+    "never_there": ("type: INT presence { min_count: 1 }", [None, None], True, True),
+    "never_a_kind": ("type: INT presence { min_count: 1 }", [NO_KIND], True, True),
+    "there_once": ("type: INT presence { min_count: 1 }", [None, ints()], False, False),
+    "too_rare": ("type: INT presence { min_count: 2 }", [None, ints(1)], True, True),
+    "too_few": ("type: INT presence { min_count: 2 min_fraction: 1 }", [ints(1)], True, True),
+    "no_fraction": ("type: INT presence { min_fraction: 0.1 }", [None], True, True),
+    "large": (LARGE, [strings(b"a", b"b" * 1025)], False, False),
+    "not_quite_large": (LARGE, [strings(b"b" * 1024)], True, True),
+    "large_unforeseen": ('type: BYTES domain: "d"', [strings(b"b" * 1025)], True, True),
+    # The deliberate differences, as docs/schemas.md gives them.
+    "one_past_a_long_max": (
+        f"type: INT int_domain {{ max: {2**60} }}",
+        [ints(2**60 + 1)],
+        False,
+        True,
+    ),
     "no_nan_means_finite": (
         "type: FLOAT float_domain { disallow_nan: true }",
         [floats(1, math.inf)],
@@ -156,11 +180,49 @@ RULES = {
 @pytest.mark.parametrize(("rules", "values", "theirs", "ours"), RULES.values(), ids=list(RULES))
 def test_each_rule(tmp_path, rules, values, theirs, ours):
     schema = tmp_path / "schema.pbtxt"
-    schema.write_text(f'feature {{ name: "x" {rules} }} feature {{ name: "n" type: INT }}')
+    others = 'feature { name: "n" type: INT } string_domain { name: "d" value: "a" }'
+    schema.write_text(f'feature {{ name: "x" {rules} }} {others}')
     records = [example(x=value, n=ints(1)) for value in values]
     assert flagged_by_tfdv(records, schema) == ({"x"} if theirs else set())
     dataset = write(tmp_path / "data.tfrecord", records)
     assert flagged_by_us(dataset, schema) == ({"x"} if ours else set())
+
+
+COMPOSITES = [
+    'sparse_feature { name: "s" index_feature { name: "a" } value_feature { name: "b" } }',
+    'weighted_feature { name: "s" feature { step: "a" } weight_feature { step: "b" } }',
+]
+PARTS = {
+    "both": (ints(1), floats(1), False),
+    "neither": (None, None, False),
+    "no_kind": (NO_KIND, None, False),
+    "first": (ints(1), None, True),
+    "second": (NO_KIND, floats(1), True),
+    "empty_first": (ints(), None, True),
+    "unequal": (ints(1, 2), floats(1), True),
+}
+
+
+@pytest.mark.parametrize("composite", COMPOSITES, ids=["sparse", "weighted"])
+@pytest.mark.parametrize(("a", "b", "bad"), PARTS.values(), ids=list(PARTS))
+def test_a_composite_feature_has_all_its_parts_or_none(tmp_path, composite, a, b, bad):
+    schema = tmp_path / "schema.pbtxt"
+    schema.write_text(
+        'feature { name: "a" type: INT } feature { name: "b" type: FLOAT }' + composite
+    )
+    records = [example(a=ints(1), b=floats(1)), example(a=a, b=b)]
+    assert bool(flagged_by_tfdv(records, schema)) == bad
+    assert bool(flagged_by_us(write(tmp_path / "data.tfrecord", records), schema)) == bad
+
+
+def test_an_environment_that_no_split_stands_for_is_no_warning(tmp_path):
+    schema = tmp_path / "schema.pbtxt"
+    schema.write_text("""
+        default_environment: ["TRAINING", "SERVING"]
+        feature { name: "label" type: INT not_in_environment: "SERVING" }""")
+    write(tmp_path / "Split-train" / "data.tfrecord", [example(label=ints(1))])
+    assert not recordgate.validate(tmp_path, schema=schema).findings
+    assert not recordgate.validate(tmp_path, schema=schema, keys_only=True).findings
 
 
 @pytest.mark.parametrize("environment", ["TRAINING", "SERVING"])

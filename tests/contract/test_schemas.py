@@ -5,20 +5,19 @@ import subprocess
 import sys
 
 import pytest
-from google.protobuf import text_format
 
 from recordgate.contract.expand import expand
 from recordgate.contract.load import load_schema
 from recordgate.contract.schemas import read_schema
+from recordgate.contract.text import parse_message
 from recordgate.errors import RecordgateError
-from recordgate.protos.contract_pb2 import Contract
 
 ALWAYS = "presence { min_fraction: 1 min_count: 1 }"
 FLOAT32_MAX = 3.4028234663852886e38
 
 
 def contract(text):
-    return text_format.Parse(text, Contract())
+    return parse_message(text, "expected")
 
 
 def x(fields):
@@ -34,15 +33,15 @@ def steps(fields):
 
 
 TFDV = {
-    "required": (x(f"type: INT {ALWAYS}"), x("kind: INT64 min_length: 1")),
+    "required": (x(f"type: INT {ALWAYS}"), x("kind: INT64 no_kind_is_null: true")),
     "optional": (x("type: FLOAT"), x("kind: FLOAT optional: true")),
     "mostly_present": (
         x("presence { min_fraction: 0.5 min_count: 1 }"),
-        x("optional: true") + note("presence { min_fraction: 0.5 min_count: 1 }"),
+        x("optional: true min_records: 1") + note("presence { min_fraction: 0.5 }"),
     ),
     "may_be_empty": (
         x(f"{ALWAYS} value_count {{ min: 0 max: 3 }}"),
-        x("max_length: 3") + note("presence, where the key is there with no kind"),
+        x("max_length: 3 no_kind_is_null: true"),
     ),
     "value_count": (
         x(f"{ALWAYS} value_count {{ min: 2 max: 3 }}"),
@@ -60,7 +59,7 @@ TFDV = {
     ),
     "int_past_a_double": (
         x(f"shape {{}} int_domain {{ min: {-(2**63)} max: {2**53 + 1} }}"),
-        x(f"length: 1 kind: INT64 max: {2**53 + 2}") + note(f"max {2**53 + 1} to the last digit"),
+        x(f"length: 1 kind: INT64 max: {2**53 + 1}"),
     ),
     "ints_as_text": (
         x("shape {} type: BYTES int_domain { max: 9 }"),
@@ -102,34 +101,51 @@ TFDV = {
     ),
     "environments": (
         x('shape {} not_in_environment: "SERVING"') + 'default_environment: ["TRAIN", "SERVING"]',
-        x('length: 1 not_in_split: ["SERVING", "serving"]'),
+        x('length: 1 not_in_split: ["SERVING", "serving"]')
+        + 'optional_split: ["SERVING", "serving"]',
+    ),
+    "misspelled_environment": (
+        x('shape {} not_in_environment: "servng"') + 'default_environment: "serving"',
+        x('length: 1 not_in_split: "servng"')
+        + 'optional_split: "servng"'
+        + note("not_in_environment: 'servng', which no feature is in"),
     ),
     "own_environment": (
         x('shape {} in_environment: "a"') + 'feature { name: "y" shape {} }',
-        x("length: 1") + 'feature { name: "y" length: 1 not_in_split: "a" }',
+        x("length: 1") + 'feature { name: "y" length: 1 not_in_split: "a" } optional_split: "a"',
     ),
     "deprecated": (x(f"type: INT {ALWAYS} deprecated: true"), x("optional: true")),
     "alpha": (x("type: INT shape {} lifecycle_stage: ALPHA"), x("optional: true")),
     "beta": (x("type: INT shape {} lifecycle_stage: BETA"), x("kind: INT64 length: 1")),
     "sequence": (
         steps(f"type: INT {ALWAYS} value_counts {{ value_count [{{ max: 5 }}, {{ min: 1 }}] }}"),
-        'feature_list { name: "x" kind: INT64 min_length: 1 }' + note("number of steps { max: 5 }"),
+        'feature_list { name: "x" kind: INT64 min_length: 1 max_steps: 5 no_kind_is_null: true }',
+    ),
+    "sequence_shape": (
+        steps("shape { dim [{ size: 5 }, { size: 2 }, { size: 3 }] }"),
+        'feature_list { name: "x" steps: 5 length: 6 }',
+    ),
+    "step_shape": (
+        steps("shape { dim { size: 5 } }"),
+        'feature_list { name: "x" length: 5 }',
     ),
     "struct": (x("type: STRUCT"), note("type: STRUCT, which an Example cannot hold")),
     "sparse": (
         x("")
         + 'feature { name: "i" } sparse_feature { name: "s" is_sorted: true '
         + 'index_feature { name: "i" } value_feature { name: "x" } }',
-        x("optional: true")
-        + 'feature { name: "i" optional: true } same_length { feature: ["i", "x"] }'
+        x('optional: true required_with: "i"')
+        + 'feature { name: "i" optional: true required_with: "x" }'
+        + 'same_length { feature: ["i", "x"] }'
         + note("is_sorted: true", "s"),
     ),
     "weighted": (
         x("")
         + 'feature { name: "w" } weighted_feature { name: "s" '
         + 'feature { step: "x" } weight_feature { step: "w" } }',
-        x("optional: true")
-        + 'feature { name: "w" optional: true } same_length { feature: ["x", "w"] }',
+        x('optional: true required_with: "w"')
+        + 'feature { name: "w" optional: true required_with: "x" }'
+        + 'same_length { feature: ["x", "w"] }',
     ),
 }
 
@@ -158,11 +174,11 @@ TFDS = {
     ),
     "video": (
         features(x={"video": {"dtype": "uint8", "shape": {"dimensions": ["5", "4", "6", "3"]}}}),
-        x("kind: BYTES length: 5 encoding: IMAGE shape: [4, 6, -1]"),
+        x("kind: BYTES length: 5 encoding: IMAGE shape: [4, 6, -1] channels: 3"),
     ),
     "float_image": (
         features(x={"image": {"dtype": "float32", "shape": {"dimensions": ["4", "6", "1"]}}}),
-        x("kind: BYTES length: 1 encoding: IMAGE shape: [4, 6, 4]"),
+        x("kind: BYTES length: 1 encoding: IMAGE shape: [4, 6, 4] channels: 0"),
     ),
     "older_layout": (
         json.dumps(
@@ -175,13 +191,22 @@ TFDS = {
         ),
         'feature { name: "features" kind: INT64 length: 1 min: -1 max: 2 }'
         + x("kind: BYTES")
-        + 'feature { name: "y" kind: BYTES length: 1 encoding: IMAGE shape: [-1, 8, -1] }',
+        + 'feature { name: "y" kind: BYTES length: 1 encoding: IMAGE '
+        + "shape: [-1, 8, -1] channels: 3 }",
     ),
     "custom_class": (
         features(x={"pythonClassName": "mine.Text", "jsonFeature": {"json": "{}"}}),
         "allow_unexpected: true"
         + " "
         + note("the custom feature mine.Text, and so any unexpected key"),
+    ),
+    "limits_past_the_dtype": (
+        features(x=tensor("uint8", minimum="-5", maximum="9")),
+        x("kind: INT64 length: 1 min: 0 max: 9"),
+    ),
+    "uint64": (
+        features(x=tensor("uint64", maximum=str(2**63 - 1))),
+        x(f'kind: INT64 length: 1 dtype: "uint64" max: {2**63 - 1}'),
     ),
     "unknown_setting": (
         features(x=tensor("int64", sorted=True)),

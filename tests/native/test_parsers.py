@@ -52,7 +52,12 @@ def strict_parser_agrees(payload, expected):
     lists = {name: steps for (name, is_list), steps in expected.items() if is_list}
     spec = {name: tf.io.VarLenFeature(DTYPES[kind]) for name, (kind, _) in context.items()}
     spec = spec or {"absent": tf.io.VarLenFeature(tf.string)}
+    # With no kind, a key is absent to FixedLenFeature, unless it finds an earlier copy.
+    unset = tf.io.FixedLenFeature([], tf.string, "unset")
+    kindless = {name: unset for name, (kind, _) in context.items() if not kind}
     try:
+        if kindless and any(v != "unset" for v in tf.io.parse_example(payload, kindless).values()):
+            return False
         if lists:
             kinds = {name: max([""] + [kind for kind, _ in steps]) for name, steps in lists.items()}
             steps_spec = {name: tf.io.VarLenFeature(DTYPES[kind]) for name, kind in kinds.items()}
@@ -97,6 +102,15 @@ CASES = {
     "an empty second run": (one(field(2, RUN + field(1, b""))), True),
     "a bad entry that a later one replaces": (one(field(2, RUN * 2)) + example({"a": 1}), True),
     "a varint with spare bits": (one(field(3, field(1, b"\xff" * 9 + b"\x7f"))), True),
+    "a kind after no kind": (example({"a": KINDLESS}) + example({"a": 1}), True),
+    "no kind twice": (example({"a": KINDLESS}) * 2, True),
+    "no kind between two kinds": (example({"a": 1}) + one(b"") + example({"a": 2.5}), True),
+    "no kind after a string": (example({"a": "x"}) + one(b""), False),
+    "no kind after floats": (example({"a": [0.5, 4.0]}) + one(b""), False),
+    "no kind after an empty list": (example({"a": NO_INTS}) + one(b""), False),
+    "no kind twice after a kind": (example({"a": 3}) + one(b"") * 2, False),
+    "no kind after a bad entry": (one(field(2, RUN * 2)) + one(b""), False),
+    "no steps after steps": (example({}, {"s": [1]}) + example({}, {"s": []}), True),
     "two packed runs": (one(field(2, RUN * 2)), False),
     "two lists": (one(field(2, RUN) * 2), False),
     "two kinds": (one(field(2, RUN) + feature(1)), False),
@@ -144,7 +158,8 @@ STEPS = st.dictionaries(NAMES, st.one_of(*(st.lists(v, max_size=3) for v in LIST
 @given(FEATURES, FEATURES, st.none() | STEPS, st.booleans())
 def test_generated_records(first, second, lists, packed):
     payload = example(first, lists, packed) + example(second)
-    assert ours(payload) is not None
+    hidden = [name for name in first if first[name] != KINDLESS and second.get(name) == KINDLESS]
+    assert (ours(payload) is None) == bool(hidden)
     assert ours(payload) == tensorflows(payload)
 
 

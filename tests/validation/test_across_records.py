@@ -99,6 +99,39 @@ def test_counts_match_a_plain_count_with_hot_keys_and_many_flushes(tmp_path, mon
     assert [(s.file, s.record) for s in report.findings[0].samples] == repeats[:10]
 
 
-def test_a_split_that_not_in_split_names_and_the_data_lacks_is_noted(tmp_path):
-    report = check(tmp_path, 'feature { name: "a" not_in_split: "test" }', testing=[{"a": 1}])
-    assert report.notes == ("`not_in_split` names splits that are not here: test.",)
+# The splits that `not_in_split` names, the rest of the contract, and those that are warned of.
+NAMED_SPLITS = [
+    ('"eval"', "", []),
+    ('"evl"', "", ["evl"]),
+    ('"Eval"', "", ["Eval"]),
+    ('["eval", "serving"]', "", ["serving"]),
+    ('["eval", "EVAL"]', "", []),
+    ('"serving"', 'optional_split: "serving"', []),
+]
+
+
+@pytest.mark.parametrize("keys_only", [False, True])
+@pytest.mark.parametrize(("names", "more", "unknown"), NAMED_SPLITS)
+def test_not_in_split_that_names_no_split_is_not_checked(tmp_path, names, more, unknown, keys_only):
+    contract = f'{more} feature {{ name: "y" optional: true not_in_split: {names} }}'
+    data = dataset(tmp_path, {"train/a.tfrecord": [{"y": 1}], "eval/a.tfrecord": [{}]}, contract)
+    report = recordgate.validate(data, keys_only=keys_only)
+    assert [(f.code, f.feature, f.samples[0].detail) for f in report.findings] == [
+        ("not-checked", "y", f'`not_in_split` names "{name}", and the splits are eval, train')
+        for name in unknown
+    ]
+    assert any("not here: serving" in note for note in report.notes) == bool(more)
+
+
+def test_min_records_holds_in_each_split_over_all_its_shards(tmp_path):
+    contract = 'feature { name: "y" optional: true min_records: 2 not_in_split: "test" }'
+    shards = {
+        "train/a.tfrecord": [{"y": 1}, {}],
+        "train/b.tfrecord": [{"y": 1}],
+        "eval/a.tfrecord": [{"y": 1}, {}, {}],
+        "test/a.tfrecord": [{}],
+    }
+    [finding] = recordgate.validate(dataset(tmp_path, shards, contract)).findings
+    assert (finding.code, finding.feature, finding.count) == ("missing-feature", "y", 1)
+    assert '1 record of the split "eval", and must be in at least 2' in finding.samples[0].detail
+    assert recordgate.validate(tmp_path, keys_only=True).passed

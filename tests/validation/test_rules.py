@@ -34,7 +34,6 @@ ONE_FEATURE = [
     ("kind: FLOAT length: 2 min: 5", 1, "wrong-kind"),
     ("kind: FLOAT", KINDLESS, ""),
     ("length: 1", KINDLESS, "wrong-length"),
-    ("length: 1 optional: true", KINDLESS, ""),
     ("length: 1 optional: true", NO_BYTES, "wrong-length"),
     ("length: 0", NO_FLOATS, ""),
     ("length: 2", ["a", "b", "c"], "wrong-length"),
@@ -54,6 +53,33 @@ ONE_FEATURE = [
     ("max: -0.5", 0, "out-of-range"),
     ("max: 9007199254740992", 9007199254740993, "out-of-range"),
     ("min: -1e30 max: 1e30", [-(2**63), 2**63 - 1], ""),
+    (f"max: {2**53 + 3}", 2**53 + 3, ""),
+    (f"max: {2**53 + 3}", 2**53 + 4, "out-of-range"),
+    (f"max: {2**53 + 1}", 2**53 + 1, ""),
+    (f"min: {2**60 + 1}", 2**60, "out-of-range"),
+    (f"min: {-(2**60) - 1} max: {-(2**60) - 1}", -(2**60) - 1, ""),
+    (f"min: {-(2**60) + 1}", -(2**60), "out-of-range"),
+    (f"max: {2**63 - 2}", 2**63 - 1, "out-of-range"),
+    (f"min: {2**63 - 1}", 2**63 - 1, ""),
+    (f"min: {2**63}", 2**63 - 1, "out-of-range"),
+    (f"max: {-(2**63) - 1}", -(2**63), "out-of-range"),
+    (f"max # the last\n: # one\n {2**53 + 3}.5", 2**53 + 4, "out-of-range"),
+    ("max: 1.700000000000000200e18", 1700000000000000201, "out-of-range"),
+    (f"min: {float(2**60)!r}", 2**60, ""),  # As a double is written, and not 24 above it.
+    (f"max: {2**60 + 1}", float(2**60), ""),
+    (f'dtype: "uint64" min: 0 max: {2**64 - 2}', [0, 2**63, 2**64 - 2], ""),
+    (f'dtype: "uint64" max: {2**64 - 2}', 2**64 - 1, "out-of-range"),
+    ('dtype: "uint64" max: 5', 2**63, "out-of-range"),
+    (f'dtype: "uint64" min: {2**63 + 1}', 2**63, "out-of-range"),
+    (f'dtype: "uint64" allowed: "{2**64 - 1}"', 2**64 - 1, ""),
+    ('dtype: "uint64"', 1.0, "wrong-kind"),
+    (f'encoding: RAW dtype: "uint64" max: {2**64 - 2}', b"\xfe" + b"\xff" * 7, ""),
+    (f'encoding: RAW dtype: "uint64" max: {2**64 - 2}', b"\xff" * 8, "out-of-range"),
+    (f'encoding: RAW dtype: "int64" min: {2**60 + 1}', struct.pack("<q", 2**60), "out-of-range"),
+    ('allowed: "a" allow_longer_than: 3', ["a", "long"], ""),
+    ('allowed: "a" allow_longer_than: 3', ["long", "cut"], "not-allowed"),
+    ("encoding: IMAGE channels: 3 shape: [4, 5, 3] max: 19", image("png", 4, 5), ""),
+    ("encoding: IMAGE channels: 4", image("jpeg", 8, 8, 3), "undecodable"),
     ("min: 1e30", 2**63 - 1, "out-of-range"),
     ('allowed: ["dry", "wet"]', ["wet", "dry"], ""),
     ('allowed: ["dry", "wet"]', ["dry", "dry\n"], "not-allowed"),
@@ -95,10 +121,35 @@ SAME = (
     'feature { name: "x" kind: FLOAT } feature { name: "y" %s } same_length { feature: ["x", "y"] }'
 )
 SHAPED = 'feature { name: "a" shape_from: "s" %s } feature { name: "s" %s }'
+NULL = 'feature { name: "a" no_kind_is_null: true }'
+STEPS = 'feature_list { name: "s" %s }'
+PARTNERS = """feature { name: "a" optional: true required_with: "b" }
+              feature { name: "b" optional: true }"""
 PNG = image("png", 4, 5)
 SEVERAL = {
     "absent": ('feature { name: "a" }', {}, "missing-feature a"),
     "optional": ('feature { name: "a" optional: true }', {}, ""),
+    "optional with no kind": (
+        'feature { name: "a" optional: true length: 1 }',
+        {"a": KINDLESS},
+        "",
+    ),
+    "null": (NULL, {"a": KINDLESS}, "wrong-length a"),
+    "empty is not null": (NULL, {"a": NO_INTS}, ""),
+    "optional list": (STEPS % "optional: true length: 1", {}, ""),
+    "a step of an optional list with no kind": (
+        STEPS % "optional: true length: 1",
+        example({}, {"s": [1, KINDLESS, 2]}),
+        "wrong-length s",
+    ),
+    "a null step": (STEPS % "no_kind_is_null: true length: 1", example({}, {"s": [KINDLESS]}), ""),
+    "steps": (STEPS % "steps: 2", example({}, {"s": [1, [2, 3]]}), ""),
+    "few steps": (STEPS % "min_steps: 1", example({}, {"s": []}), "wrong-length s"),
+    "many steps": (STEPS % "max_steps: 1", example({}, {"s": [1, 2]}), "wrong-length s"),
+    "neither partner": (PARTNERS, {"b": KINDLESS}, ""),
+    "only the one that is needed": (PARTNERS, {"a": 1}, ""),
+    "a partner alone": (PARTNERS, {"b": NO_INTS}, "missing-feature a"),
+    "a partner beside no kind": (PARTNERS, {"a": KINDLESS, "b": 1}, "missing-feature a"),
     "unexpected": ("", {"a": KINDLESS}, "unexpected-feature a"),
     "allowed to be unexpected": ("allow_unexpected: true", {"a": 1}, ""),
     "unexpected list": ("", example({}, {"s": []}), "unexpected-feature s"),
@@ -214,6 +265,43 @@ def test_a_near_match_suggests_the_rename(tmp_path, found, suggested):
     assert [f'renamed to "{found}"' in finding.hint for finding in report.findings] == [
         suggested
     ] * 2
+
+
+def test_under_allow_unexpected_a_near_match_is_still_suggested(tmp_path):
+    contract = 'allow_unexpected: true feature { name: "speed" }'
+    shards = {"a.tfrecord": [{"speed": 1, "z": 1}], "b.tfrecord": [{"speeds": 1, "z": 1}]}
+    [finding] = recordgate.validate(dataset(tmp_path / "renamed", shards, contract)).findings
+    assert (finding.code, 'renamed to "speeds"' in finding.hint) == ("missing-feature", True)
+    beside = {"speed": 1, "speed2": 1}, {"speed2": 1}
+    [finding] = check(tmp_path / "beside", contract, *beside).findings
+    assert "renamed" not in finding.hint
+
+
+def test_under_allow_unexpected_a_misspelled_optional_feature_is_not_checked(tmp_path):
+    contract = 'allow_unexpected: true feature { name: "sped" optional: true max: 5 }'
+    [finding] = check(tmp_path, contract, {"speed": 9}).findings
+    assert (finding.code, finding.feature) == ("not-checked", "sped")
+    assert '"speed"' in finding.samples[0].detail
+    assert not check(tmp_path, contract, {"other": 9}).findings
+    assert not check(tmp_path, contract, {"speed": 9}, {"sped": 1}).findings
+
+
+DETAILS = [
+    (f"{RAW} shape: [2, 4]", raw(*range(7)), "expected [2, 4] (8 elements), found 7 elements"),
+    (f"{RAW} shape: [-1, 4]", raw(1), "[-1, 4] (a multiple of 4 elements), found 1 element"),
+    (f'{RAW} shape_from: "s"', raw(1, 2), "s says [3, 5] (15 elements), found 2 elements"),
+    ('shape_from: "s"', [1, 2], "s says [3,5] (15 values), found 2 values"),
+    (f"max: {2**53 + 1}", 2**53 + 2, f"is {2**53 + 2}, above the max of {2**53 + 1}"),
+    ('dtype: "uint64" max: 9', 2**63 + 1, f"is {2**63 + 1}, above the max of 9"),
+    ("no_kind_is_null: true", KINDLESS, "even an empty one, found none: the feature is present"),
+]
+
+
+@pytest.mark.parametrize(("rules", "value", "detail"), DETAILS, ids=lambda x: ascii(x)[:30])
+def test_a_detail_gives_both_numbers_exactly(tmp_path, rules, value, detail):
+    contract = f'feature {{ name: "a" {rules} }} feature {{ name: "s" }}'
+    [finding] = check(tmp_path, contract, {"a": value, "s": [3, 5]}).findings
+    assert detail in finding.samples[0].detail
 
 
 def test_past_the_limit_of_distinct_findings_it_refuses(tmp_path):

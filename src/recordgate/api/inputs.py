@@ -125,10 +125,9 @@ class Inputs:
         return tuple(label for side in sides for label in side.labels)
 
     def contract(self, given: ContractLike | None, dataset: Dataset | None) -> Contract | None:
-        from recordgate.contract.load import find_contract
+        from recordgate.contract.load import find_contract, over_derived
 
-        if self.rows and given is None and self.schema is None:
-            if self.options is not None:
-                raise RecordgateError("fg.json has no blocks, so --options does not apply to it")
-            return self.rows.contract()
-        return find_contract(dataset.folder if dataset else None, given, self.options, self.schema)
+        folder = dataset.folder if dataset else None
+        if self.rows:
+            return over_derived(self.rows.contract(), folder, given, self.options, self.schema)
+        return find_contract(folder, given, self.options, self.schema)

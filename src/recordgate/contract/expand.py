@@ -3,28 +3,43 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import asdict
 
-from recordgate.contract.model import Contract, Rule
-from recordgate.contract.options import OptionError, Options
-from recordgate.contract.rules import Mistake, to_rule, to_tolerance
-from recordgate.contract.text import FieldPath, line_of
-from recordgate.errors import RecordgateError
+from recordgate.contract.layers import merge
+from recordgate.contract.literals import set_bound
+from recordgate.contract.model import Contract, Entry, FieldPath, Fields, Layer, Rule
+from recordgate.contract.options import Options
+from recordgate.contract.rules import (
+    COUNTS,
+    Mistake,
+    check_rule,
+    located,
+    to_fields,
+    to_rule,
+    to_tolerance,
+)
 from recordgate.limits import MAX_FEATURES, MAX_LISTED, TOO_MANY_FEATURES, TOO_MANY_LISTED
 from recordgate.protos import contract_pb2 as pb
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _Bindings = Mapping[str, str] | None  # None outside a block, where braces are plain text.
+_UNSET = vars(Rule(""))
 
 
 def expand(
     message: pb.Contract, path: str, options: Options | None = None, source: str = ""
 ) -> Contract:
     """`source` is the text that `message` was parsed from, so that mistakes can give its lines."""
-    return _Expansion(path, source, options).run(message)
+    return merge([expand_layer(message, path, options, source, whole=True)])
+
+
+def expand_layer(
+    message: pb.Contract, path: str, options: Options | None, source: str, *, whole: bool
+) -> Layer:
+    """`whole` if no layer will be under it, so that each of its rules must stand alone."""
+    return _Expansion(path, source, options, whole).run(message)
 
 
 def _fill(template: str, bindings: _Bindings) -> str:
@@ -36,51 +51,55 @@ def _fill(template: str, bindings: _Bindings) -> str:
         raise Mistake(f'"{template}" uses {{{error.args[0]}}}, which no for_each names') from None
 
 
+def _fill_fields(fields: Fields, bindings: _Bindings) -> Fields:
+    if "shape_from" in fields:
+        fields = {**fields, "shape_from": _fill(fields["shape_from"], bindings)}
+    if "required_with" in fields:
+        names = frozenset(_fill(name, bindings) for name in fields["required_with"])
+        fields = {**fields, "required_with": names}
+    return fields
+
+
+def _add_once(rules: dict[str, Entry], name: str, entry: Entry) -> None:
+    first = rules.setdefault(name, entry)
+    if first.fields != entry.fields:
+        if to_rule(name, first.fields) != to_rule(name, entry.fields):
+            raise Mistake(f'feature "{name}" is listed twice with different rules')
+        rules[name] = Entry({**first.fields, **entry.fields}, first.where)
+
+
 class _Expansion:
-    def __init__(self, path: str, source: str, options: Options | None) -> None:
-        self.path, self.source, self.options = path, source, options
-        self.rules: dict[str, dict[str, Rule]] = {"feature": {}, "feature_list": {}}
+    def __init__(self, path: str, source: str, options: Options | None, whole: bool) -> None:
+        self.path, self.source, self.options, self.whole = path, source, options, whole
+        self.rules: dict[str, dict[str, Entry]] = {"feature": {}, "feature_list": {}}
         self.same_length: dict[tuple[str, ...], FieldPath] = {}
-        self.shapes: dict[str, FieldPath] = {}
         self.size = self.listed_items = 0
 
-    @contextmanager
-    def at(self, *where: tuple[str, int]) -> Iterator[None]:
-        try:
-            yield
-        except (Mistake, OptionError) as mistake:
-            line = line_of(self.source, where)
-            raise RecordgateError(f"{self.path}{f':{line}' if line else ''}: {mistake}") from None
+    def at(self, *where: tuple[str, int]) -> AbstractContextManager[None]:
+        return located(self.path, self.source, where)
 
-    def run(self, message: pb.Contract) -> Contract:
+    def run(self, message: pb.Contract) -> Layer:
         self.add(message, (), [None], 1)
         for index, block in enumerate(message.block):
             self.add_block(block, ("block", index))
-        for field in ("id", "group"):
-            with self.at((field, -1)):
-                for name in getattr(message, field):
-                    self.require(name, field)
-        for name, where in self.shapes.items():
-            with self.at(*where):
-                self.check_shape_feature(name, message.allow_unexpected)
-        for names, where in self.same_length.items():
-            with self.at(*where):
-                for name in names:
-                    if name not in self.rules["feature_list"]:
-                        self.listed(name, "same_length", message.allow_unexpected)
         tolerances = []
         for index, tolerance in enumerate(message.tolerance):
             with self.at(("tolerance", index)):
                 tolerances.append(to_tolerance(tolerance))
-        return Contract(
-            name=self.path.replace("\\", "/").rpartition("/")[2],
-            features=self.rules["feature"],
-            feature_lists=self.rules["feature_list"],
-            same_length=tuple(self.same_length),
-            id=tuple(dict.fromkeys(message.id)),
-            group=tuple(dict.fromkeys(message.group)),
-            required_splits=tuple(dict.fromkeys(message.required_split)),
-            allow_unexpected=message.allow_unexpected,
+        for name in set(message.emptied) - {"id"}:
+            with self.at((name, -1)):
+                raise Mistake(f"a contract has no list named {name}")
+        says_unexpected = message.HasField("allow_unexpected")
+        return Layer(
+            path=self.path,
+            source=self.source,
+            rules=self.rules,
+            same_length=self.same_length,
+            id=tuple(message.id) if message.id or message.emptied else None,
+            group=tuple(message.group),
+            required_splits=tuple(message.required_split),
+            optional_splits=tuple(message.optional_split),
+            allow_unexpected=message.allow_unexpected if says_unexpected else None,
             tolerances=tuple(tolerances),
             not_checked=tuple((item.feature or None, item.rule) for item in message.not_checked),
         )
@@ -100,7 +119,8 @@ class _Expansion:
                         raise Mistake("for_each needs an option, and a one-word name of its own")
                     loops[loop.name] = self.options.items(loop.option)
         # A block that these options turn off is still checked for mistakes.
-        _Expansion(self.path, self.source, None).add(block, (where,), [{n: n for n in loops}], 1)
+        trial = _Expansion(self.path, self.source, None, self.whole)
+        trial.add(block, (where,), [{n: n for n in loops}], 1)
         times = math.prod(map(len, loops.values())) if enabled else 0
         if times:
             self.grow(block, (where,), times)
@@ -112,7 +132,8 @@ class _Expansion:
     def grow(self, scope: pb.Contract | pb.Block, where: FieldPath, times: int) -> None:
         self.size += times * (len(scope.feature) + len(scope.feature_list) + len(scope.same_length))
         rules = (*scope.feature, *scope.feature_list)
-        self.listed_items += times * sum(len(r.allowed) + len(r.not_in_split) for r in rules)
+        lists = (items for r in rules for items in (r.allowed, r.not_in_split, r.required_with))
+        self.listed_items += times * sum(map(len, lists))
         with self.at(*where):
             if self.size > MAX_FEATURES:
                 raise Mistake(TOO_MANY_FEATURES)
@@ -127,9 +148,12 @@ class _Expansion:
             for index, message in enumerate(getattr(scope, field)):
                 here = (*where, (field, index))
                 with self.at(*here):
-                    template = to_rule(message)
+                    fields = to_fields(message)
+                    template = to_rule(message.name, fields)
+                    check_rule(template, is_list=field == "feature_list", whole=self.whole)
                     for binding in bindings:
-                        self.add_rule(rules, template, binding, here)
+                        entry = Entry(_fill_fields(fields, binding), here)
+                        _add_once(rules, _fill(message.name, binding), entry)
         for index, same in enumerate(scope.same_length):
             here = (*where, ("same_length", index))
             with self.at(*here):
@@ -138,67 +162,72 @@ class _Expansion:
                 for binding in bindings:
                     self.same_length[tuple(_fill(name, binding) for name in same.feature)] = here
 
-    def add_rule(
-        self, rules: dict[str, Rule], rule: Rule, bindings: _Bindings, where: FieldPath
-    ) -> None:
-        if bindings is not None:
-            shape_from = rule.shape_from and _fill(rule.shape_from, bindings)
-            rule = replace(rule, name=_fill(rule.name, bindings), shape_from=shape_from)
-        if rules.setdefault(rule.name, rule) != rule:
-            raise Mistake(f'feature "{rule.name}" is listed twice with different rules')
-        if rule.shape_from is not None:
-            self.shapes.setdefault(rule.shape_from, where)
 
-    def require(self, name: str, field: str) -> None:
-        features = self.rules["feature"]
-        if name not in features and name in self.rules["feature_list"]:
-            raise Mistake(f'{field} "{name}" is a feature list; it must be a feature')
-        rule = features.setdefault(name, Rule(name))
-        if rule.not_in_split:
-            raise Mistake(f'{field} "{name}" is required in every split, so takes no not_in_split')
-        features[name] = replace(rule, optional=False)
+def as_layer(contract: Contract) -> Layer:
+    """A layer that says whatever in the contract is not a default."""
 
-    def listed(self, name: str, field: str, allow_unexpected: bool) -> Rule:
-        """The rule of a feature that another rule leans on, which must be in the records."""
-        if name not in self.rules["feature"] and not allow_unexpected:
-            raise Mistake(f'{field} names "{name}", which the contract does not list as a feature')
-        return self.rules["feature"].setdefault(name, Rule(name))
+    def entries(rules: Mapping[str, Rule]) -> dict[str, Entry]:
+        return {name: Entry(_stated(rule)) for name, rule in rules.items()}
 
-    def check_shape_feature(self, name: str, allow_unexpected: bool) -> None:
-        rule = self.listed(name, "shape_from", allow_unexpected)
-        if rule.kind not in (None, "INT64"):
-            raise Mistake(f'shape_from names "{name}", which is {rule.kind} and must be INT64')
-        self.rules["feature"][name] = replace(rule, kind="INT64")
-
-
-def to_message(contract: Contract) -> pb.Contract:
-    """The contract with no blocks, which expands to itself."""
-    message = pb.Contract(
-        id=contract.id,
+    return Layer(
+        path=contract.name,
+        rules={
+            "feature": entries(contract.features),
+            "feature_list": entries(contract.feature_lists),
+        },
+        same_length=dict.fromkeys(contract.same_length, ()),
+        id=contract.id or None,
         group=contract.group,
-        required_split=contract.required_splits,
-        feature=map(_feature_message, contract.features.values()),
-        feature_list=map(_feature_message, contract.feature_lists.values()),
-        same_length=(pb.SameLength(feature=names) for names in contract.same_length),
+        required_splits=contract.required_splits,
+        optional_splits=contract.optional_splits,
+        allow_unexpected=contract.allow_unexpected or None,
+        tolerances=contract.tolerances,
+        not_checked=contract.not_checked,
+    )
+
+
+def _stated(rule: Rule) -> Fields:
+    fields = {name: value for name, value in vars(rule).items() if value != _UNSET[name]}
+    fields.pop("name", None)
+    return fields | {f"min_{count}": 0 for count in COUNTS if fields.get(f"max_{count}") == 0}
+
+
+def to_message(contract: Contract | Layer) -> pb.Contract:
+    """The contract or layer with no blocks, which expands to itself."""
+    layer = as_layer(contract) if isinstance(contract, Contract) else contract
+    features, lists = (
+        [_feature_message(name, entry.fields) for name, entry in layer.rules[field].items()]
+        for field in ("feature", "feature_list")
+    )
+    message = pb.Contract(
+        id=layer.id,
+        emptied=["id"] if layer.id == () else [],
+        group=layer.group,
+        required_split=layer.required_splits,
+        optional_split=layer.optional_splits,
+        feature=features,
+        feature_list=lists,
+        same_length=(pb.SameLength(feature=names) for names in layer.same_length),
         tolerance=(
             pb.Tolerance(**{k: v for k, v in asdict(tolerance).items() if v or k.endswith("tol")})
-            for tolerance in contract.tolerances
+            for tolerance in layer.tolerances
         ),
-        not_checked=(pb.NotChecked(feature=name, rule=rule) for name, rule in contract.not_checked),
+        not_checked=(pb.NotChecked(feature=name, rule=rule) for name, rule in layer.not_checked),
     )
-    if contract.allow_unexpected:
-        message.allow_unexpected = True
+    if layer.allow_unexpected is not None:
+        message.allow_unexpected = layer.allow_unexpected
     return message
 
 
-def _feature_message(rule: Rule) -> pb.Feature:
-    unset = asdict(Rule(""))
-    fields: dict[str, Any] = {
-        name: sorted(value) if isinstance(value, frozenset) else value
-        for name, value in asdict(rule).items()
-        if name == "name" or value != unset[name]
-    }
-    if rule.min_length == rule.max_length:
-        fields.pop("min_length", None)
-        fields["length"] = fields.pop("max_length")
-    return pb.Feature(**fields)
+def _feature_message(name: str, given: Fields) -> pb.Feature:
+    fields = {key: sorted(v) if isinstance(v, frozenset) else v for key, v in given.items()}
+    for count in COUNTS:
+        if f"min_{count}" in fields and fields[f"min_{count}"] == fields.get(f"max_{count}"):
+            del fields[f"min_{count}"]
+            fields[count] = fields.pop(f"max_{count}")
+    bounds = {side: fields.pop(side) for side in ("min", "max") if side in fields}
+    emptied = sorted(key for key, value in fields.items() if value in ([], ()))
+    message = pb.Feature(name=name, emptied=emptied, **fields)
+    for side, bound in bounds.items():
+        set_bound(message, side, bound)
+    return message

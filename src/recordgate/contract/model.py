@@ -3,12 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
 
 # The element types of encoded tensors. RAW takes all but "string".
 DTYPES = (
     *("bool", "string", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
     *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
 )
+
+# The attributes of a Rule that one layer sets, even if to their default.
+Fields = Mapping[str, Any]
+# Where a field is, as (name, which of that name) at each level: (("block", 2), ("feature", 0)).
+FieldPath = tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True)
@@ -22,13 +28,25 @@ class Rule:
     min_length: int = 0
     max_length: int | None = None
     finite: bool = False
-    min: float | None = None
+    min: float | None = None  # An int where a double would round it.
     max: float | None = None
     allowed: frozenset[str] = frozenset()
     encoding: str | None = None
     dtype: str | None = None
     shape_from: str | None = None
     shape: tuple[int, ...] = ()
+    min_steps: int = 0
+    max_steps: int | None = None
+    min_records: int = 0
+    required_with: frozenset[str] = frozenset()
+    no_kind_is_null: bool = False
+    allow_longer_than: int | None = None
+    channels: int | None = None
+
+    @property
+    def is_unsigned(self) -> bool:
+        """Whether its int64 values hold the bits of uint64s."""
+        return self.dtype == "uint64" and self.encoding is None
 
 
 @dataclass(frozen=True)
@@ -43,6 +61,30 @@ class Tolerance:
 
     def matches(self, name: str) -> bool:
         return any(name == glob or fnmatchcase(name, glob) for glob in self.features)
+
+
+class Entry(NamedTuple):
+    """What one layer says of a feature, and where it says so."""
+
+    fields: Fields
+    where: FieldPath = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """What one contract or schema says, with its blocks expanded. None is what it leaves unsaid."""
+
+    path: str
+    source: str = ""  # Its text, so that a mistake can give its line.
+    rules: Mapping[str, Mapping[str, Entry]]  # Under "feature" and "feature_list", by name.
+    same_length: Mapping[tuple[str, ...], FieldPath]
+    id: tuple[str, ...] | None
+    group: tuple[str, ...]
+    required_splits: tuple[str, ...]
+    optional_splits: tuple[str, ...]
+    allow_unexpected: bool | None
+    tolerances: tuple[Tolerance, ...]
+    not_checked: tuple[tuple[str | None, str], ...]
 
 
 @dataclass(frozen=True)
@@ -62,6 +104,13 @@ class Contract:
     allow_unexpected: bool = False
     tolerances: tuple[Tolerance, ...] = ()
     not_checked: tuple[tuple[str | None, str], ...] = ()
+    optional_splits: tuple[str, ...] = ()
+    # What it was merged from, so that it can go over another layer. `replace` forgets them.
+    layers: tuple[Layer, ...] = field(default=(), init=False, repr=False, compare=False)
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [*self.features.values(), *self.feature_lists.values()]
 
     @property
     def keys(self) -> set[str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -22,18 +23,39 @@ class OptionError(Exception):
 
 
 @dataclass(frozen=True)
+class Respelled:
+    """A value that YAML does not take as it is written, such as `010`, `1:30` or `no`."""
+
+    value: Any
+    text: str
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether it is a number in base 8 or 60, which YAML 1.2 and people read otherwise."""
+        digits = self.text.lstrip("+-").replace("_", "")
+        is_number = isinstance(self.value, int | float)
+        return is_number and (":" in digits or (digits.isdigit() and int(digits) != self.value))
+
+
+@dataclass(frozen=True)
 class Options:
     name: str
     tree: Message | Mapping[str, Any]
 
     def flag(self, path: str) -> bool:
         value = self._get(path)
+        if isinstance(value, Respelled) and isinstance(value.value, bool):
+            return value.value
         if not isinstance(value, bool):
             raise self._wrong(path, value, "true or false")
         return value
 
     def items(self, path: str) -> Sequence[Any]:
         value = self._get(path)
+        if isinstance(value, Respelled):
+            if value.is_in_doubt:
+                raise self._wrong(path, value, "a count in plain decimal")
+            value = value.value
         if isinstance(value, float) and value.is_integer():  # Some exporters write 2 as 2.0.
             value = int(value)
         if isinstance(value, int) and not isinstance(value, bool) and 0 <= value < 1 << 62:
@@ -61,6 +83,8 @@ class Options:
     def _wrong(self, path: str, value: Any, wanted: str) -> OptionError:
         scalar = value is None or isinstance(value, str | int | float)
         found = json.dumps(value)[:60] if scalar else f"a {type(value).__name__}"
+        if isinstance(value, Respelled):
+            found = f"{value.text[:60]}, which YAML reads as {str(value.value).lower()}"
         return OptionError(f'option "{path}" in {self.name} must be {wanted}, not {found}')
 
 
@@ -100,20 +124,21 @@ def parse_options(source: str, path: str) -> Options:
     return Options(path, tree)
 
 
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            raise ValueError(f'the key "{key}" is given twice')
+    return dict(pairs)
+
+
 def _parse_json(source: str, path: str) -> Any:
     try:
-        return json.loads(source)
+        return json.loads(source, object_pairs_hook=_each_key_once)
     except json.JSONDecodeError as error:
         raise RecordgateError(f"{path}:{error.lineno}: not JSON: {error.msg}") from error
 
 
 def _parse_yaml(source: str, path: str) -> Any:
-    import yaml
+    from recordgate.contract.yaml_options import parse_yaml  # Imports PyYAML.
 
-    try:
-        return yaml.safe_load(source)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or str(error).splitlines()[0]
-        line = f":{mark.line + 1}" if mark else ""
-        raise RecordgateError(f"{path}{line}: not YAML: {cause}") from error
+    return parse_yaml(source, path)

@@ -9,16 +9,27 @@ from typing import TypeVar
 from google.protobuf import text_format
 from google.protobuf.message import Message
 
+from recordgate.contract import literals
+from recordgate.contract.model import FieldPath
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_FEATURES, TOO_MANY_FEATURES
+from recordgate.protos.contract_pb2 import Contract
 from recordgate.report.words import shorten
 
 M = TypeVar("M", bound=Message)
-# Where a field is, as (name, which of that name) at each level: (("block", 2), ("feature", 0)).
-FieldPath = tuple[tuple[str, int], ...]
 
 _FEATURE = re.compile(r"^[ \t]*feature(_list)?[ \t:]*[{<]", re.MULTILINE)
 _TOKEN = re.compile(r"""#[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.+-]+|\S""")
+# Python takes these for printable, and they show as nothing: fillers and variation selectors.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
+    "\U000e0100-\U000e01ef]"
+)
+
+
+def parse_message(text: str, path: str) -> Contract:
+    """A contract's text as its message."""
+    return parse_features(literals.for_parsing(text), Contract(), path)
 
 
 def parse_features(text: str, message: M, path: str) -> M:
@@ -80,5 +91,15 @@ def to_text(message: Message) -> str:
                 as_utf8=True,
                 use_short_repeated_primitives=isinstance(item, Message),
             )
-            lines.append(line + "\n")
+            lines.append(_visible(literals.for_people(line)) + "\n")
     return "".join(lines)
+
+
+def _visible(line: str) -> str:
+    """Escapes control and invisible characters, as the octal of their bytes."""
+    if line.isprintable() and not _BLANK.search(line):
+        return line
+    return "".join(
+        c if c.isprintable() and not _BLANK.match(c) else "".join(f"\\{b:03o}" for b in c.encode())
+        for c in line
+    )

@@ -63,15 +63,24 @@ def _other_message(payload: bytes) -> str:
     return f"{_NOT_EXAMPLE}: the payload is some other message type, or is malformed"
 
 
-def _length(least: int, most: int, found: int, kindless: bool) -> str:
+def _between(least: int, most: int, noun: str) -> str:
     if least == most:
-        wanted = plural(least, "value")
-    elif most == NO_END:
-        wanted = f"at least {plural(least, 'value')}"
-    else:
-        wanted = f"{least:,} to {most:,} values"
+        return plural(least, noun)
+    return f"at least {plural(least, noun)}" if most == NO_END else f"{least:,} to {most:,} {noun}s"
+
+
+def _length(least: int, most: int, found: int, kindless: bool) -> str:
+    wanted = _between(least, most, "value")
+    if least == found:
+        wanted = "a list, even an empty one"
     nothing = "none: the feature is present with no kind set" if kindless else "0: an empty list"
     return f"expected {wanted}, found {f'{found:,}' if found else nothing}"
+
+
+def _flat_shape(name: str, stated: bytes, size: int, found: int) -> str:
+    """`size` is negative if the shape is impossible."""
+    wanted = f" ({plural(size, 'value')})" if size >= 0 else ""
+    return f"{name} says [{as_text(stated)}]{wanted}, found {plural(found, 'value')}"
 
 
 def _kind(kinds: int, found: str) -> str:
@@ -114,6 +123,10 @@ _DETAILS: dict[str, Callable[..., str]] = {
         f"tf.io.parse_example and Example.FromString do not read {quote(name)} alike "
         "(a list in two packed runs, two kinds, or some other message type)"
     ),
+    "repeated-key": lambda name: (
+        f"tf.io.parse_example and Example.FromString do not read {quote(name)} alike: "
+        "the key is repeated, and its last copy has no kind"
+    ),
     "not-sagemaker": lambda _: "not a SageMaker Record: the payload is some other message type",
     "empty-record": lambda _: "the payload is empty",
     "no-member": _tensor("the Value has no member set"),
@@ -134,6 +147,8 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "not-in-split": lambda: "the contract forbids the feature in this split",
     "kind": _kind,
     "length": _length,
+    "step-count": lambda least, most, n: f"expected {_between(least, most, 'step')}, found {n:,}",
+    "required-with": lambda name: f"the record has {quote(name)}, and so must have this too",
     "storage": _storage,
     "non-finite": lambda at, found: f"value {at} is {number(found)}",
     "range": lambda at, found, least, most: outside(f"value {at}", found, least, most),
@@ -141,9 +156,7 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "same-length": lambda a, m, b, n: f"{a} has {plural(m, 'value')} and {b} has {n:,}",
     "first-shape": lambda a, b: f"the shape is {shape(b)}, and {shape(a)} in the first record",
     "no-shape": lambda name: f"{name} gives no shape to check against",
-    "flat-shape": lambda name, stated, n: (
-        f"{name} says [{as_text(stated)}], found {plural(n, 'value')}"
-    ),
+    "flat-shape": _flat_shape,
     # Diff
     "surplus": lambda n: f"the other side has {plural(n, 'record')} in this shard",
     "only-feature": lambda added, kind, n: _only(

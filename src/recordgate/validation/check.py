@@ -9,6 +9,7 @@ from recordgate.records import wording
 from recordgate.records.shard import Shard
 from recordgate.report.codes import WARNING
 from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.validation.census import add_census
 from recordgate.validation.rules import Rules
 
 _UNLIKE_FIRST = "Every record must be like the first. Fix the writer, or give a contract."
@@ -64,6 +65,7 @@ class ShardCheck:
                 tally.add(
                     code, feature, *samples, count=count, hint=_UNLIKE_FIRST if drift else None
                 )
+        add_census(tally, self._rules.contract, self._shard.split, self.checker.census())
         tally.counts["all_zero_rows"] = self.checker.all_zero_rows
         tally.counts["like_first"] = self._rules.implied
         return tally

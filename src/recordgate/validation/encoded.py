@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from recordgate.contract.model import Rule
 from recordgate.records import wording
 from recordgate.records.encodings import Undecodable, decode
+from recordgate.records.encodings.channels import with_channels
+from recordgate.report.words import plural
 
 
 def faults(
@@ -19,27 +21,44 @@ def faults(
     assert rule.encoding
     try:
         array = decode(value, rule.encoding, rule.dtype, max_pixels)
+        if rule.channels:
+            array = with_channels(value, array, rule.channels)
     except Undecodable as error:
         yield "undecodable", str(error)
         return
     if rule.encoding == "IMAGE" and rule.dtype not in (None, array.dtype.name):
         yield "wrong-kind", f"expected {rule.dtype} pixels, found {array.dtype.name}"
-    flat = rule.encoding == "RAW"
-    found = f"{array.size:,} elements" if flat else wording.shape(array.shape)
     if stated is not None and (min(stated, default=0) < 0 or not _fits(array, stated, rule)):
-        yield "wrong-shape", f"{rule.shape_from} says {wording.shape(stated)}, found {found}"
+        yield (
+            "wrong-shape",
+            f"{rule.shape_from} says {_misfit(array, stated, rule, open_ended=False)}",
+        )
     elif rule.shape and not _fits(array, rule.shape, rule):
-        yield "wrong-shape", f"expected {wording.shape(rule.shape)}, found {found}"
+        yield "wrong-shape", f"expected {_misfit(array, rule.shape, rule, open_ended=True)}"
     if rule.finite or rule.min is not None or rule.max is not None:
         yield from _value_faults(rule, array)
+
+
+def _misfit(array: NDArray[Any], shape: Sequence[int], rule: Rule, *, open_ended: bool) -> str:
+    """The shape wanted, and what was found. With `open_ended`, -1 stands for any size."""
+    wanted = wording.shape(shape)
+    if rule.encoding != "RAW":
+        return f"{wanted}, found {wording.shape(array.shape)}"
+    count = plural(math.prod(extent for extent in shape if extent >= 0), "element")
+    if min(shape, default=0) >= 0:
+        wanted += f" ({count})"
+    elif open_ended:
+        wanted += f" (a multiple of {count})"
+    return f"{wanted}, found {plural(array.size, 'element')}"
 
 
 def _fits(array: NDArray[Any], shape: Sequence[int], rule: Rule) -> bool:
     if rule.encoding == "RAW":
         known = math.prod(extent for extent in shape if extent >= 0)
         return array.size % known == 0 if -1 in shape and known else array.size == known
-    # A GIF has its frames before its height.
-    found = array.shape[-3:] if rule.encoding == "IMAGE" and len(shape) == 3 else array.shape
+    # A GIF has its frames before its height. They count if the rule says how it is decoded.
+    one_frame = rule.encoding == "IMAGE" and len(shape) == 3 and rule.channels is None
+    found = array.shape[-3:] if one_frame else array.shape
     return len(found) == len(shape) and all(b in (a, -1) for a, b in zip(found, shape, strict=True))
 
 

@@ -44,7 +44,7 @@ def infer(dataset: Dataset, max_pixels: int, jobs: int | None) -> Inference:
     rules: dict[bool, dict[str, Rule]] = {False: {}, True: {}}
     remarks: list[str] = []
     for (is_list, name), profile in sorted(seen.items()):
-        rules[is_list][name] = _rule(name, profile, totals)
+        rules[is_list][name] = _rule(name, is_list, profile, totals)
         remarks += _remarks(rules[is_list][name], profile, totals.total())
     for split in sorted(filter(None, totals)):
         every = (*rules[False].values(), *rules[True].values())
@@ -88,6 +88,8 @@ def _profile(
             profile.records[shard.split] += records
             profile.kinds += Counter(dict(zip(KINDS, kinds, strict=True)))
             profile.lengths += Counter(lengths)
+            if is_list:  # A step with no kind is an empty step.
+                profile.lengths += Counter({0: kinds[KINDS.index(None)]})
             profile.non_finite += odd
             profile.images += images
             profile.other_strings += others
@@ -98,7 +100,7 @@ def _profile(
     return +totals, seen
 
 
-def _rule(name: str, seen: _Seen, totals: Counter[str | None]) -> Rule:
+def _rule(name: str, is_list: bool, seen: _Seen, totals: Counter[str | None]) -> Rule:
     lacking = {split for split in totals if split is not None and not seen.records[split]}
     always = all(seen.records[split] == n for split, n in totals.items() if split not in lacking)
     kinds = seen.kinds.keys() - {None}
@@ -107,7 +109,7 @@ def _rule(name: str, seen: _Seen, totals: Counter[str | None]) -> Rule:
     return Rule(
         name,
         kind,
-        optional=not always or None in seen.kinds,
+        optional=not always or (None in seen.kinds and not is_list),
         not_in_split=frozenset(lacking if always else ()),
         min_length=least if fixed else int(least > 0),
         max_length=least if fixed else None,

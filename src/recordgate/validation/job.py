@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from recordgate import _native
+from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.contract.model import Contract
 from recordgate.jobs import Output, Progress, Send
 from recordgate.limits import MAX_PIXELS
@@ -23,15 +24,25 @@ from recordgate.records.shard import Shard, Stored
 from recordgate.report.model import Report, Sample
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
-from recordgate.report.words import listing, plural
+from recordgate.report.words import listing, plural, quote
+from recordgate.validation.census import check_min_records, suggest_unlisted
 from recordgate.validation.check import ShardCheck
 from recordgate.validation.rules import Rules
 
 
 def _excluding_splits(contract: Contract) -> set[str]:
     """The splits that some `not_in_split` names."""
-    rules = (*contract.features.values(), *contract.feature_lists.values())
-    return {split for rule in rules for split in rule.not_in_split}
+    return {split for rule in contract.rules for split in rule.not_in_split}
+
+
+def _tally_unused_contracts(passed_over: Iterable[str]) -> Tally:
+    """On remote storage, only the listing shows a contract whose name is in another case."""
+    tally = Tally()
+    for name in passed_over:
+        if name != name.lower() and name.lower() in (CONTRACT_FILE, OPTIONS_FILE):
+            detail = f"{name} was not applied; rename it to {name.lower()}"
+            tally.add("not-checked", None, Sample(detail=detail))
+    return tally
 
 
 class _Cache(dict[tuple[Stored, ...], Rules]):
@@ -62,6 +73,8 @@ class Validation(DatasetJob):
             return
         found = self.dataset.discover()
         yield tally_listing(found, None)
+        if self.contract is None:
+            yield _tally_unused_contracts(found.passed_over)
         yield Progress(expected=sum(file.size for file in found.files))
         for shard in to_shards(self.dataset, found, range_bytes=self.range_bytes):
             yield from self.send(shard)
@@ -143,27 +156,49 @@ class Validation(DatasetJob):
         asked = [split for split, _ in self.dataset.splits] if self.dataset else []
         conclude_reading(tally, None, [*contract.required_splits, *named, *asked])
         cases.add_samples(tally)
+        filled = {split for (_, split, _), n in tally.counted("in_split").items() if n}
+        check_min_records(tally, contract, filled)
         suggest_renames(tally, "missing-feature", "unexpected-feature")
-        self._add_not_checked(tally, contract)
+        suggest_unlisted(tally, contract)
+        self._add_not_checked(tally, contract, filled)
         self._add_notes(tally)
         name = self.contract and self.contract.name
         return tally.report(records=tally.counts["records", None], splits=splits, contract=name)
 
-    def _add_not_checked(self, tally: Tally, contract: Contract) -> None:
+    def _add_not_checked(self, tally: Tally, contract: Contract, filled: set[str | None]) -> None:
+        """`filled` has the splits that hold records."""
         unchecked = list(contract.not_checked)
-        filled = {split for (_, split, _), n in tally.counted("in_split").items() if n}
         if len(filled) == 1:
             unchecked += [(name, "`group` needs two splits or more") for name in contract.group]
         if filled == {None}:
             unchecked += [
                 (rule.name, "`not_in_split` needs splits, so the feature was required everywhere")
-                for rule in (*contract.features.values(), *contract.feature_lists.values())
+                for rule in contract.rules
                 if rule.not_in_split
             ]
-        elif filled and (absent := sorted(_excluding_splits(contract) - filled)):
-            tally.notes.add(f"`not_in_split` names splits that are not here: {listing(absent)}.")
+        elif filled:
+            unchecked += self._unknown_splits(tally, contract, sorted(filter(None, filled)))
         for feature, rule in unchecked:
             tally.add("not-checked", feature, Sample(detail=rule))
+
+    def _unknown_splits(
+        self, tally: Tally, contract: Contract, here: list[str]
+    ) -> Iterator[tuple[str, str]]:
+        """Each `not_in_split` that names no split here. One that is known to be away is a note."""
+        away = set()
+        for rule in contract.rules:
+            met = {split.lower() for split in rule.not_in_split.intersection(here)}
+            for split in sorted(name for name in rule.not_in_split if name.lower() not in met):
+                # Records in memory are one split at a time.
+                if split in contract.optional_splits or (self.dataset is None and len(here) == 1):
+                    away.add(split)
+                else:
+                    named = f"`not_in_split` names {quote(split)}"
+                    yield rule.name, f"{named}, and the splits are {listing(here)}"
+        if away:
+            tally.notes.add(
+                f"`not_in_split` names splits that are not here: {listing(sorted(away))}."
+            )
 
     def _add_notes(self, tally: Tally) -> None:
         if self.contract is None:

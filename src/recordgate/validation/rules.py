@@ -8,6 +8,7 @@ from recordgate.contract.model import Contract, Rule
 from recordgate.contract.rules import as_integer
 from recordgate.records.kinds import KIND_OF
 from recordgate.records.shard import NO_END, Stored
+from recordgate.validation.census import needs_census
 
 # A SageMaker Record's own optional strings, which no contract has to list.
 RECORD_FIELDS = ("uid", "metadata", "configuration")
@@ -25,6 +26,7 @@ def keys_only(contract: Contract) -> Contract:
         bare(dict(contract.features)),
         bare(dict(contract.feature_lists)),
         allow_unexpected=contract.allow_unexpected,
+        optional_splits=contract.optional_splits,
     )
 
 
@@ -51,12 +53,27 @@ class Rules:
         if first_record:
             unlisted = (*RECORD_FIELDS, *(stored if contract.allow_unexpected else ()))
             features = {name: Rule(name, optional=True) for name in unlisted} | features
-        self.rules = [*features.values(), *contract.feature_lists.values()]
+        self.contract = replace(contract, features=features)
+        self.rules = self.contract.rules
         native = [_native_rule(rule, False, stored.get(name)) for name, rule in features.items()]
         native += [_native_rule(rule, True, None) for rule in contract.feature_lists.values()]
         self.native = _native.RuleSet(
-            native, contract.allow_unexpected, contract.same_length, contract.id, contract.group
+            native,
+            contract.allow_unexpected,
+            contract.same_length,
+            contract.id,
+            contract.group,
+            needs_census(contract),
         )
+
+
+def _as_int64(number: int) -> int:
+    return number - (1 << 64) if number >= 1 << 63 else number
+
+
+def _native_bound(bound: float) -> float:
+    """An integer below every int64 crosses as a double, which must not round up to the least."""
+    return min(float(bound), math.nextafter(-(2.0**63), -math.inf)) if bound < -(1 << 63) else bound
 
 
 def _native_rule(rule: Rule, is_list: bool, stored: Stored | None) -> _native.Rule:
@@ -64,22 +81,28 @@ def _native_rule(rule: Rule, is_list: bool, stored: Stored | None) -> _native.Ru
         stored = None  # The first record is the one at fault.
     if stored and rule.min_length != rule.max_length:
         stored = stored._replace(shape=())  # The contract lets the size vary.
-    integers = (as_integer(item) for item in rule.allowed)
+    integers = (as_integer(item, unsigned=rule.is_unsigned) for item in rule.allowed)
     if rule.encoding:
         rule = replace(rule, finite=False, min=None, max=None)
     return _native.Rule(
         name=rule.name,
         is_list=is_list,
         optional=rule.optional,
+        no_kind_is_null=rule.no_kind_is_null,
         not_in_split=list(rule.not_in_split),
+        required_with=sorted(rule.required_with),
         kind=rule.kind or "",
         min_length=rule.min_length,
         max_length=NO_END if rule.max_length is None else rule.max_length,
+        min_steps=rule.min_steps,
+        max_steps=NO_END if rule.max_steps is None else rule.max_steps,
         finite=rule.finite,
-        min=-math.inf if rule.min is None else rule.min,
-        max=math.inf if rule.max is None else rule.max,
+        is_unsigned=rule.is_unsigned,
+        min=-math.inf if rule.min is None else _native_bound(rule.min),
+        max=math.inf if rule.max is None else _native_bound(rule.max),
         allowed=list(rule.allowed),
-        allowed_integers=[item for item in integers if item is not None],
+        allowed_integers=[_as_int64(item) for item in integers if item is not None],
+        allow_longer_than=NO_END if rule.allow_longer_than is None else rule.allow_longer_than,
         encoded=rule.encoding is not None,
         shape_from=rule.shape_from,
         storage=stored and (stored.type, stored.sparse, stored.shape),

@@ -119,7 +119,7 @@ class _Importer:
         elif kind == "class_label":
             rule = self._store(content, name, within, "int64", [])
             if (classes := content.integer("num_classes") or 0) > 0:
-                rule.min, rule.max = -1, classes - 1  # TFDS writes -1 where there is no label.
+                set_integer_bounds(rule, -1, classes - 1)  # TFDS writes -1 for no label.
         elif kind == "bounding_box":
             self._add_box(content, name, within)
         elif kind == "text":
@@ -142,17 +142,17 @@ class _Importer:
                 self._store(node, _join(name, language), within, "string", [])
 
     def _add_image(self, node: Node, name: str, within: _Sequences, shape: list[int]) -> None:
-        if len(shape) != 3:
+        if len(shape) not in (3, 4):  # The first of four sizes is a GIF's number of frames.
             raise node.mistake(f"an image needs a height, width and channels, not {shape}")
         rule = self._store(node, name, within, "string", [])
         rule.encoding = Feature.IMAGE
-        height, width, channels = shape
+        *sizes, channels = shape
         if node.get("dtype", "") == "float32":
-            channels = 4  # The four bytes of each float.
-        elif channels in (1, 3):
-            channels = _ANY  # TFDS stores image files as they are, and converts them as it reads.
-        if {height, width, channels} != {_ANY}:
-            rule.shape[:] = height, width, channels
+            rule.channels, rule.shape[:] = 0, (*sizes, 4)  # The four bytes of each float.
+        elif channels > 4:
+            raise node.mistake(f"an image has up to 4 channels, not {channels}")
+        else:  # TFDS stores image files as they are, and converts them as it reads.
+            rule.channels, rule.shape[:] = max(channels, 0), (*sizes, _ANY)
         if node.raw("label") and (classes := node.child("label").integer("num_classes") or 0) > 0:
             rule.max = classes - 1
 
@@ -216,10 +216,12 @@ class _Importer:
         if rule.dtype.startswith("complex") or (rule.kind == Feature.BYTES and not rule.dtype):
             self._note(rule.name, "its minimum and maximum")
             return
-        for bound in set_integer_bounds(rule, low, high):
-            self._note(rule.name, bound)
-        if rule.HasField("min") and rule.HasField("max") and rule.min > rule.max:
+        if rule.HasField("min"):  # It has the range of its dtype, which a limit cannot widen.
+            low = int(rule.min) if low is None else max(low, int(rule.min))
+            high = int(rule.max) if high is None else min(high, int(rule.max))
+        if low is not None and high is not None and low > high:
             raise node.mistake("no value fits this minimum and maximum")
+        set_integer_bounds(rule, low, high)
 
     def _store(
         self, node: Node, name: str, within: _Sequences, dtype: str, shape: list[int]
@@ -254,6 +256,8 @@ class _Importer:
         )
         if dtype in _RANGES:
             rule.min, rule.max = _RANGES[dtype]
+        elif dtype == "uint64":
+            rule.dtype = dtype
 
         sizes = [sequence.length for sequence in within] + shape
         count = math.prod(size for size in sizes if size != _ANY)

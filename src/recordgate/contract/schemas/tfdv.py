@@ -9,8 +9,9 @@ from typing import Any
 
 from google.protobuf import text_format
 
+from recordgate.contract.model import FieldPath
 from recordgate.contract.schemas.bounds import set_integer_bounds
-from recordgate.contract.text import FieldPath, line_of, parse_features
+from recordgate.contract.text import line_of, parse_features
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_LISTED, TOO_MANY_LISTED
 from recordgate.protos.contract_pb2 import Contract, Feature
@@ -37,6 +38,8 @@ _DESCRIPTIVE = {
 _ENDS = ("min", "max")
 _FLOAT32_MAX = 3.4028234663852886e38
 _MAX_RULE_TEXT = 200
+# In a vocabulary, TFDV's statistics put this in the place of every value past a size.
+_LARGE_VALUE, _LARGE_VALUE_BYTES = "__LARGE_BYTES__", 1024
 
 
 def read_schema_pbtxt(text: str, path: str) -> Contract:
@@ -51,8 +54,11 @@ class _Importer:
         self._text = text
         self._path = path
         self._contract = Contract()
+        self._retired = {feature.name for feature in schema.feature if _is_retired(feature)}
         self._where: FieldPath = ()  # Of the feature being read.
-        self._environments = {*schema.default_environment, *_environments(schema.feature)}
+        entered = _environments(schema.feature, "in_environment")
+        self._declared = {*schema.default_environment, *entered}
+        self._environments = self._declared | _environments(schema.feature, "not_in_environment")
         self._shared_domains = {
             domain.name: (field, domain)
             for field in ("int_domain", "float_domain", "string_domain")
@@ -64,6 +70,8 @@ class _Importer:
         if self._count_shared(schema.feature) > MAX_LISTED:
             raise RecordgateError(f"{self._path}: {TOO_MANY_LISTED}")
         self._add_features(schema.feature, self._contract.feature)
+        rules = (*self._contract.feature, *self._contract.feature_list)
+        self._contract.optional_split[:] = sorted({s for rule in rules for s in rule.not_in_split})
         for sparse in schema.sparse_feature:
             parts = [index.name for index in sparse.index_feature] + [sparse.value_feature.name]
             self._tie(sparse, parts, "index_feature", "value_feature")
@@ -112,6 +120,14 @@ class _Importer:
         inside = (*self._where, ("struct_domain", 0))
         self._add_features(struct.struct_domain.feature, self._contract.feature_list, inside)
         struct.struct_domain.ClearField("feature")
+        # Every record has the struct once, which is all that SchemaGen says of it.
+        count = struct.value_count
+        if count.min <= 1 and (count.max >= 1 or not count.HasField("max")):
+            struct.ClearField("value_count")
+        if all(dim.size == 1 for dim in struct.shape.dim):
+            struct.ClearField("shape")
+        if struct.presence.min_count <= 1:
+            struct.ClearField("presence")
         self._note_rest(_SEQUENCE, struct)
 
     def _fill(self, rule: Feature, feature: Any, *, stepwise: bool) -> None:
@@ -130,16 +146,20 @@ class _Importer:
         required = presence.min_fraction == 1 or feature.HasField("shape")
         if not required:
             rule.optional = True
+        records = max(presence.min_count, int(presence.min_fraction > 0))
+        if records > (1 if required else 0):
+            rule.min_records = records
         if required or presence.min_fraction == 0:
             presence.ClearField("min_fraction")
-        if presence.min_count <= (1 if required else 0):
-            presence.ClearField("min_count")
+        presence.ClearField("min_count")
 
     def _set_lengths(self, rule: Feature, feature: Any, *, stepwise: bool) -> None:
         if feature.HasField("shape"):
             sizes = [dim.size for dim in feature.shape.dim]
             if any(size < 1 for size in sizes) or math.prod(sizes) >= 1 << 63:
                 raise self._mistake(rule.name, f"has the impossible shape {sizes}")
+            if stepwise and len(sizes) > 1:
+                rule.steps = sizes.pop(0)
             rule.length = math.prod(sizes)
             feature.ClearField("shape")
             return
@@ -148,27 +168,28 @@ class _Importer:
         levels = feature.value_counts.value_count
         if len(levels) == (2 if stepwise else 1):
             count = levels.pop()
-            if levels and levels[0].ListFields():
-                self._note(rule.name, f"number of steps {{ {_one_line(levels[0])} }}")
+            if stepwise:
+                self._set_count(rule, "steps", levels[0])
+                rule.no_kind_is_null = True
             feature.ClearField("value_counts")
+        self._set_count(rule, "length", count)
+        if not (count.min or rule.optional or stepwise):
+            rule.no_kind_is_null = True  # TFDV takes it for absent, and an empty list for present.
+        feature.ClearField("value_count")
+
+    def _set_count(self, rule: Feature, what: str, count: Any) -> None:
+        """`what` is "length" or "steps"."""
         low = count.min
         high = count.max if count.HasField("max") else None
         if low < 0 or (high is not None and high < low):
             raise self._mistake(rule.name, "has a value_count that no length fits")
-        if low == 0 and not rule.optional and not stepwise:
-            # TFDV takes a feature with no kind for absent, and only a length rule refuses one.
-            if count.HasField("min") or high == 0:
-                self._note(rule.name, "presence, where the key is there with no kind")
-            else:
-                low = 1
         if low == high:
-            rule.length = low
-        else:
-            if low:
-                rule.min_length = low
-            if high is not None:
-                rule.max_length = high
-        feature.ClearField("value_count")
+            setattr(rule, what, low)
+            return
+        if low:
+            setattr(rule, f"min_{what}", low)
+        if high is not None:
+            setattr(rule, f"max_{what}", high)
 
     def _set_domain(self, rule: Feature, feature: Any) -> None:
         field = feature.WhichOneof("domain_info")
@@ -206,6 +227,8 @@ class _Importer:
             self._note(rule.name, "a string_domain with no values")
         elif constraints.min_domain_mass >= 1:
             rule.allowed.extend(dict.fromkeys(domain.value))
+            if _LARGE_VALUE in domain.value:
+                rule.allow_longer_than = _LARGE_VALUE_BYTES
         elif constraints.min_domain_mass > 0:
             self._note(rule.name, f"string_domain, with {_one_line(constraints)}")
         domain.ClearField("value")
@@ -231,8 +254,7 @@ class _Importer:
             raise self._mistake(rule.name, "has a min and max that no value fits")
         _clear(domain, *_ENDS)
         if rule.kind == Feature.INT64:
-            for bound in set_integer_bounds(rule, low, high):
-                self._note(rule.name, bound)
+            set_integer_bounds(rule, low, high)
             return
         if domain.disallow_nan:
             rule.finite = True
@@ -249,15 +271,22 @@ class _Importer:
         by_default = set(self._schema.default_environment) - set(feature.not_in_environment)
         outside = self._environments - by_default - set(feature.in_environment)
         rule.not_in_split.extend(sorted(outside | {name.lower() for name in outside}))
+        if self._schema.default_environment:
+            for name in sorted(set(feature.not_in_environment) - self._declared):
+                self._note(rule.name, f"not_in_environment: {name!r}, which no feature is in")
         _clear(feature, "in_environment", "not_in_environment")
 
     def _tie(self, composite: Any, parts: list[str], *fields: str) -> None:
-        """A sparse or weighted feature is made of features of one length."""
+        """A sparse or weighted feature is made of features of one length, or of none of them."""
         if _is_retired(composite):
             return
-        listed = {rule.name for rule in self._contract.feature}
-        if len(set(parts)) > 1 and listed.issuperset(parts):
-            self._contract.same_length.add(feature=dict.fromkeys(parts))
+        listed = {rule.name: rule for rule in self._contract.feature}
+        parts = list(dict.fromkeys(parts))
+        if len(parts) > 1 and listed.keys() >= set(parts):
+            self._contract.same_length.add(feature=parts)
+            in_use = [name for name in parts if name not in self._retired]
+            for rule in (listed[name] for name in in_use if listed[name].optional):
+                rule.required_with.extend(name for name in in_use if name != rule.name)
             _clear(composite, *fields)
         self._note_rest(composite.name, composite)
 
@@ -291,11 +320,11 @@ class _Importer:
         return RecordgateError(f"{self._path}:{line}: {subject} {cause}")
 
 
-def _environments(features: Any) -> set[str]:
+def _environments(features: Any, field: str) -> set[str]:
     names: set[str] = set()
     for feature in features:
-        names.update(feature.in_environment, feature.not_in_environment)
-        names.update(_environments(feature.struct_domain.feature))
+        names.update(getattr(feature, field))
+        names.update(_environments(feature.struct_domain.feature, field))
     return names
 
 

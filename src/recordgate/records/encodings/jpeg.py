@@ -64,6 +64,10 @@ def decode_jpeg(value: bytes, max_pixels: int) -> NDArray[Any]:
     return pixels.reshape(header.height, header.width, header.components)
 
 
+def is_cmyk(value: bytes) -> bool:
+    return _read_header(value).components == 4
+
+
 def check_whole(value: bytes) -> None:
     """For a decoder that takes the zeros of a half-written file for pixels."""
     header = _read_header(value)

@@ -42,6 +42,7 @@ class RtpRows:
                 field.name,
                 field.kind,
                 optional=True,
+                no_kind_is_null=bool(field.sequence),  # Steps that the reader could not read.
                 min_length=width or 0,
                 max_length=width,
                 finite=field.kind == "FLOAT",

@@ -1,0 +1,131 @@
+"""Merges a stack of layers, such as a schema under a contract, into the contract that applies."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
+
+from recordgate.contract.model import Contract, FieldPath, Fields, Layer, Rule
+from recordgate.contract.rules import Mistake, check_rule, located, to_rule
+from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_FEATURES, TOO_MANY_FEATURES
+
+_T = TypeVar("_T")
+_ADDED_TO = ("not_in_split", "required_with")  # An upper layer replaces every other list.
+
+
+def merge(layers: Sequence[Layer]) -> Contract:
+    """`layers` run from the bottom up. The bottom one's rules must have been checked as whole."""
+    contract = _Stack(layers).merge()
+    object.__setattr__(contract, "layers", tuple(layers))
+    return contract
+
+
+def _override(lower: Fields, upper: Fields) -> Fields:
+    fields = {**lower, **upper}
+    for name in _ADDED_TO:
+        if lower.get(name) and upper.get(name):
+            fields[name] = lower[name] | upper[name]
+    if "allowed" in upper and "allow_longer_than" not in upper:
+        fields.pop("allow_longer_than", None)  # It was part of the list that is replaced.
+    return fields
+
+
+def _each_once(lists: Iterable[Iterable[_T]]) -> tuple[_T, ...]:
+    return tuple(dict.fromkeys(chain.from_iterable(lists)))
+
+
+class _Stack:
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        self.layers, self.from_top = layers, layers[::-1]
+        self.features, self.lists = self.merge_rules("feature"), self.merge_rules("feature_list")
+        stated = (layer.allow_unexpected for layer in self.from_top)
+        self.allow_unexpected = next((value for value in stated if value is not None), False)
+
+    def merge(self) -> Contract:
+        layers, top = self.layers, self.layers[-1]
+        if len(self.features) + len(self.lists) > MAX_FEATURES:
+            raise RecordgateError(f"{top.path}: {TOO_MANY_FEATURES}")
+        with_id = next((layer for layer in self.from_top if layer.id is not None), top)
+        self.require(with_id, "id", with_id.id or ())
+        for layer in layers:
+            self.require(layer, "group", layer.group)
+        for field, rules in ("feature", self.features), ("feature_list", self.lists):
+            for rule in [rule for rule in rules.values() if rule.shape_from or rule.required_with]:
+                with self.at_rule(field, rule.name):
+                    if rule.shape_from:
+                        self.need_shape(rule.shape_from)
+                    self.need_any(sorted(rule.required_with), "required_with")
+        for layer in layers:
+            for names, where in layer.same_length.items():
+                with located(layer.path, layer.source, where):
+                    self.need_any(names, "same_length")
+        return Contract(
+            name=top.path.replace("\\", "/").rpartition("/")[2],
+            features=self.features,
+            feature_lists=self.lists,
+            same_length=_each_once(layer.same_length for layer in layers),
+            id=_each_once([with_id.id or ()]),
+            group=_each_once(layer.group for layer in layers),
+            required_splits=_each_once(layer.required_splits for layer in layers),
+            optional_splits=_each_once(layer.optional_splits for layer in layers),
+            allow_unexpected=self.allow_unexpected,
+            tolerances=tuple(item for layer in self.from_top for item in layer.tolerances),
+            not_checked=_each_once(layer.not_checked for layer in layers),
+        )
+
+    def merge_rules(self, field: str) -> dict[str, Rule]:
+        merged: dict[str, Fields] = {}
+        for layer in self.layers:
+            for name, (fields, _) in layer.rules[field].items():
+                merged[name] = _override(merged[name], fields) if name in merged else fields
+        rules = {name: to_rule(name, fields) for name, fields in merged.items()}
+        for name in _each_once(layer.rules[field] for layer in self.layers[1:]):
+            with self.at_rule(field, name):
+                check_rule(rules[name], is_list=field == "feature_list")
+        return rules
+
+    @contextmanager
+    def at_rule(self, field: str, name: str) -> Iterator[None]:
+        """A mistake is laid to the top layer that lists the feature, and names the others."""
+        top, *lower = (layer for layer in self.from_top if name in layer.rules[field])
+        with located(top.path, top.source, top.rules[field][name].where):
+            try:
+                yield
+            except Mistake as mistake:
+                others = " and ".join(layer.path for layer in lower)
+                also = f", with the rules that it has in {others}" if lower else ""
+                raise Mistake(f"{mistake}{also}") from None
+
+    def require(self, layer: Layer, field: str, names: Iterable[str]) -> None:
+        where: FieldPath = ((field, -1),)
+        with located(layer.path, layer.source, where):
+            for name in names:
+                if name not in self.features and name in self.lists:
+                    raise Mistake(f'{field} "{name}" is a feature list; it must be a feature')
+                rule = self.features.get(name, Rule(name))
+                if rule.not_in_split:
+                    raise Mistake(
+                        f'{field} "{name}" is required in every split, so takes no not_in_split'
+                    )
+                self.features[name] = replace(rule, optional=False)
+
+    def need(self, name: str, field: str) -> Rule:
+        """The rule of a feature that another rule leans on, which must be in the records."""
+        if name not in self.features and not self.allow_unexpected:
+            raise Mistake(f'{field} names "{name}", which the contract does not list as a feature')
+        return self.features.setdefault(name, Rule(name))
+
+    def need_any(self, names: Iterable[str], field: str) -> None:
+        """As `need`, where a feature list will do."""
+        for name in names:
+            if name not in self.lists:
+                self.need(name, field)
+
+    def need_shape(self, name: str) -> None:
+        rule = self.need(name, "shape_from")
+        if rule.kind not in (None, "INT64"):
+            raise Mistake(f'shape_from names "{name}", which is {rule.kind} and must be INT64')
+        self.features[name] = replace(rule, kind="INT64")
+        check_rule(self.features[name], is_list=False)

@@ -1,0 +1,47 @@
+"""Reads YAML options, and keeps the spelling of each value that YAML does not take as written."""
+
+from typing import Any
+
+import yaml
+
+from recordgate.contract.options import Respelled
+from recordgate.errors import RecordgateError
+
+_TAG = "tag:yaml.org,2002:"
+
+
+class _Loader(yaml.SafeLoader):
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """This sees a mapping before `<<` adds to it, so a merged key may be given again."""
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for index, (key, value) in enumerate(node.value):
+            if not isinstance(key, yaml.ScalarNode):
+                continue
+            if key.value in seen:
+                problem = f'the key "{key.value}" is given twice'
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+            if key.tag != f"{_TAG}merge":  # The key `on` is "on", and not true.
+                node.value[index] = yaml.ScalarNode(f"{_TAG}str", key.value), value
+        return node
+
+    def construct_spelled(self, node: yaml.ScalarNode) -> Any:
+        value = yaml.SafeLoader.yaml_constructors[node.tag](self, node)
+        return value if str(value).lower() == node.value else Respelled(value, node.value)
+
+
+for _name in ("int", "float", "bool", "timestamp"):
+    _Loader.add_constructor(f"{_TAG}{_name}", _Loader.construct_spelled)
+
+
+def parse_yaml(source: str, path: str) -> Any:
+    try:
+        return yaml.load(source, _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or str(error).splitlines()[0]
+        line = f":{mark.line + 1}" if mark else ""
+        raise RecordgateError(f"{path}{line}: not YAML: {cause}") from error
+    except (KeyError, AttributeError, IndexError, TypeError) as error:  # As from `!!bool maybe`.
+        raise RecordgateError(f"{path}: not YAML: a value does not fit its tag") from error

@@ -1,0 +1,69 @@
+"""What needs a count of the records that hold each feature: `min_records`, and misspelled names."""
+
+from collections.abc import Iterable
+
+from recordgate.contract.model import Contract
+from recordgate.report.model import Sample
+from recordgate.report.renames import match_names, rename_hint
+from recordgate.report.tally import Tally
+from recordgate.report.words import plural, quote
+
+_MOST_UNLISTED = 10_000  # Of the first names in sorted order, so that sharding does not matter.
+
+
+def needs_census(contract: Contract) -> bool:
+    if contract.allow_unexpected:
+        return bool(contract.features or contract.feature_lists)
+    return any(rule.min_records for rule in contract.rules)
+
+
+def add_census(
+    tally: Tally, contract: Contract, split: str | None, census: Iterable[tuple[str, bool, int]]
+) -> None:
+    unlisted = []
+    for name, is_list, records in census:
+        rule = (contract.feature_lists if is_list else contract.features).get(name)
+        if rule is None:
+            unlisted.append((name, records))
+        elif rule.optional or rule.min_records:
+            tally.counts["held", (name, is_list, split)] += records
+    if contract.allow_unexpected:  # Otherwise each has a finding of its own.
+        for name, records in sorted(unlisted)[:_MOST_UNLISTED]:
+            tally.counts["unlisted", name] += records
+
+
+def check_min_records(tally: Tally, contract: Contract, splits: Iterable[str | None]) -> None:
+    """The finding counts the records by which a split falls short."""
+    for is_list, rules in (False, contract.features), (True, contract.feature_lists):
+        for rule in rules.values():
+            for split in splits if rule.min_records else ():
+                held = tally.counts["held", (rule.name, is_list, split)]
+                if held < rule.min_records and split not in rule.not_in_split:
+                    where = "" if split is None else f" of the split {quote(split)}"
+                    detail = (
+                        f"it is in {plural(held, 'record')}{where}, "
+                        f"and must be in at least {rule.min_records:,}"
+                    )
+                    hint = "Write the feature in more records, or lower `min_records`."
+                    tally.add(
+                        "missing-feature",
+                        rule.name,
+                        Sample(detail=detail),
+                        count=rule.min_records - held,
+                        hint=hint,
+                    )
+
+
+def suggest_unlisted(tally: Tally, contract: Contract) -> None:
+    """Under `allow_unexpected`, a feature with a misspelled name has no finding to give it away."""
+    unlisted = dict(sorted(tally.counted("unlisted").items())[:_MOST_UNLISTED])
+    held = {name for name, _, _ in tally.counted("held")}
+    missing = set(tally.features("missing-feature"))
+    never_held = {rule.name for rule in contract.rules if rule.optional} - held
+    for name, match in match_names(sorted(missing | never_held), list(unlisted)):
+        if name not in missing:
+            detail = f"no record holds it, so its rules did not apply; some hold {quote(match)}"
+            tally.add("not-checked", name, Sample(detail=detail), hint=rename_hint(name, match))
+        # A name in more records than lack this one stands beside it, and not in its place.
+        elif name in never_held or unlisted[match] <= tally.count("missing-feature", name):
+            tally.set_hint("missing-feature", name, rename_hint(name, match))
