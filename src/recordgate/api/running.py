@@ -6,14 +6,25 @@ from recordgate.errors import RecordgateError
 from recordgate.jobs import Job
 from recordgate.jobs.local import run_local
 from recordgate.report.model import Report
+from recordgate.storage import flags
+
+
+class NothingChecked(RecordgateError):
+    """The job was built and, as Beam's flags asked, not run. So there is no report."""
 
 
 def configure_storage(beam_args: Sequence[str]) -> None:
-    """Beam's flags also reach its file systems, as `--s3_endpoint_url` needs."""
-    if beam_args:
-        from recordgate.storage import remote
+    """Beam's flags also say how to reach storage. They replace those of any earlier call."""
+    flags.set_for_process(_storage_flags(beam_args))
 
-        remote.configure(beam_args)
+
+def _storage_flags(beam_args: Sequence[str]) -> flags.Flags | None:
+    if not beam_args:
+        return None
+    from recordgate.beam.flags import to_options
+    from recordgate.storage.remote import flags_of
+
+    return flags_of(to_options(beam_args))
 
 
 def run_job(
@@ -27,4 +38,9 @@ def run_job(
         raise RecordgateError("--jobs sets local threads; with --runner, use Beam's own flags")
     from recordgate.beam.runner import run_on_beam
 
-    return run_on_beam(job, runner, beam_args)
+    outcome = run_on_beam(job, runner, beam_args)
+    if isinstance(outcome, str):
+        raise NothingChecked(
+            f"The job was built and, with {outcome}, not run: nothing was checked."
+        )
+    return outcome

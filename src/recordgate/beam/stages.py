@@ -11,6 +11,7 @@ import apache_beam as beam
 from apache_beam.metrics import Metrics
 from apache_beam.transforms.window import GlobalWindows
 
+from recordgate.beam.workers import using_storage
 from recordgate.jobs import Job, Output, Send
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
@@ -64,41 +65,36 @@ def _merge(group: tuple[Key, Iterable[Tally]], width: int) -> Message:
     return (_TALLY, key % width), Tally().merge(tallies)
 
 
-def _finish(group: tuple[Key, Iterable[Tally]], job: Job) -> Report:
-    return job.finish(Tally().merge(group[1]))
+def _finish(group: tuple[Key, Iterable[Tally]], job: Job) -> list[Report]:
+    return [job.finish(Tally().merge(group[1]))]
 
 
 def _same(message: Any) -> list[Any]:
     return [message]
 
 
-def _step(function: Any, *args: Any) -> beam.PTransform:
-    return beam.FlatMap(function, *args).with_output_types(Message)
+def _step(pipeline: beam.Pipeline, function: Any, *args: Any) -> beam.PTransform:
+    return using_storage(pipeline, function, *args).with_output_types(Message)
 
 
 def _joining(more: beam.PCollection, label: str) -> beam.PCollection:
     """Messages from outside the chain, in the chain's window and with the chain's coder."""
     more |= f"Unwindow{label}" >> beam.WindowInto(GlobalWindows())
-    return more | f"Into{label}" >> _step(_same)
-
-
-def runner_name(pipeline: beam.Pipeline) -> str:
-    """Such as "dask" or "dataflow"."""
-    return type(pipeline.runner).__name__.lower().removesuffix("runner")
+    return more | f"Into{label}" >> beam.FlatMap(_same).with_output_types(Message)
 
 
 def up_to(
     pipeline: beam.Pipeline, job: Job, stop: int, extra: Mapping[str, list[beam.PCollection]]
 ) -> beam.PCollection:
     """The messages that are left once the stages before `stop` have run."""
-    stream = pipeline | "Seed" >> beam.Create(range(_SEEDS)) | "Plan" >> _step(_plan, job)
+    stream = pipeline | "Seed" >> beam.Create(range(_SEEDS)) | "Plan" >> _step(pipeline, _plan, job)
     for step, stage in enumerate(job.stages[:stop]):
         name = stage.title()
         if stage in extra:
             typed = [_joining(more, f"{name}{i}") for i, more in enumerate(extra[stage])]
             stream = (stream, *typed) | f"Before{name}" >> beam.Flatten()
         stream |= f"GroupFor{name}" >> beam.GroupByKey()
-        stream |= name >> _step(_run, job, step)
+        stream |= name >> _step(pipeline, _run, job, step)
     return stream
 
 
@@ -110,4 +106,5 @@ def run_stages(
     for width in _TREE[1:]:
         stream |= f"GroupFor{width}" >> beam.GroupByKey()
         stream |= f"MergeTo{width}" >> beam.Map(_merge, width).with_output_types(Message)
-    return stream | "GroupAll" >> beam.GroupByKey() | "Finish" >> beam.Map(_finish, job)
+    finish = using_storage(pipeline, _finish, job).with_output_types(Report)
+    return stream | "GroupAll" >> beam.GroupByKey() | "Finish" >> finish

@@ -1,24 +1,29 @@
 """The public transforms."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import apache_beam as beam
 
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
-from recordgate.beam.stages import messages, run_stages, runner_name, up_to
+from recordgate.beam.stages import messages, run_stages, up_to
+from recordgate.beam.workers import runner_name, using_storage
 from recordgate.contract.load import SAFETYNET, ContractLike, find_contract, load_contract
 from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.diffing.job import SIDES, Diff
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Send
+from recordgate.jobs import Job, Send
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.setups import RANGE_BYTES, Names, Splits, diff_job, to_dataset, validation_job
-from recordgate.storage import PathLike
+from recordgate.storage import PathLike, is_url
+from recordgate.storage.flags import using
+from recordgate.storage.remote import flags_of
 from recordgate.validation.job import Validation
+
+_Job = TypeVar("_Job", bound=Job)
 
 
 class DeriveExpectedKeys(beam.PTransform):
@@ -36,12 +41,13 @@ class DeriveExpectedKeys(beam.PTransform):
 
     def expand(self, source: Any) -> beam.PCollection:
         if not isinstance(source, beam.PCollection):
-            contract = find_contract(None, self._contract, self._options)
+            with using(flags_of(source.pipeline.options)):
+                contract = find_contract(None, self._contract, self._options)
             assert contract
             return source | beam.Create(sorted(contract.keys))
         if isinstance(self._contract, Contract) or self._options is not None:
             raise RecordgateError("for a PCollection of options, give only the contract's path")
-        return source | beam.FlatMap(_keys, self._contract)
+        return source | "Keys" >> using_storage(source.pipeline, _keys, self._contract)
 
 
 def _keys(options: OptionsLike, path: PathLike) -> list[str]:
@@ -70,7 +76,8 @@ class ReadRecords(beam.PTransform):
     def expand(self, begin: Any) -> beam.PCollection:
         job = self._job
         shards = up_to(begin.pipeline, job, job.stages.index("read"), {})
-        located = shards | beam.GroupByKey() | beam.Values() | "Read" >> beam.FlatMap(_read, job)
+        read = using_storage(begin.pipeline, _read, job)
+        located = shards | beam.GroupByKey() | beam.Values() | "Read" >> read
         records = located | "Payloads" >> beam.Map(_payload)
         records.recordgate_located = located  # For `_records`.
         return records
@@ -91,6 +98,19 @@ class _Outputs(dict[str, beam.PCollection]):
         if name not in self:
             raise AttributeError(f"no output {name}; there is {', '.join(self)}")
         return self[name]
+
+
+def _for_pipeline(make: Callable[[], _Job], *paths: object) -> Callable[[beam.Pipeline], _Job]:
+    """Makes a job at once, unless it needs remote files, which take the pipeline's flags."""
+    if not any(isinstance(path, str) and is_url(path) for path in paths):
+        job = make()
+        return lambda _: job
+
+    def make_for(pipeline: beam.Pipeline) -> _Job:
+        with using(flags_of(pipeline.options)):
+            return make()
+
+    return make_for
 
 
 def _records(source: beam.PCollection, transform: str) -> beam.PCollection:
@@ -134,10 +154,14 @@ class ValidateRecords(beam.PTransform):
     ) -> None:
         super().__init__()
         data = None if dataset is None else to_dataset(dataset, pattern, split, max_record_bytes)
-        rules = find_contract(data.folder if data else None, contract, options, schema)
-        self._job = validation_job(
-            data, rules, keys_only=keys_only, max_pixels=max_pixels, on_beam=True
-        )
+
+        def make() -> Validation:
+            rules = find_contract(data.folder if data else None, contract, options, schema)
+            return validation_job(
+                data, rules, keys_only=keys_only, max_pixels=max_pixels, on_beam=True
+            )
+
+        self._job_for = _for_pipeline(make, dataset, contract, options, schema)
         if data is None and (pattern or not isinstance(split, str | None)):
             raise RecordgateError(
                 "without `dataset`, `split` is one name and there is no `pattern`"
@@ -145,7 +169,9 @@ class ValidateRecords(beam.PTransform):
         self._split = split
 
     def expand(self, source: Any) -> _Outputs:
-        job = self._job
+        if not hasattr(source, "pipeline"):
+            raise RecordgateError("apply ValidateRecords to one PCollection, or to the pipeline")
+        job = self._job_for(source.pipeline)
         if isinstance(source, beam.PCollection) != job.in_memory:
             raise RecordgateError(
                 "apply ValidateRecords to records, or give it `dataset`; not both"
@@ -205,26 +231,31 @@ class DiffRecords(beam.PTransform):
         given = [to_dataset(d, pattern, split, max_record_bytes) for d in (control, candidate) if d]
         if len(given) == 1 or (not given and (pattern or split)):
             raise RecordgateError("give DiffRecords both `control` and `candidate` datasets")
-        self._job = diff_job(
-            (given[0], given[1]) if given else None,
-            find_contract(given[0].folder if given else None, contract, options, schema),
-            pair=pair,
-            id=id,
-            ignore=ignore,
-            rtol=rtol,
-            atol=atol,
-            max_pixels=max_pixels,
-            on_beam=True,
-        )
+
+        def make() -> Diff:
+            return diff_job(
+                (given[0], given[1]) if given else None,
+                find_contract(given[0].folder if given else None, contract, options, schema),
+                pair=pair,
+                id=id,
+                ignore=ignore,
+                rtol=rtol,
+                atol=atol,
+                max_pixels=max_pixels,
+                on_beam=True,
+            )
+
+        self._job_for = _for_pipeline(make, control, candidate, contract, options, schema)
+        self._in_memory = not given
 
     def expand(self, source: Any) -> beam.PCollection:
-        job = self._job
         sides: Any = [source.get(side) for side in SIDES] if isinstance(source, Mapping) else source
         given = isinstance(sides, Sequence) and [isinstance(s, beam.PCollection) for s in sides]
-        if given != (job.in_memory and [True, True]) or isinstance(source, beam.PCollection):
+        if given != (self._in_memory and [True, True]) or isinstance(source, beam.PCollection):
             raise RecordgateError("apply DiffRecords to two PCollections, or give it two datasets")
-        if not job.in_memory:
-            return run_stages(source.pipeline, job)
+        if not self._in_memory:
+            return run_stages(source.pipeline, self._job_for(source.pipeline))
+        job = self._job_for(sides[0].pipeline)
         keys, records = [], []
         for side, collection in zip(SIDES, sides, strict=True):
             given, key = _records(collection, "DiffRecords"), partial(_key, job, side)

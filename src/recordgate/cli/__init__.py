@@ -8,21 +8,25 @@ import re
 import signal
 import sys
 import threading
+import traceback
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, TextIO
 
 import typer
 
+from recordgate.api.running import NothingChecked, configure_storage
 from recordgate.cli.app import app_for
+from recordgate.cli.output import echo
 from recordgate.errors import RecordgateError
 from recordgate.report.words import printable
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Exits with 0 if the data passed, 1 if it has errors, and 2 if the check could not run."""
-    args = list(sys.argv[1:] if argv is None else argv)
-    cut = args.index("--") if "--" in args else len(args)
+    if sys.stderr is None:  # It was closed, which is a way to ask for quiet.
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     # Beam and Google's clients print these when they are imported, and none concerns us.
     warnings.filterwarnings("ignore", category=FutureWarning)
     logging.getLogger().addFilter(lambda log: not re.match("crcmod|apitools", log.getMessage()))
@@ -30,15 +34,54 @@ def main(argv: Sequence[str] | None = None) -> None:
         # Unwind on SIGTERM as on Ctrl-C, so that half-written outputs are removed.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     atexit.register(gc.freeze)  # Collecting every module on the way out is a sixth of a short run.
+    status = _status(list(sys.argv[1:] if argv is None else argv))
+    if not _flush(sys.stdout) and status in (0, 1):
+        status = 2
+    _flush(sys.stderr)
+    sys.exit(status)
+
+
+def _status(args: list[str]) -> int:
+    cut = args.index("--") if "--" in args else len(args)
+    own, beam_args = args[:cut], args[cut + 1 :]
     try:
         app = app_for(args[0] if args else None)
-        _refuse_own_flags(app, args[:cut], args[cut + 1 :])
-        app(args[:cut], prog_name="recordgate", obj=args[cut + 1 :])
+        _refuse_own_flags(app, own, beam_args)
+        configure_storage(beam_args)  # A command may look at its outputs before its inputs.
+        app(own, prog_name="recordgate", obj=beam_args)
+    except SystemExit as stop:
+        if isinstance(stop.code, str):
+            _say(f"recordgate: {printable(stop.code)}")
+            return 2
+        # Typer and Rich also exit with 1 on an abort or a broken pipe, and other libraries may.
+        by_command = isinstance(stop.__context__, typer.Exit)
+        return 2 if stop.code == 1 and not by_command else stop.code or 0
+    except NothingChecked as outcome:
+        _say(str(outcome))
     except Exception as error:
         if os.environ.get("RECORDGATE_TRACEBACK"):
-            raise
-        print(f"recordgate: {printable(_message(error))}", file=sys.stderr)
-        sys.exit(2)
+            _say(traceback.format_exc().rstrip())
+        else:
+            _say(f"recordgate: {printable(_message(error))}")
+        return 2
+    return 0
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):  # There is nowhere left to tell of it.
+        echo(text, err=True)
+
+
+def _flush(stream: TextIO | None) -> bool:
+    """False if text was lost. Left to Python, a flush that fails makes the exit status 120."""
+    if stream is None:
+        return True
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return False
+    return True
 
 
 def _refuse_own_flags(app: typer.Typer, own: list[str], beam_args: list[str]) -> None:
@@ -51,7 +94,9 @@ def _refuse_own_flags(app: typer.Typer, own: list[str], beam_args: list[str]) ->
     flags = {
         flag for parameter in command.params for flag in parameter.opts if flag.startswith("-")
     }
-    for flag in (argument.partition("=")[0] for argument in beam_args):
+    if any(word.partition("=")[0] == "--runner" for word in own):
+        flags.discard("--runner")  # It is Beam's too, and the two are compared.
+    for flag in (argument.partition("=")[0].replace("_", "-") for argument in beam_args):
         if flag in flags:
             raise RecordgateError(f"give {flag} before the `--` that starts Beam's flags")
 
