@@ -11,10 +11,11 @@ from tests.support.records import save
 
 pytest.importorskip("tfx")
 from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as kubeflow
+from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_entrypoint_utils
 from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor as entry_point
 
 from recordgate.components import ContractGen, RecordDiff, RecordGate, RecordValidator
-from tests.components.running import importer, pipeline, span
+from tests.components.running import artifact, gate, importer, pipeline, span, validate
 
 
 def in_this_process(arguments):
@@ -104,3 +105,10 @@ def test_the_package_serves_only_the_artifact_types():
     for name in ("ContractArtifact", "ReportArtifact"):
         assert f"recordgate.{name}" == getattr(recordgate, name).TYPE_NAME
     assert not hasattr(recordgate, "OtherArtifact")
+
+
+def test_the_entry_point_fails_a_gate_on_several_artifacts_and_drops_none(tmp_path):
+    channel = [artifact(span(tmp_path / name)) for name in "ab"]
+    checked = gate(channel, validation=[validate(tmp_path, *channel)])
+    with pytest.raises(ValueError, match="length of one but got 2"):
+        kubeflow_v2_entrypoint_utils.translate_executor_output({"checked_examples": checked}, {})
