@@ -61,14 +61,3 @@ def test_the_docs_list_exactly_the_codes_of_the_table():
         re.M,
     )
     assert rows == [(name, code.severity, code.unit, code.meaning) for name, code in CODES.items()]
-
-
-def test_every_code_has_advice_and_is_raised_and_tested():
-    source = [*ROOT.glob("src/**/*.py"), *ROOT.glob("native/*.cc")]
-    raised = "".join(path.read_text() for path in source if path.name != "codes.py")
-    tested = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
-    assert [
-        name
-        for name, code in CODES.items()
-        if not (code.hint and name in raised and name in tested)
-    ] == []

@@ -1,0 +1,145 @@
+"""Every finding code is raised by a small input, through the commands."""
+
+import struct
+
+import pytest
+from PIL import Image
+
+from recordgate.report.codes import CODES
+from tests.conversion import wire
+from tests.graphs import test_faults as graph_faults
+from tests.graphs.verifying import run, verify
+from tests.graphs.writing import Dataset
+from tests.support.records import dataset, flip, frames, save
+from tests.video import datasets as videos
+
+X = {"x": 1}
+FG_JSON = '{"features": [{"feature_name": "a", "feature_type": "raw_feature"}]}'
+
+
+def shards(files, contract=None):
+    return lambda folder: run("validate", dataset(folder, files, contract))
+
+
+def rule(text, **record):
+    return shards({"a.tfrecord": [record]}, f'feature {{ name: "x" {text} }}')
+
+
+def raw(**files):
+    def check(folder):
+        for name, data in files.items():
+            save(folder / f"{name}.tfrecord", data)
+        return run("validate", folder)
+
+    return check
+
+
+def diff(control, candidate, *flags):
+    """Each side is one shard's records, or shards by name."""
+
+    def check(folder):
+        sides = [s if isinstance(s, dict) else {"a.tfrecord": s} for s in (control, candidate)]
+        return run("diff", *map(dataset, (folder / "a", folder / "b"), sides), *flags)
+
+    return check
+
+
+def recordio(data):
+    return lambda folder: run("validate", save(folder / "a.pbr", data))
+
+
+def rows(text):
+    def check(folder):
+        flags = "--fg-config", save(folder / "fg.json", FG_JSON), "--selected-cols", "0,1"
+        return run("validate", save(folder / "rows.txt", text), *flags)
+
+    return check
+
+
+def graph(fault):
+    """With the fault of that name in the graphs' own tests."""
+    plant, _ = (graph_faults.SEEN_ALONE | graph_faults.SEEN_BY_COMPARING)[fault]
+    return lambda folder: verify(graph_faults.planted(folder, plant))
+
+
+def video(objects=((1,), (1,)), change=lambda folder: None):
+    def check(folder):
+        change(videos.write_palette(folder, objects))
+        return videos.validate(folder, "--frames", 2)
+
+    return check
+
+
+FRAME, MASK = "JPEGImages/v/00001.jpg", "Annotations/v/00001.png"
+ROW = wire.record([1, 2, 3])
+
+# fmt: off
+CASES = {
+    "corrupt-data": raw(a=flip(frames([X, X]), 14)),
+    "truncated-file": raw(a=frames([X, X])[:-1]),
+    "unparsable-record": raw(a=frames([b"text"])),
+    "empty-dataset": shards({}),
+    "empty-split": shards({"train/a.tfrecord": [{}]}, 'required_split: "val"'),
+    "missing-shard": shards({"a.tfrecord-00000-of-00002": [X]}),
+    "mixed-formats": raw(a=frames([X]), b=wire.frame(ROW)),
+    "mixed-compression": shards({"train/a.tfrecord": [X], "train/b.tfrecord.gz": [X]}),
+    "empty-file": shards({"a.tfrecord": [X], "b.tfrecord": []}),
+    "not-checked": shards({"a.tfrecord": [X]}, 'group: "x"'),
+    "missing-feature": rule(""),
+    "unexpected-feature": rule("", x=1, y=1),
+    "wrong-kind": rule("kind: FLOAT", x=1),
+    "wrong-length": rule("length: 2", x=1),
+    "non-finite": rule("finite: true", x=float("nan")),
+    "out-of-range": rule("max: 0", x=1),
+    "not-allowed": rule('allowed: "a"', x="b"),
+    "length-mismatch": shards(
+        {"a.tfrecord": [{"x": 1, "y": [1, 2]}]},
+        'feature { name: "x" } feature { name: "y" } same_length { feature: ["x", "y"] }'),
+    "undecodable": rule("encoding: IMAGE", x="text"),
+    "wrong-shape": rule('encoding: RAW dtype: "int32" shape: 2', x=struct.pack("<i", 1)),
+    "duplicate-id": shards({"a.tfrecord": [X, X]}, 'id: "x"'),
+    "split-leak": shards({"train/a.tfrecord": [X], "val/a.tfrecord": [X]}, 'id: "x"'),
+    "only-in-control": diff([X, {"x": 2}], [X]),
+    "only-in-candidate": diff([X], [X, {"x": 2}]),
+    "split-changed": diff({"train/a.tfrecord": [X]}, {"val/a.tfrecord": [X]}, "--id", "x"),
+    "feature-removed": diff([{"x": 1, "y": 1}], [X]),
+    "feature-added": diff([X], [{"x": 1, "y": 1}]),
+    "kind-differs": diff([X], [{"x": "1"}]),
+    "shape-differs": diff([X], [{"x": [1, 1]}]),
+    "values-differ": diff([X], [{"x": 2}]),
+    "bad-tensor": recordio(wire.frame(wire.record(wire.tensor([1], keys=[5], shape=[3])))),
+    "multi-part-record": recordio(wire.in_parts(ROW[:5], ROW[5:])),
+    "wrong-column-count": rows("1;2\n1;2\n1;2;3\n"),
+    "wrong-field-count": rows("1;2\n1;2\x023\n"),
+    "malformed-row": rows("1;2\n1;2\r3\n"),
+    "missing-file": graph("no original ids"),
+    "unsupported-format": graph("GraphBolt"),
+    "bad-metadata": graph("num_nodes"),
+    "wrong-dtype": graph("int32 _ID"),
+    "missing-format": lambda folder: verify(Dataset().write(folder), "--formats", "csr"),
+    "bad-graph": graph("index too large"),
+    "count-mismatch": graph("a row short"),
+    "wrong-partition": graph("another's id"),
+    "not-owned-once": graph("owned twice"),
+    "feature-mismatch": graph("one bit"),
+    "edge-mismatch": graph("edge"),
+    "bad-assignment": graph("a line short"),
+    "too-few-frames": video([(1,)]),
+    "no-visible-object": video([(), ()]),
+    "empty-first-frame": video([(), (1,), (1,)]),
+    "missing-frame": video(change=lambda root: (root / FRAME).unlink()),
+    "missing-mask": video(change=lambda root: (root / MASK).unlink()),
+    "bad-frame-name": video(change=lambda root: (root / FRAME).rename(root / "JPEGImages/v/a.jpg")),
+    "size-mismatch": video(change=lambda root: Image.new("RGB", (5, 5)).save(root / FRAME)),
+    "not-palette": video(change=lambda root: Image.new("RGB", (20, 12), "red").save(root / MASK)),
+    "void-label": video([(1, 255), (1,)]),
+    "object-id-gap": video([(1, 3), (1,)]),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize("code", CODES)
+def test_the_code_is_raised_with_its_severity_and_advice(tmp_path, code):
+    assert code in CASES, "add an input that raises it to CASES"
+    found = {(f["code"], f["severity"]): f for f in CASES[code](tmp_path)["findings"]}
+    assert found[code, CODES[code].severity]["hint"]
