@@ -14,7 +14,7 @@ NATIVE := $(wildcard native/*.cc native/*.h native/third_party/*.h)
 ORACLES := $(VENVS)/sagemaker/.ready $(VENVS)/tfds/.ready
 
 .PHONY: uv install oracles demo check test debian13 install-latest test-latest test-wheel lint \
-  protos lock clean
+  protos lock snapshot clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(VENVS)/%/.ready
 
@@ -100,6 +100,9 @@ lock: | $(UV)
 	  --python-platform x86_64-manylinux_2_39 -o requirements/tfx121.txt
 	for name in sagemaker tfds; do \
 	  $(COMPILE) requirements/$$name.in -o requirements/$$name.txt || exit; done
+
+snapshot: install
+	scripts/snapshot-release $(UV) $(BIN)/python $(or $(RELEASE),$(error give RELEASE=COMMIT))
 
 include $(wildcard make/*.mk)
 

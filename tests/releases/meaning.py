@@ -1,0 +1,49 @@
+"""What a stored contract or dataset means to the recordgate that is imported, as JSON values."""
+
+import json
+
+import recordgate
+from tests.support import cli
+
+
+def _outcome(report):
+    found = {"error": [], "warning": []}
+    for finding in report.findings:
+        found[finding.severity].append(f"{finding.code} {finding.feature}: {finding.count}")
+    return {
+        "records": report.records,
+        "splits": sorted(f"{name}: {count}" for name, count in report.splits.items()),
+        "errors": sorted(found["error"]),
+        "warnings": dict.fromkeys(found["warning"], True),  # A later release may add some.
+    }
+
+
+def of_contract(path, probes):
+    """Its keys, and its verdicts on datasets that keep and that break each kind of rule."""
+    options = probes / "options.json" if "block {" in path.read_text() else None
+    contract = recordgate.load_contract(path, options)
+    return {
+        "keys": sorted(contract.keys),
+        "good": _outcome(recordgate.validate(probes / "good", contract)),
+        "bad": _outcome(recordgate.validate(probes / "bad", contract)),
+        "changed": _outcome(
+            recordgate.diff(probes / "good", probes / "changed", contract, pair="position")
+        ),
+    }
+
+
+def of_dataset(path):
+    """Its verdict under the contract stored with it, and every value of every record."""
+    shown = cli.run("show", path, "--limit", 100, "--json")
+    assert shown.returncode == 0, shown.stderr
+    records = [json.loads(line) for line in shown.stdout.splitlines()]
+    return {"outcome": _outcome(recordgate.validate(path)), "records": records}
+
+
+def limited_to(stored, today):
+    """`today` without the keys that `stored` lacks, at any depth: a release may add fields."""
+    if isinstance(stored, dict) and isinstance(today, dict):
+        return {key: limited_to(stored[key], today[key]) for key in stored if key in today}
+    if isinstance(stored, list) and isinstance(today, list) and len(stored) == len(today):
+        return list(map(limited_to, stored, today))
+    return today
