@@ -1,49 +1,127 @@
-"""Runs the examples in the docs, and follows their links."""
+"""Runs the examples and the commands in the docs, and follows their links."""
 
-import importlib.util
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 
+from tests.support.doc_inputs import write_inputs
 from tests.support.places import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# Their commands need servers or dry runs, which tests/beam, tests/storage and tests/pipelines have.
+CLOUD_PAGES = {"beam.md", "tfx.md"}
+NOT_CODE = {"text", "textproto", "json"}
+# Commands that a test cannot run, each with the step of .ci/run that does.
+RUN_BY_CI = {
+    "make check": "make test",  # Which runs every test of it, beside `make lint`.
+    "make demo": "make demo",
+    "make test": "make test",
+    "pip install .": "make test-wheel",
+}
+
+
+def blocks(page):
+    """The language and the text of each fenced block, also of one in a list."""
+    found = re.findall(r"^ *```(.*)\n((?s:.*?))^ *```", page.read_text(), re.M)
+    return [(language, textwrap.dedent(text)) for language, text in found]
+
+
+def run(command, folder):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def bash(code, folder):
+    return run(["bash", "-euo", "pipefail", "-c", code], folder)
 
 
 def examples(page):
     """The page's blocks in order. Python blocks that follow each other are one program."""
     found = []
-    for language, code in re.findall(
-        r"^```(bash|python)\n(.*?)^```", page.read_text(), re.M | re.S
-    ):
+    for language, code in blocks(page):
         if found and language == found[-1][0] == "python":
             code = found.pop()[1] + code
-        found.append((language, code))
+        if language in ("bash", "python"):
+            found.append((language, code))
     return found
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, demo, tmp_path):
-    if page.name == "tfx.md" and not importlib.util.find_spec("tfx"):
-        pytest.skip("needs TFX")
+    if page.name == "tfx.md":
+        pytest.importorskip("tfx")
     shutil.copytree(demo, tmp_path / "demo")
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for language, code in examples(page):
-        command = ["bash", "-euo", "pipefail"] if language == "bash" else [sys.executable]
-        result = subprocess.run(
-            [*command, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
+        if language == "bash":
+            result = bash(code, tmp_path)
+        else:
+            result = run([sys.executable, "-c", code], tmp_path)
         # An example may fail a check on purpose, but never be unable to run it.
         refused = (
             re.search(r"^(recordgate|Usage): ", result.stderr, re.M)
             and "recordgate: " not in page.read_text()
         )
         assert result.returncode == 0 and not refused, f"{code}\n{result.stdout}\n{result.stderr}"
+
+
+def commands(page):
+    """Each command of the `console` blocks, with the output shown; and those in the prose."""
+    found = []
+    for language, text in blocks(page):
+        if language != "console":
+            continue
+        text = text.replace("\\\n", "")
+        if text.startswith("$ "):  # Lines without a prompt are output.
+            found += [part.partition("\n")[::2] for part in re.split(r"(?m)^\$ ", text)[1:]]
+        else:
+            found += [(line, "") for line in text.splitlines() if line]
+    found += [(line, "") for line in re.findall(r"`(recordgate \w+ demo/.*?)`", page.read_text())]
+    return [(re.sub(r" +# .*", "", command), output) for command, output in found]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if commands(page) and page.name not in CLOUD_PAGES],
+    ids=lambda page: page.name,
+)
+def test_the_commands_run_as_printed(page, demo, tmp_path):
+    write_inputs(tmp_path, demo)
+    for command, output in commands(page):
+        if command in RUN_BY_CI:
+            assert re.search(rf"step \S+ {RUN_BY_CI[command]}\s", (ROOT / ".ci/run").read_text())
+            continue
+        # Anything else might install something, or reach a service.
+        local = command.startswith("recordgate ") and "://" not in command
+        assert local, f"give `{command}` a test, or list it in RUN_BY_CI"
+        result = bash(command, tmp_path)
+        assert result.returncode == output.startswith("FAIL"), (command, result)
+        assert not output or result.stdout == output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_block_escapes_the_tests_by_its_language(page):
+    assert {language for language, _ in blocks(page)} <= {"bash", "python", "console", *NOT_CODE}
+
+
+# The docs' benchmarks, on little data. Their times mean nothing, but each must print its table.
+BENCHMARKS = {
+    "speed": "-m benchmarks.speed --gigabytes 0.002 --rounds 1 --no-peers --folder {}",
+    "graph": "-m benchmarks.graph --edges 1000",
+    "rtp": "-c 'from benchmarks import rtp; rtp.ROWS = 100; rtp.main()'",
+}
+
+
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_the_benchmarks_run(name, tmp_path):
+    result = bash(f"python {BENCHMARKS[name].format(shlex.quote(str(tmp_path)))}", ROOT)
+    assert (result.returncode, "| --- |" in result.stdout) == (0, True), result.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -61,19 +61,13 @@ def partition(root, seed, hetero, **options):
     nids, eids = dgl.distributed.partition_graph(
         graph, "g", out_path=str(out), return_mapping=True, **options
     )
-    # As docs/graphs.md shows.
-    config = json.loads((out / "g.json").read_text())
-    if graph.is_homogeneous:
-        nids, eids = {"_N": nids}, {"_N:_E:_N": eids}
-    else:
-        eids = {":".join(etype): ids for etype, ids in eids.items()}
-    for name, ids, ranges in (
-        ("nids", nids, config["node_map"]),
-        ("eids", eids, config["edge_map"]),
-    ):
-        pieces = {t: ids[t].split([end - start for start, end in ranges[t]]) for t in ids}
-        for part in range(config["num_parts"]):
-            save_tensors(f"{out}/part{part}/orig_{name}.dgl", {t: pieces[t][part] for t in ids})
+    # The rest of the recipe in docs/graphs.md, as it is printed.
+    page = Path(__file__).parents[2] / "docs/graphs.md"
+    recipe = page.read_text().split("return_mapping=True)\n")[1].split("```")[0]
+    names = {"json": json, "Path": Path, "save_tensors": save_tensors}
+    names |= {"graph": graph, "out": out, "nids": nids, "eids": eids}
+    exec(recipe, names)
+    nids, config = names["nids"], names["config"]
 
     book = dgl.distributed.load_partition_book(str(out / "g.json"), 0)[0]
     owners = {t: book.nid2partid(ids.argsort(), t).numpy() for t, ids in nids.items()}
