@@ -1,5 +1,7 @@
 #include "comparer.h"
 
+#include <utility>
+
 namespace recordgate {
 namespace {
 
@@ -54,6 +56,9 @@ void Comparer::pair_in_order(Batch& control, Batch& candidate) {
     if (read && has_candidate && sides[0].clean && control.format == candidate.format &&
         a.payload == b.payload) {
       ++pairs;
+      if (std::exchange(known_keys_, names.key_count()) == names.key_count()) continue;
+      // Python learns from these questions which of its globs match a feature.
+      for (const Feature& feature : sides[0].record.features) tolerances_[feature.key];
     } else if (has_candidate && sides[1].read(candidate.format, b) && read) {
       ++pairs;
       compare();

@@ -60,6 +60,7 @@ class Comparer {
   void record_change(const Feature& control, const Feature& candidate, const Measure& measure);
 
   Tolerances tolerances_;
+  size_t known_keys_ = 0;
   Fingerprinter fingerprinter_{false};
   const Frame* frames_[2] = {};
   Bytes files_[2];

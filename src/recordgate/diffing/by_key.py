@@ -41,16 +41,16 @@ class KeyDiff(Diff):
 
     def scan(self, key: int, shards: Iterable[Shard]) -> Iterator[Output]:
         for shard in shards:
+            reader = Reader(shard)
             keyer = _native.Keyer(
                 self.id,
                 self.tolerances.contract.group,
                 self.pair == "id",
                 shard.logical,
-                self.tolerances,
+                self.tolerances.counting(reader.tally),
                 shard.split_number,
                 shard.source,
             )
-            reader = Reader(shard)
             for batch in reader:
                 keyer.add(batch)
                 yield reader.progress()

@@ -44,9 +44,10 @@ class Comparison:
         max_pixels: int,
         names: tuple[str | None, str | None] = (None, None),
     ) -> None:
-        self.native = _native.Comparer(id, tolerances.contract.group, tolerances)
-        self._tolerances, self._max_pixels, self._names = tolerances, max_pixels, names
         self._tally = Tally()
+        groups = tolerances.contract.group
+        self.native = _native.Comparer(id, groups, tolerances.counting(self._tally))
+        self._tolerances, self._max_pixels, self._names = tolerances, max_pixels, names
 
     def decode(self) -> Iterator[Progress]:
         pairs = self.native.take_encoded()

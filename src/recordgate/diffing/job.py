@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from recordgate import storage
 from recordgate.contract.model import Contract
 from recordgate.diffing.tolerances import Tolerances
 from recordgate.jobs import Output, Progress
@@ -11,12 +12,30 @@ from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.listing import tally_listing
 from recordgate.records.planning import DatasetJob, conclude_reading, split_names, to_shards
 from recordgate.records.shard import Shard
-from recordgate.report.model import Report
+from recordgate.report.model import Report, Sample
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
 from recordgate.report.words import listing
 
 SIDES = ("control", "candidate")
+_IDLE = "Correct the glob, or remove it. Globs match whole names, and the first that matches wins."
+_FLOATS_ONLY = (
+    "--atol and --rtol apply to floats, and not to decoded pixels or other integers. For those, "
+    'give the contract a tolerance, such as `tolerance { features: "image" atol: 2 }`.'
+)
+
+
+def _are_one(control: Listing, candidate: Listing) -> bool:
+    """Whether both sides read the same files in the same way."""
+    before, after = (
+        sorted((file.version, storage.resolved(file.path)) for file in side.files)
+        for side in (control, candidate)
+    )
+    return (
+        control.dataset.reading == candidate.dataset.reading
+        and len(before) == len(after) > 0
+        and all(storage.same_file(a, b) for (_, a), (_, b) in zip(before, after, strict=True))
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +51,12 @@ class Diff(DatasetJob):
         if self.datasets is None:
             return
         listings = [dataset.discover() for dataset in self.datasets]
+        if _are_one(*listings):
+            tally = Tally()
+            detail = "the control and the candidate are the same files, so nothing could differ"
+            hint = "Check both paths, and that the candidate did not overwrite the control."
+            tally.add("not-checked", None, Sample(detail=detail), hint=hint)
+            yield tally
         shards = []
         for side, dataset, found, other in zip(
             SIDES, self.datasets, listings, listings[::-1], strict=True
@@ -46,6 +71,13 @@ class Diff(DatasetJob):
 
     def arrange(self, shards: list[Shard], listings: list[Listing]) -> list[Shard]:
         """Tells each shard what it needs to know of the other side."""
+        if any(len({file.split is None for file in found.files}) > 1 for found in listings):
+            # Records may move to and from split 0, so "no split" gets a number beside real splits.
+            number = max(shard.split_number for shard in shards) + 1
+            whole = {side for side, found in zip(SIDES, listings, strict=True) if found.single}
+            shards = [
+                s if s.split or s.side in whole else replace(s, split_number=number) for s in shards
+            ]
         if all(shard.format == "EXAMPLE" for shard in shards):
             return shards
         return [replace(shard, logical=True) for shard in shards]
@@ -59,6 +91,10 @@ class Diff(DatasetJob):
                 hint = "A diff needs its id and group features. Check --id, or leave it out."
                 tally.set_hint("missing-feature", feature, hint)
         suggest_renames(tally, "feature-removed", "feature-added")
+        for glob, cause in self.tolerances.idle(tally):
+            tally.add("not-checked", glob, Sample(detail=cause), hint=_IDLE)
+        if (self.tolerances.atol or self.tolerances.rtol) and tally.features("values-differ"):
+            tally.notes.add(_FLOATS_ONLY)
         if ignored := self.tolerances.ignore:
             tally.notes.add(f"These were left out of the comparison: {listing(ignored)}.")
         names = split_names(tally)

@@ -1,11 +1,14 @@
 """Which tolerance applies to a feature."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
 from recordgate import _native
 from recordgate.contract.model import Contract, Rule, Tolerance
 from recordgate.errors import RecordgateError
+from recordgate.report.tally import Tally
 
 # numpy.allclose's.
 _RTOL = 1e-5
@@ -38,6 +41,42 @@ class Tolerances:
         rule = self.rule(name, is_list)
         return _to_native(found, self.rtol, self.atol, bool(rule and rule.encoding is not None))
 
+    def counting(self, tally: Tally) -> Callable[[str, bool], _native.Tolerance]:
+        """These tolerances, for the scanner. They note in `tally` which globs match a feature."""
+
+        def ask(name: str, is_list: bool) -> _native.Tolerance:
+            tally.counts["features_compared"] = 1
+            self._count(name, tally)
+            return self(name, is_list)
+
+        return ask if self._listed else self
+
+    def _count(self, name: str, tally: Tally) -> None:
+        for glob in self._globs:
+            if Tolerance((glob,)).matches(name):
+                tally.counts["glob_matches", glob] = 1
+
+    @cached_property
+    def _globs(self) -> list[str]:
+        return list(dict.fromkeys(glob for t in self._listed for glob in t.features))
+
+    def idle(self, tally: Tally) -> Iterator[tuple[str, str]]:
+        """Each glob that had no effect, and why. A feature that the contract lists is no typo."""
+        if not tally.counts["features_compared"]:
+            return
+        for name in self.contract.keys:
+            self._count(name, tally)
+        for glob in self._globs:
+            if not tally.counts["glob_matches", glob]:
+                owner = "--ignore" if glob in self.ignore else "a tolerance"
+                yield glob, f"this glob of {owner} matches no feature"
+        earlier: list[str] = []
+        for tolerance in self.contract.tolerances:
+            for glob in tolerance.features:
+                if wider := next((g for g in earlier if _covers(g, glob)), None):
+                    yield glob, f'the earlier tolerance for "{wider}" takes all of its features'
+            earlier += tolerance.features
+
     def inexact(self) -> list[str | None]:
         """The globs that allow a difference; None stands for `rtol` and `atol` themselves."""
         globs: list[str | None] = [None] if self.rtol or self.atol else []
@@ -46,6 +85,11 @@ class Tolerances:
             for t in self.contract.tolerances
             if t.rtol or t.atol or t.max_differing_fraction
         ]
+
+
+def _covers(wider: str, glob: str) -> bool:
+    """Whether `wider` surely matches every name that `glob` does."""
+    return wider == glob or (not {"?", "["} & set(wider + glob) and fnmatchcase(glob, wider))
 
 
 @lru_cache  # Asked once for each name in each shard.
