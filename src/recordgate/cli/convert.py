@@ -1,6 +1,5 @@
 """`convert`."""
 
-import os
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
@@ -16,6 +15,7 @@ from recordgate.cli.dataset_flags import (
 from recordgate.cli.flags import Html, Json, Junit
 from recordgate.cli.output import check
 from recordgate.errors import RecordgateError
+from recordgate.storage import same_file
 
 
 @taking(contract_flags, reading_flags, rtp_flags)
@@ -52,7 +52,7 @@ def convert(
 
     if out == "-":
         raise RecordgateError("convert writes a file, which appears whole; name one in place of -")
-    if os.path.realpath(out) in (os.path.realpath(path) for path in (json, html, junit) if path):
+    if any(same_file(out, path) for path in (json, html, junit) if path):
         raise RecordgateError(f"{out} is the output; write the report somewhere else")
     inputs = [source, *input_files(contract, flags)]
     for name, columns in (("features", features), ("label", label)):

@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from recordgate.jobs import Progress
 from recordgate.jobs.local import listener
@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     import rich.progress
 
 _QUIET_SECONDS = 0.5
+
+
+def is_terminal(stream: IO[str] | None) -> bool:
+    """Python gives None for a stream that was closed when it started."""
+    return stream is not None and stream.isatty()
 
 
 def _bar() -> "rich.progress.Progress":
@@ -31,7 +36,7 @@ def _bar() -> "rich.progress.Progress":
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    if not sys.stderr.isatty():
+    if not is_terminal(sys.stderr):
         yield
         return
     started = time.monotonic()

@@ -27,6 +27,7 @@ def to_junit(report: Report) -> str:
     failures = sum(case.severity == ERROR for case in cases)
     name = f"recordgate.{'diff' if report.pair else _line(report.unit or 'validate')}"
     totals = {"tests": str(len(cases) + report.passed), "failures": str(failures), "errors": "0"}
+    totals["time"] = "0"  # Ant's schema requires it, and a report holds no timings.
     root = Element("testsuites", {"name": "recordgate", **totals})
     suite = SubElement(
         root, "testsuite", {"name": name, **totals, "skipped": str(len(cases) - failures)}
@@ -82,7 +83,7 @@ def _details(finding: Finding) -> Iterator[str]:
 
 def _line(text: str, width: int = _LINE_WIDTH) -> str:
     """Every character that XML forbids is also unprintable, and so is escaped here."""
-    return words.shorten(words.printable(text[: width + 1]), width)
+    return words.shorten_middle(words.printable(words.shorten_middle(text, width)), width)
 
 
 def _text(lines: Iterable[str]) -> str:
