@@ -15,7 +15,7 @@ void sort_rows(std::vector<KeyRow>& rows) {
 
 }  // namespace
 
-uint64_t compact(std::vector<KeyRow>& rows) {
+uint64_t compact(std::vector<KeyRow>& rows, std::vector<uint64_t>* repeats) {
   sort_rows(rows);
   uint64_t dropped = 0;
   size_t kept = 0, run = 0;
@@ -23,8 +23,9 @@ uint64_t compact(std::vector<KeyRow>& rows) {
     run = kept && same_key(rows[kept - 1], row) && rows[kept - 1].split == row.split ? run + 1 : 0;
     if (run <= (row.field ? 0 : kMostSamples)) {
       rows[kept++] = row;
-    } else {
-      dropped += row.field == 0;
+    } else if (row.field == 0) {
+      ++dropped;
+      if (repeats) repeats->push_back(row.location);
     }
   }
   rows.resize(kept);
@@ -32,14 +33,16 @@ uint64_t compact(std::vector<KeyRow>& rows) {
 }
 
 void KeyJoin::add(Bytes piece) {
+  repeats.clear();
   Array<KeyRow> added = array_of<KeyRow>(piece);
   for (size_t i = 0; i < added.size; ++i) rows_.push_back(added[i]);
-  if (keep_all_ || rows_.size() < compact_at_) return;
-  duplicates.count += compact(rows_);
+  if (rows_.size() < compact_at_) return;
+  duplicates.count += compact(rows_, keep_all_ ? &repeats : nullptr);
   compact_at_ = std::max(compact_at_, 2 * rows_.size());
 }
 
 void KeyJoin::finish() {
+  repeats.clear();
   sort_rows(rows_);
   std::vector<const KeyRow*> firsts;  // The key's first row in each split.
   for (size_t i = 0; i < rows_.size(); ++i) {

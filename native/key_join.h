@@ -15,12 +15,12 @@ struct KeyRow {
 static_assert(sizeof(KeyRow) == 32);
 
 // Sorts, and drops the rows of a key that no sample can need. So a hot key takes constant room.
-// Returns how many of those were repeated ids.
-uint64_t compact(std::vector<KeyRow>& rows);
+// Returns how many of those were repeated ids, and adds their locations to `repeats`.
+uint64_t compact(std::vector<KeyRow>& rows, std::vector<uint64_t>* repeats = nullptr);
 
 class KeyJoin {
  public:
-  // With `keep_all`, `repeats` gets the location of every repeated id.
+  // With `keep_all`, each call leaves in `repeats` the locations of the repeated ids that it found.
   explicit KeyJoin(bool keep_all) : keep_all_(keep_all) {}
 
   void add(Bytes piece);

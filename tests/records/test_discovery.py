@@ -198,3 +198,123 @@ def test_a_split_without_records_and_a_glob_that_matches_nothing_are_named(tmp_p
     assert counts(report) == {("empty-file", None): 1, ("not-checked", None): 1}
     assert "--split eval=typo/* matches no shard" in str(report)
     assert "These splits have no records: train." in str(report)
+
+
+NUMBERINGS = [
+    *("a.tfrecord-{:04}-of-{:04}", "a_{:05}-of-{:05}.tfrecord", "a.{}_of_{}.tfrecord.gz"),
+    *("a{:02}OF{:02}.tfrecord", "{:03}-of-{:03}", "fold1of5-{:05}-of-{:05}", "a-{:07}-of-{:05}"),
+]
+
+
+@pytest.mark.parametrize("numbering", NUMBERINGS)
+def test_a_gap_is_found_whatever_the_width_or_separator(tmp_path, numbering):
+    dataset(tmp_path, {numbering.format(n, 12): ONE for n in range(12) if n != 7})
+    [finding] = recordgate.validate(tmp_path).findings
+    assert (finding.code, finding.samples[0].file) == ("missing-shard", numbering.format(7, 12))
+    assert recordgate.validate(dataset(tmp_path, {numbering.format(7, 12): ONE})).findings == []
+
+
+def test_shards_that_end_in_a_hash_are_one_set(tmp_path):
+    names = [f"a-{n:05}-of-00003-{0xABCDEF0123456789 * (n + 1) % 2**64:016x}" for n in range(3)]
+    report = recordgate.validate(dataset(tmp_path, dict.fromkeys(names[:2], ONE)))
+    assert counts(report) == {("missing-shard", None): 1}
+    assert recordgate.validate(dataset(tmp_path, {names[2]: ONE}))
+
+
+SIDE_FILES = [
+    *("write_tfrecords.py", "part-00000.csv", "part-00000.csv.gz", "a.tfrecord.log"),
+    *("a.tfrecord.dvc", "a.tfrecord.SHA512", "tfrecord-report.html", "records.txt"),
+    *("a-00000-of-00009.jsonl", "page_1_of_3.png", "a.tfrecord.provenance"),
+]
+
+
+@pytest.mark.parametrize("name", SIDE_FILES)
+def test_a_side_file_with_a_shards_word_in_its_name_is_passed_over(tmp_path, name):
+    save(dataset(tmp_path, {"a.tfrecord": ONE}) / name, "some text\n")
+    report = recordgate.validate(tmp_path)
+    assert (report.findings, report.files_passed_over) == ([], 1)
+
+
+@pytest.mark.parametrize("content", [b"a line of some text\n", bytes(100)])
+@pytest.mark.parametrize(
+    "name",
+    ["b.tfrecord", "records.1", "part-00001", "b.tfrecord.val", "a.tfrecord.1", "part-1.txt"],
+)
+def test_a_shard_that_is_damaged_past_knowing_still_fails(tmp_path, name, content):
+    save(dataset(tmp_path, {"a.tfrecord": ONE, "part-0.txt": ONE}) / name, content)
+    assert counts(recordgate.validate(tmp_path)) == {("corrupt-data", None): 1}
+
+
+@pytest.mark.parametrize(
+    ("names", "mixed"),
+    [
+        (["train/records.0", "train/records.1.gz"], True),
+        (["a.tfrecord", "b.tfrecord.gz"], True),
+        (["a-00000-of-00002", "a-00001-of-00002.gz"], True),
+        (["train/a-00000-of-00001", "train/b-00000-of-00001.gz"], True),
+        (["train/records.0", "val/records.0.gz"], False),
+        (["plain-00000-of-00001", "packed-00000-of-00001.gz"], False),
+    ],
+)
+def test_shards_that_are_read_together_warn_of_mixed_compression(tmp_path, names, mixed):
+    report = recordgate.validate(dataset(tmp_path, dict.fromkeys(names, ONE)))
+    assert counts(report) == ({("mixed-compression", None): 1} if mixed else {})
+    assert report.passed
+
+
+@pytest.mark.parametrize("glob", ["**/records.*", "*/**/records.*", "**/**/*.0", "**", "*/"])
+def test_a_glob_reads_each_file_once_through_links(tmp_path, glob):
+    dataset(tmp_path, {"good/records.0": ONE})
+    os.symlink(".", tmp_path / "good/again")
+    os.symlink("good", tmp_path / "latest")
+    assert recordgate.validate(f"{tmp_path}/{glob}").files == 1
+
+
+def test_links_that_multiply_without_end_are_refused(tmp_path):
+    dataset(tmp_path, {f"{n}/records.0": ONE for n in range(30)})
+    for n in range(29):
+        for name in "ab":
+            os.symlink(f"../{n + 1}", tmp_path / f"{n}/{name}")
+    with pytest.raises(RecordgateError, match="links lead to"):
+        recordgate.validate(tmp_path)
+
+
+@pytest.mark.parametrize("location", [".", "*/records.*", "**/*.0", "*", "s*/deep/*"])
+def test_a_folder_that_cannot_be_listed_cannot_run(tmp_path, monkeypatch, location):
+    dataset(tmp_path, {"good/records.0": ONE, "shut/records.0": ONE, ".shut/records.0": ONE})
+    scandir = os.scandir
+
+    def guarded(path):  # Permissions do not bind root, who may be running the tests.
+        if os.path.normpath(path).endswith("shut"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    with pytest.raises(RecordgateError, match=r"cannot list .*/shut: Permission denied"):
+        recordgate.validate(tmp_path / location)
+    assert recordgate.validate(tmp_path / "g*/records.*")  # It cannot match there.
+
+
+@pytest.mark.parametrize("location", [".", "*/records.*"])
+@pytest.mark.parametrize("name", ["val", "v1.0", "good/records.1"])
+@pytest.mark.parametrize("loop", [False, True])
+def test_a_link_that_leads_nowhere_cannot_run(tmp_path, location, name, loop):
+    dataset(tmp_path, {"good/records.0": ONE})
+    os.symlink(tmp_path / (name if loop else "gone"), tmp_path / name)
+    with pytest.raises(RecordgateError, match=f"cannot read .*{name}: "):
+        recordgate.validate(tmp_path / location)
+
+
+@pytest.mark.parametrize("name", ["contract.pbtxt", "dataset_generator.pbtxt", "dataset_info.json"])
+def test_a_broken_link_to_the_datasets_own_rules_cannot_run(tmp_path, name):
+    os.symlink("gone", dataset(tmp_path, {"records.0": ONE}) / name)
+    with pytest.raises(RecordgateError, match=f"{name}: it is a broken link"):
+        recordgate.validate(tmp_path)
+
+
+def test_patterns_match_at_any_depth_and_one_that_matches_nothing_warns(tmp_path):
+    dataset(tmp_path, {"a.bin": ONE, "sub/b.bin": ONE})
+    assert recordgate.validate(tmp_path, pattern="**/*.bin").files == 2
+    assert recordgate.validate(tmp_path, pattern="./sub/*").files == 1
+    report = recordgate.validate(tmp_path, pattern=["a.*", "typo/*"])
+    assert counts(report) == {("not-checked", None): 1} and "--pattern typo/*" in str(report)

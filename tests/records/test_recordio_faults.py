@@ -284,7 +284,8 @@ def test_damage_far_into_a_large_file_has_one_report_on_every_runner(tmp_path):
     save(tmp_path / "part-0", wide * 100 + flip(wide, 2) + wide * 100 + GOOD)
     save(tmp_path / "part-1.gz", gzip.compress(wide * 100 + wide[:-9]))
     local = cli.report("validate", tmp_path, "--jobs", 1)
-    found = [(f["code"], f["samples"][0]["offset"] / len(wide)) for f in local["findings"]]
+    errors = [finding for finding in local["findings"] if finding["code"] != "mixed-compression"]
+    found = [(f["code"], f["samples"][0]["offset"] / len(wide)) for f in errors]
     assert found == [("corrupt-data", 100), ("truncated-file", 100), ("wrong-length", 201)]
     assert cli.report("validate", tmp_path, "--jobs", 4) == local
     assert cli.report("validate", tmp_path, "--runner", "DirectRunner") == local

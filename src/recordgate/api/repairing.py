@@ -3,14 +3,18 @@
 import os
 import shutil
 from dataclasses import replace
+from pathlib import PurePath
 
 from recordgate import storage
 from recordgate.api.inputs import Inputs
+from recordgate.contract.expand import to_message
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside
 from recordgate.contract.options import syntax_of
+from recordgate.contract.text import to_text
 from recordgate.errors import RecordgateError
 from recordgate.jobs.local import run_local
-from recordgate.records.discovery import Dataset
+from recordgate.records import dataset_info
+from recordgate.records.discovery import Dataset, Listing
 from recordgate.report.model import Report
 from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
@@ -23,21 +27,64 @@ def repair(
     """Returns the account of what was left out, and the copy's own report."""
     if storage.is_url(out):
         raise RecordgateError("repair writes to a local folder; upload the copy afterwards")
-    if os.path.join(os.path.realpath(out), "").startswith(os.path.realpath(location) + os.sep):
-        raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
     dataset = inputs.dataset(location)
-    job = validation_job(dataset, inputs.contract(contract, dataset), max_pixels=max_pixels)
+    rules = inputs.contract(contract, dataset)
+    job = validation_job(dataset, rules, max_pixels=max_pixels)
+    found = dataset.discover()
+    if _would_be_read(out, found):
+        raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
     with storage.failing_as("write", out), folder_whole(out) as staging:
-        found = dataset.discover()
-        account = copy_passing(job, found, staging, jobs)
+        account, kept = copy_passing(job, found, staging, jobs)
         storage.write_text(os.path.join(staging, ACCOUNT), account.to_json())
-        for name, path in _side_files(dataset, contract, inputs).items():
+        files = _copy_infos(found, kept, staging) | _side_files(dataset, contract, inputs)
+        for name, path in files.items():
             with storage.open_file(path) as source, storage.write_whole(f"{staging}/{name}") as to:
                 shutil.copyfileobj(source, to)
+        if rules and contract and inputs.schema:  # Neither file alone says what the copy passed.
+            storage.write_text(os.path.join(staging, CONTRACT_FILE), to_text(to_message(rules)))
         copy = os.path.join(staging, found.files[0].name) if found.single else staging
-        names = None if found.single else frozenset(file.name for file in found.files)
+        names = None if found.single else frozenset(kept).union(*(i.shards for i in found.infos))
         report = run_local(replace(job, dataset=replace(dataset, location=copy, only=names)), jobs)
     return account, report
+
+
+def _would_be_read(out: str, found: Listing) -> bool:
+    """Whether the dataset would take in a copy at `out`, and so hold its records twice."""
+    if found.single or storage.is_url(found.dataset.location):
+        return False
+    glob, target = found.dataset.glob(), storage.resolved(out)
+    root = glob.root if glob else found.dataset.location
+    # Any of the dataset's folders may be a link to where `out` is.
+    folders = {str(parent) for file in found.files for parent in PurePath(file.name).parents}
+    for folder in folders | {os.curdir}:
+        inside = os.path.relpath(target, storage.resolved(os.path.join(root, folder)))
+        if inside.split("/")[0] != os.pardir:
+            copies = (os.path.normpath(f"{folder}/{inside}/{file.name}") for file in found.files)
+            if not glob or any(map(glob.takes_in, copies)):
+                return True
+    return False
+
+
+def _copy_infos(found: Listing, kept: dict[str, int], staging: str) -> dict[str, str]:
+    """Writes each dataset_info.json with the copy's counts. Returns TFDS's files beside them."""
+    files = {}
+    root = found.dataset.folder()
+    for info in found.infos:
+        folder = os.path.dirname(info.name)
+        copied = {shard.name: name for name, shard in info.shards.items() if name in kept}
+        if info.fault:
+            files[info.name] = os.path.join(root, info.name)
+        elif copied:
+            records = {own: kept[name] for own, name in copied.items()}
+            sizes = {own: os.path.getsize(f"{staging}/{name}") for own, name in copied.items()}
+            text = storage.read_text(os.path.join(root, info.name))
+            splits = {shard.split for shard in info.shards.values()}
+            text = dataset_info.with_counts(text, splits, records, sizes)
+            storage.write_text(os.path.join(staging, info.name), text)
+            for name, _ in storage.list_files(os.path.join(root, folder) or os.curdir) or ():
+                if dataset_info.is_companion(name):
+                    files[os.path.join(folder, name)] = os.path.join(root, folder, name)
+    return files
 
 
 def _side_files(dataset: Dataset, contract: str | None, inputs: Inputs) -> dict[str, str]:

@@ -14,6 +14,7 @@ from recordgate.conversion.sources import find_files, refuse_as_output
 from recordgate.conversion.tables import Tables
 from recordgate.conversion.values import Source, Survey
 from recordgate.errors import RecordgateError
+from recordgate.records.changes import Snapshot
 from recordgate.records.discovery import Dataset
 from recordgate.records.listing import tally_listing
 from recordgate.records.planning import to_shards
@@ -51,7 +52,9 @@ def convert_dataset(
         checked = validate()
         if not checked.passed:
             return replace(checked, notes=(_NOTHING, *checked.notes))
-        report = _convert_records(Records(to_shards(dataset, found)), out, options)
+        tally = Tally()
+        tally.kept["snapshot", None] = Snapshot(found)
+        report = _convert_records(Records(to_shards(dataset, found)), out, options, tally)
         findings = {(f.severity, f.code, f.feature or ""): f for f in report.findings}
         findings |= {(f.severity, f.code, f.feature or ""): f for f in checked.findings}
         report = replace(
@@ -66,8 +69,7 @@ def convert_dataset(
     return report
 
 
-def _convert_records(records: Records, out: str, options: Options) -> Report:
-    tally = Tally()
+def _convert_records(records: Records, out: str, options: Options, tally: Tally) -> Report:
     same = records.format == _FORMATS[options.to].name
     reshaped = options.features is not None or options.storage or options.dtype
     if reshaped or not (same or options.to == "tfrecord"):
@@ -135,6 +137,8 @@ def _write(payloads: Iterable[bytes], out: str, options: Options, tally: Tally) 
                 tally.add("empty-dataset", None, Sample(detail="the source has no rows"))
             if _has_errors(tally):
                 raise _Abandoned
+            if snapshot := tally.kept.get(("snapshot", None)):
+                snapshot.require_unchanged()
             if storage.file_size(storage.resolved(out)):
                 tally.notes.add("It replaced the file that was there.")
     except _Abandoned:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 FILE = "dataset_info.json"
@@ -27,13 +27,22 @@ def listed_shards(text: str) -> list[Listed]:
         raise ValueError("its splits are not as TFDS writes them") from error
 
 
-def with_counts(text: str, records: Mapping[str, int], sizes: Mapping[str, int]) -> str:
-    """The file for a copy whose shards have these records and bytes, and no other splits."""
+def is_companion(name: str) -> bool:
+    """Whether TFDS needs this file of the folder too, such as features.json or a list of labels."""
+    return "/" not in name and name.endswith(
+        ("features.json", "metadata.json", "labels.txt", ".subwords", ".tokens", "LICENSE")
+    )
+
+
+def with_counts(
+    text: str, splits: Collection[str], records: Mapping[str, int], sizes: Mapping[str, int]
+) -> str:
+    """The file for a copy of these splits, whose shards have these numbers of records and bytes."""
     document = json.loads(text)
     for split in list(_splits(document)):
         shards = list(_shards(document, split))
         lengths = [records.get(shard.name, shard.records) for shard in shards]
-        if shards and not any(shard.name in records for shard in shards):
+        if shards and split["name"] not in splits:
             document["splits"].remove(split)
         elif lengths != [shard.records for shard in shards]:
             split.pop("statistics", None)  # They were of other records.

@@ -152,7 +152,7 @@ class _Search:
         return os.path.join(self.root, name)
 
     def _is_within(self, name: str) -> bool:
-        return not self.glob or self.glob.names_file(name) or self.glob.names_folder_of(name)
+        return not self.glob or self.glob.takes_in(name)
 
     def _may_hold_shards(self, name: str) -> bool:
         return not shard_names.is_side_file(name) and (

@@ -8,19 +8,18 @@ from typing import Any
 from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job, Output, Send
-from recordgate.records import spans
+from recordgate.records import compressions, spans
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.reader import Reader
 from recordgate.records.shard import FILE_INDEX_BITS, MEMORY_INDEX_BITS, Shard, Stored
 from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
-from recordgate.report.words import listing, of_side, plural
+from recordgate.report.words import listing, of_side
 
 ROWS_A_FLUSH = 1 << 17  # How many key rows a scan holds before it sends them on.
 _MOST_SHARDS = 1 << 22
 _BYTES_A_BUCKET = 8 << 20
 _MOST_BUCKETS = 1 << 16
-_COMPRESSIONS = {"none": "uncompressed", "gzip": "gzip", "zlib": "zlib"}
 
 
 def bucket_count(*listings: Listing) -> int:
@@ -165,19 +164,4 @@ def conclude_reading(tally: Tally, side: str | None, required_splits: Sequence[s
             f"These splits{of_side(side)} have no records: {listing(empty)}. "
             "`required_split` in the contract makes `validate` fail on that."
         )
-    _note_compression(tally, side)
-
-
-def _note_compression(tally: Tally, side: str | None) -> None:
-    counted = {key: n for key, n in tally.counted("compression").items() if key[0] == side}
-    mixed = len({compression for _, compression, _ in counted}) > 1
-    for key, count in counted.items():
-        _, compression, belied = key
-        if mixed or belied:
-            names = listing(tally.mentions["compression", key], count)
-            cause = "which the name does not say" if belied else "and others are not"
-            tally.notes.add(
-                f"{plural(count, 'shard')} {'is' if count == 1 else 'are'} "
-                f"{_COMPRESSIONS[compression]}, {cause}; "
-                f"a trainer must be told: {names}"
-            )
+    compressions.conclude(tally, side)

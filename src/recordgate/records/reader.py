@@ -6,16 +6,16 @@ from itertools import chain
 
 from recordgate import _native
 from recordgate.jobs import Progress
-from recordgate.records import damage, stream
+from recordgate.records import compressions, damage, stream
 from recordgate.records.dataset_info import FILE as INFO_FILE
 from recordgate.records.shard import NO_END, Shard
 from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.report.words import plural
 
 _FORMAT_NAMES = {"EXAMPLE": "TFRecord", "RECORDIO": "RecordIO"}
-_OTHER_FORMAT = (
-    "Is this the file that you meant? `recordgate convert` reads Parquet and numpy files, "
-    "and --fg-config reads RTP rows."
+_EMPTY_MEMBER = (
+    "Leave out empty parts when you join gzip files. `recordgate repair` writes the shard again "
+    "with every record."
 )
 _MISCOUNTED = (
     "Copy or generate the dataset again. To keep it as it is, `recordgate repair` writes a copy "
@@ -77,12 +77,16 @@ class Reader:
         self.compression = "none" if span.offset else stream.compression_of(head, source.path)
         broken: list[stream.Broken] = []
         chunks = _until_broken(stream.chunks(source, head, self.compression), broken)
-        head = b""
+        head, first_chunks = b"", []
         while len(head) < stream.HEADER and (chunk := next(chunks, None)) is not None:
+            first_chunks.append(chunk)
             head += chunk
         framer = self._start(head)
         size = 0
-        for count, chunk in enumerate(chain([head], chunks)):
+        for count, chunk in enumerate(chain(first_chunks or [head], chunks)):
+            if isinstance(chunk, stream.EmptyMember) and self.format == _native.Format.EXAMPLE:
+                sample = self.shard.sample(framer.frames_seen, size, chunk.detail)
+                self.tally.add("corrupt-data", None, sample, hint=_EMPTY_MEMBER)
             size += len(chunk)
             batch = framer.feed(chunk)
             # Most chunks of a large record end no frame, and are not worth the threads' turns.
@@ -112,11 +116,9 @@ class Reader:
 
     def _describe_file(self, expected: _native.Format) -> None:
         name = self.shard.name or ""
-        label = f"{self.shard.side} {name}" if self.shard.side else name
-        promised = stream.promised_compression(name)
-        topic = "compression", (self.shard.side, self.compression, promised != self.compression)
-        self.tally.counts[topic] += 1
-        self.tally.mention(topic, label)
+        if self.format is None and self.compression == "none":
+            return
+        compressions.count(self.tally, self.shard, self.compression)
         if self.format is None:
             return
         found = _FORMAT_NAMES[self.format.name]
@@ -138,10 +140,14 @@ class Reader:
             if self.tally.count(code) >= MAX_SAMPLES:
                 self.tally.add(code, None)
                 continue
-            detail = damage.detail(why, declared, extent, shard.reading.max_record_bytes)
+            limit = shard.reading.max_record_bytes
+            detail = damage.detail(why, declared, extent, limit, batch.format)
             hint = None
-            if offset == 0 and self.format is None and (looks := damage.what_it_looks_like(head)):
-                detail, hint = detail + looks, _OTHER_FORMAT
+            if offset == 0 and self.format is None and (other := damage.other_format(head)):
+                detail += f". The file is not TFRecord or RecordIO: it looks like {other.name}"
+                hint = other.hint
+            elif why == "too-large":
+                hint = "If the record is meant to be so large, raise --max-record-bytes."
             self.tally.add(code, None, shard.sample(record, offset, detail), hint=hint)
         return batch
 

@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 
+from recordgate.records.splits import split_words_in
+
 # Such as data-00001-of-00004.gz: what comes first, the number, the joint, the total, and the rest.
 NUMBERED = re.compile(r"(.*(?<!\d))(\d{1,9})([-_.]?of[-_.]?)(\d{1,9})(?!\d)([^/]*)", re.S | re.I)
 
@@ -46,10 +48,11 @@ def named_as_shards(names: Collection[str], holds_records: Callable[[str], bool]
     """Content can only add a file, so a shard that is damaged past knowing is still read."""
     shards = set()
     doubtful = defaultdict(list)
+    every = set(names)
     for name in names:
         base = bare(name)
         ending = os.path.splitext(base)[1]
-        if _SHARD.fullmatch(base) and ending not in _OTHER_ENDINGS:
+        if _SHARD.fullmatch(base) and not (ending in _OTHER_ENDINGS or _is_companion(name, every)):
             shards.add(name)
         elif _SHARD.fullmatch(base) or NUMBERED.fullmatch(base):
             doubtful[re.sub(r"\d+", "", ending)].append(name)
@@ -57,3 +60,10 @@ def named_as_shards(names: Collection[str], holds_records: Callable[[str], bool]
         if any(map(holds_records, sorted(alike)[:_MOST_OPENED])):
             shards.update(alike)
     return shards
+
+
+def _is_companion(name: str, every: set[str]) -> bool:
+    """Such as a.tfrecord.provenance, beside a.tfrecord."""
+    stem, ending = os.path.splitext(name)
+    is_word = ending[1:].isalpha() and ending.lower() != ".gz" and not split_words_in(ending)
+    return is_word and stem in every and _SHARD.fullmatch(bare(stem)) is not None

@@ -45,7 +45,9 @@ def _clues(path: list[str]) -> list[str]:
     # A dataset's name comes first and is joined by underscores: human_eval-train.tfrecord.
     fields = re.split(r"[-.]", base.lower())[::-1]
     alone = [field for field in fields if field in _WORDS + _WEAK_WORDS]
-    joined = [word for field in fields if field not in alone for word in _words_in(field)[::-1]]
+    joined = [
+        word for field in fields if field not in alone for word in split_words_in(field)[::-1]
+    ]
     in_name = [word for group in (alone, joined) for word in sorted(group, key=_is_weak)]
     if in_name and in_name[0] in _WORDS:
         return [*in_folders, *in_name, *weak_folders]
@@ -56,7 +58,7 @@ def _is_weak(word: str) -> bool:
     return word in _WEAK_WORDS
 
 
-def _words_in(text: str) -> list[str]:
+def split_words_in(text: str) -> list[str]:
     return [word for word in re.findall(r"[a-z]+", text.lower()) if word in _WORDS + _WEAK_WORDS]
 
 
@@ -77,5 +79,5 @@ def _telling_depth(paths: list[list[str]]) -> int:
     folders = [path[:-1] for path in paths if path[1:]]
     for depth, names in enumerate(map(set, zip(*folders, strict=False))):
         if len(names) > 1:
-            return depth if any(map(_words_in, names)) else 0
+            return depth if any(map(split_words_in, names)) else 0
     return 0

@@ -31,6 +31,12 @@ class Broken(Exception):
         self.code = code
 
 
+class EmptyMember(bytes):
+    """A chunk of no bytes, which stands where a gzip member is empty and more data follows."""
+
+    detail = "a gzip member is empty, and TensorFlow stops there in silence, before the rest"
+
+
 class Source:
     """An open file. It must have the size that was listed, so a cut read is never a cut file."""
 
@@ -94,6 +100,10 @@ def chunks(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
     small = bytearray()  # A stream may have a member for each record.
     try:
         for chunk in _inflate(source, head, compression):
+            if isinstance(chunk, EmptyMember):
+                yield from (bytes(small), chunk)
+                small.clear()
+                continue
             if not small and len(chunk) >= CHUNK // 64:
                 yield chunk
                 continue
@@ -111,6 +121,7 @@ def _inflate(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
     flag = igzip_lib.DECOMP_GZIP if compression == "gzip" else igzip_lib.DECOMP_ZLIB
     pending = memoryview(head)
     step = _READ
+    after_empty = False
     while True:
         start, delivered = source.position - len(pending), 0
         inflater = igzip_lib.IgzipDecompressor(flag)
@@ -125,11 +136,15 @@ def _inflate(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
                     step = min(2 * step, _READ)
                 chunk = inflater.decompress(data, CHUNK)
                 delivered += len(chunk)
+                if chunk and after_empty:
+                    after_empty = False
+                    yield EmptyMember()
                 yield chunk
                 if not (chunk or data or inflater.eof) and source.position == source.size:
                     raise Broken("truncated-file", f"the {compression} stream ends early")
         except igzip_lib.IsalError:
             yield from _salvage(source, start, delivered, compression)
+        after_empty = not delivered
         # The unused input is copied, so the next member starts with little of it.
         back, step = len(inflater.unused_data) + len(pending), 1 << 12
         if back == 0 and source.position == source.size:

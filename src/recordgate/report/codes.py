@@ -38,11 +38,14 @@ CODES: dict[str, Code] = {
         "No records in a split that the contract or `--split` names.",
         "Generate the split, or say which files are in it with --split NAME=GLOB.", "split"),
     "missing-shard": Code(
-        "A gap in `-of-NNNNN` numbering.",
+        "A gap in `N-of-M` numbering, or a shard that dataset_info.json lists is absent.",
         "Wait for the writer to finish, or copy the missing shards.", "file"),
     "mixed-formats": Code(
         "A shard in another format than the dataset's first.",
         "Move the shard out, or leave it out with --pattern.", "file"),
+    "mixed-compression": Code(
+        "The shards of one split differ in compression.",
+        "Compress them alike: a trainer is told one compression for all of a split.", "split", WARNING),
     "empty-file": Code(
         "A shard with no records.",
         "Beam writes such shards. If you expected records, check the writer.", "file", WARNING),
@@ -133,8 +136,9 @@ CODES: dict[str, Code] = {
         "A partition's indices are out of range, or its stored formats disagree.",
         _REPARTITION, "fault"),
     "count-mismatch": Code(
-        "A partition has another number of nodes, edges or feature rows than the metadata says.",
-        _REPARTITION, "partition"),
+        "A shard has another number of records than its metadata says; or a partition, of nodes, "
+        "edges or feature rows.",
+        _REPARTITION, "file"),
     "wrong-partition": Code(
         "A node or edge is outside its partition's range or type, or its assigned partition.",
         _REPARTITION, "item"),

@@ -20,7 +20,7 @@ def summary(report: Report) -> str:
 
 def lines(report: Report) -> Iterator[Line]:
     for text, style in _lines(report):
-        yield words.shorten(words.printable(text), _WIDTH if style else 2 * _WIDTH), style
+        yield words.shorten_middle(words.printable(text), _WIDTH if style else 2 * _WIDTH), style
 
 
 def _lines(report: Report) -> Iterator[Line]:
@@ -28,7 +28,7 @@ def _lines(report: Report) -> Iterator[Line]:
     shown = _choose(report.findings)
     samples = 3 if len(shown) <= 4 else 1
     for index, finding in enumerate(shown):
-        name = "" if finding.feature is None else f" {words.shorten(finding.feature, 120)}"
+        name = "" if finding.feature is None else f" {words.shorten_middle(finding.feature, 120)}"
         yield (
             f"{finding.severity} {finding.code}{name}: {words.amount(finding, report)}",
             "red" if finding.severity == ERROR else "yellow",

@@ -26,9 +26,17 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
+def shorten_middle(text: str, width: int) -> str:
+    """Keeps both ends, since ids, names and paths that start alike differ at the end."""
+    start = (width - 3) // 2
+    return text if len(text) <= width else f"{text[:start]}...{text[start + 3 - width :]}"
+
+
 def quote(value: bytes | str, width: int = 60) -> str:
-    head = value[: 4 * width]
-    return f'"{shorten(as_text(head) if isinstance(head, bytes) else printable(head), width)}"'
+    long = len(value) > 8 * width  # Escaping all of a large value would be slow.
+    ends = (value[: 4 * width], value[-4 * width :]) if long else (value,)
+    text = "".join(as_text(end) if isinstance(end, bytes) else printable(end) for end in ends)
+    return f'"{shorten_middle(text, width)}"'
 
 
 def plural(count: int, noun: str) -> str:
@@ -52,7 +60,8 @@ def amount(finding: Finding, report: Report) -> str:
     unit = CODES[finding.code].unit if finding.code in CODES else "place"
     # The codes that formats share count what the report counts.
     per_video = report.unit == "video" and unit in ("file", "fault")
-    return plural(finding.count, (report.unit or unit) if unit == "record" or per_video else unit)
+    shared = unit == "record" or finding.code == "count-mismatch" or per_video
+    return plural(finding.count, (report.unit or unit) if shared else unit)
 
 
 def place(sample: Sample) -> str:
@@ -61,7 +70,7 @@ def place(sample: Sample) -> str:
         " ".join(filter(None, [sample.side, sample.file])),
         "" if sample.record is None else f"record {sample.record}",
         "" if sample.offset is None else f"byte {sample.offset:,}",
-        "" if sample.id is None else f"id {shorten(sample.id, 80)}",
+        "" if sample.id is None else f"id {shorten_middle(sample.id, 80)}",
     ]
     return printable(", ".join(filter(None, parts)))
 

@@ -51,6 +51,9 @@ class Glob:
         """Whether the glob matches a folder that holds this file, at any depth."""
         return len(self._parts) in self._positions(name.rpartition("/")[0])
 
+    def takes_in(self, name: str) -> bool:
+        return self.names_file(name) or self.names_folder_of(name)
+
     def reaches_into(self, folder: str) -> bool:
         return bool(self._positions(folder))
 

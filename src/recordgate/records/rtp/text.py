@@ -70,6 +70,8 @@ def _split(chunks: Iterable[bytes], limit: int) -> Iterator[_Line]:
     pieces: list[bytes] = []
     try:
         for chunk in chunks:
+            if isinstance(chunk, stream.EmptyMember):
+                raise stream.Broken("corrupt-data", chunk.detail)
             *ended, rest = chunk.split(b"\n")
             for line in ended:
                 size += len(line)

@@ -1,0 +1,32 @@
+"""Small files that unpack to very many faults or values, under a cap on memory."""
+
+import gzip
+
+import pytest
+
+from tests.support import cli
+from tests.support.oversized import cap_memory
+from tests.support.records import frame, save
+
+
+@pytest.fixture(autouse=True)
+def _one_numpy_thread(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # Each reserves address space.
+
+
+def repair(folder, record, count, contract):
+    save(folder / "data/records.0.gz", gzip.compress(frame(record) * count, 1))
+    save(folder / "data/contract.pbtxt", contract)
+    return cli.run("repair", folder / "data", folder / "out", "--jobs", 1, preexec_fn=cap_memory)
+
+
+def test_repair_of_tiny_records_that_break_every_rule(tmp_path):
+    rules = "".join(f'feature {{ name: "f{n}" }}' for n in range(50))
+    result = repair(tmp_path, {}, 60_000, rules)
+    assert "Kept 0 of 60,000" in result.stdout, result.stderr
+
+
+def test_repair_of_one_id_repeated_past_what_a_join_holds(tmp_path):
+    result = repair(tmp_path, {"id": 1}, 1_200_000, 'id: "id"')
+    assert "Kept 1 of 1,200,000" in result.stdout, result.stderr
+    assert "duplicate-id id: 1,199,999 records" in result.stdout
