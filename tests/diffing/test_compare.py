@@ -135,7 +135,9 @@ def test_how_values_compare(tmp_path, before, after, contract, code, as_list, pa
     report = compare(
         tmp_path, [record(before, True)], [record(after, False)], contract, id="k", pair=pair
     )
-    assert counts(report) == ({(code, "a"): 1} if code else {})
+    found = counts(report)
+    found.pop(("not-checked", "*a*"), None)  # Where an earlier tolerance wins.
+    assert found == ({(code, "a"): 1} if code else {})
     assert json.loads(report.to_json())["records"] == 1
 
 

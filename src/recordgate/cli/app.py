@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
+from recordgate.cli import report_files
 from recordgate.errors import RecordgateError
 
 # Each command's module. A command is the function of its name there, or else the group `app`.
@@ -33,11 +34,18 @@ class _Command(TyperCommand):
         return extra
 
 
+class _Root(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        report_files.remove_earlier(args)
+        return super().parse_args(ctx, args)
+
+
 def app_for(name: str | None) -> typer.Typer:
     """The command line with just the command `name`, which starts sooner, or else with all."""
     app = typer.Typer(
         help="Stops bad training data before it reaches a trainer.\n\n"
         "Exit status: 0 passed, 1 errors found in the data, 2 could not run.",
+        cls=_Root,
         callback=_own_flags,
         no_args_is_help=True,
         add_completion=False,

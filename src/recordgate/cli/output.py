@@ -62,7 +62,7 @@ def check(
 ) -> NoReturn:
     """Runs a check with a progress bar, writes its reports, and exits with its verdict."""
     paths = [path for path in (json, html, junit) if path is not None]
-    report_files.prepare(paths, inputs)
+    report_files.refuse_misplaced(paths, inputs)
     if "-" in paths and sys.stdout is None:
         raise RecordgateError("cannot write the report: standard output is closed")
     with progress_bar():

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from recordgate import storage
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.errors import RecordgateError
 from recordgate.records import dataset_info
 
+_FLAGS = ("--json", "--html", "--junit")
 # These apply from beside a dataset, without being named.
 _IMPLIED_INPUTS = (CONTRACT_FILE, OPTIONS_FILE, dataset_info.FILE)
 _REPORT_START = re.compile(
@@ -20,32 +21,37 @@ _REPORT_START = re.compile(
 )
 
 
-def prepare(outputs: Sequence[str], inputs: Collection[str | None]) -> None:
-    """Removes earlier reports, so that a run that stops leaves no verdict. Refuses other files."""
-    named = [path for path in outputs if path != "-"]
-    for output in named:
-        if not _is_input(output, inputs):
-            remove_report(output)
-    for output in named:
+def remove_earlier(arguments: Sequence[str]) -> None:
+    """Removes the reports that a command line will replace, so that a run that stops leaves none.
+
+    It does not wait for the line to be parsed, since a mistake in it stops the run too.
+    """
+    words = [w for a in arguments for w in (a.split("=", 1) if a.startswith("--") else [a])]
+    if not words or words[0] == "show" or {"-h", "--help"} & set(words):
+        return
+    pairs = list(pairwise(words))
+    others = [word for before, word in pairs if before not in _FLAGS]
+    for output in (word for before, word in pairs if before in _FLAGS):
+        if _size(output) and not _is_input(output, others) and _is_report(output):
+            storage.delete(output)
+
+
+def refuse_misplaced(outputs: Sequence[str], inputs: Collection[str | None]) -> None:
+    for output in (path for path in outputs if path != "-"):
         if _is_input(output, inputs):
             raise RecordgateError(f"{output} is an input; write the report somewhere else")
         if os.path.isdir(output):
             raise RecordgateError(f"cannot write {output}: it is a folder")
-        if _size(output):  # As when `--json DATA/*` names a shard.
+        if _size(output) and not _is_report(output):  # As when `--json DATA/*` names a shard.
             raise RecordgateError(f"{output} exists and is not a report; name another file")
     targets = ["/dev/stdout" if path == "-" else path for path in outputs]
     if any(storage.same_file(a, b) for a, b in combinations(targets, 2)):
         raise RecordgateError("--json, --html and --junit need a different file each")
 
 
-def remove_report(path: str) -> None:
-    """Leaves any other file alone."""
-    if not _size(path):
-        return
+def _is_report(path: str) -> bool:
     with storage.open_file(path) as file, storage.failing_as("read", path):
-        head = file.read(1024)
-    if _REPORT_START.match(head):
-        storage.delete(path)
+        return _REPORT_START.match(file.read(1024)) is not None
 
 
 def _size(path: str) -> int | None:
