@@ -45,7 +45,8 @@ CODES: dict[str, Code] = {
         "Move the shard out, or leave it out with --pattern.", "file"),
     "mixed-compression": Code(
         "The shards of one split differ in compression.",
-        "Compress them alike: a trainer is told one compression for all of a split.", "split", WARNING),
+        "Compress them alike: a trainer is told one compression for all of a split.",
+        "split", WARNING),
     "empty-file": Code(
         "A shard with no records.",
         "Beam writes such shards. If you expected records, check the writer.", "file", WARNING),
