@@ -187,7 +187,7 @@ def in_pages(server, pages):
         server.put(f"paged/{name}.tfrecord", data)
 
     def hook(request):
-        if not server.is_listing(request):
+        if not server.is_listing(request) or request.args["prefix"] != "paged/":
             return None
         at = int(request.args.get("continuation-token") or request.args.get("pageToken") or 0)
         if isinstance(pages[at], Response):
@@ -229,7 +229,7 @@ def test_a_listing_goes_on_past_empty_pages(server, pages):
 def test_a_listing_that_fails_midway_could_not_run(server, path, fault):
     texts = {"web page": "<html>Sign in</html>", "cut": "<ListBucketResult><Conte"}
     in_pages(server, ["a", Response(texts[fault]) if fault in texts else Response(status=fault)])
-    with pytest.raises(recordgate.RecordgateError, match=f"cannot list {server.root}/paged"):
+    with pytest.raises(recordgate.RecordgateError, match=f"cannot list {server.root}/paged:"):
         recordgate.validate(f"{server.root}/{path}")
 
 

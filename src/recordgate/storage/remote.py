@@ -158,6 +158,8 @@ class _ThroughBeam(Store):
         return _to_stat(metadata) if self._inside(metadata) is None else None
 
     def walk(self, prefix: str) -> Iterator[tuple[str, Stat]]:
+        if self._system.has_dirs() and not self._system.exists(prefix):
+            return
         pending = self._match(prefix)
         while pending:
             entry = pending.pop()

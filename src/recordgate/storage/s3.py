@@ -43,7 +43,8 @@ class S3(BucketStore):
         while True:
             page = self._client.list_objects_v2(**request)
             for item in page.get("Contents", ()):
-                yield item["Key"].removeprefix(start), Stat(item["Size"], item.get("ETag", ""))
+                if item["Key"].startswith(start):
+                    yield item["Key"][len(start) :], Stat(item["Size"], item.get("ETag", ""))
             token = page.get("NextContinuationToken")
             is_listing = page.keys() & {"IsTruncated", "KeyCount", "Contents"}
             if not token and is_listing and not page.get("IsTruncated"):
