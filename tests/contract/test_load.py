@@ -1,13 +1,18 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import recordgate
 from recordgate import RecordgateError, load_contract
 from recordgate.contract.expand import to_message
-from recordgate.contract.text import to_text
+from recordgate.contract.text import parse_message, to_text
+from recordgate.jobs.local import run_local
+from recordgate.protos import contract_pb2
+from recordgate.setups import to_dataset, validation_job
 from tests.support import cli
-from tests.support.records import dataset, save
+from tests.support.records import counts, dataset, save
 
 BLOCKS = """
 feature { name: "{literal}" }
@@ -22,6 +27,7 @@ block { when: "use.radar" feature_list { name: "radar" } }
 """
 OPTIONS = {"use": {"cameras": True, "radar": False}, "frames": 2, "cameras": ["a", 7]}
 KEYS = {"{literal}", "frame_0/a", "frame_1/a", "frame_0/7", "frame_1/7", "a/shape", "7/shape"}
+ODD = ["\u3164", "\ufe0f", "\u202e", "\x85", "\\u0041", "\\", '"', "7", "é", "# min: 1e17"]
 YAML = "use:\n  cameras: true\n  radar: no\nframes: 2.0\ncameras: [a, 7]\n"
 
 
@@ -42,6 +48,11 @@ def test_an_expanded_contract_is_written_and_read_back_whole(tmp_path):
     feature { name: "t" encoding: RAW dtype: "int8" shape: [-1, 2]
               not_in_split: "test" finite: true }
     feature_list { name: "s" min_length: 1 max_length: 2 }
+    feature_list { name: "u" steps: 0 no_kind_is_null: true min_records: 2 required_with: "t" }
+    feature { name: "h" dtype: "uint64" min: 9007199254740993 max: 18446744073709551615 }
+    feature { name: "d" min: -1.152921504606847e+18 max: 1e300 }
+    feature { name: "max: 9007199254740993 id: [] exact_min: \\"1\\"" encoding: IMAGE channels: 0 }
+    feature { name: "v" allowed: "a" allow_longer_than: 0 } optional_split: "test"
     same_length { feature: ["t", "s"] }
     tolerance { features: "a*" rtol: 0 atol: 0.1 max_differing_fraction: 0.5 }
     tolerance { features: "b*" ignore: true }
@@ -49,6 +60,16 @@ def test_an_expanded_contract_is_written_and_read_back_whole(tmp_path):
     """
     contract = load_contract(save(tmp_path / "c.pbtxt", BLOCKS + more), OPTIONS)
     assert load_contract(save(tmp_path / "c.pbtxt", to_text(to_message(contract)))) == contract
+
+
+@settings(max_examples=300)
+@given(st.lists(st.text(st.characters(codec="utf-8")) | st.sampled_from(ODD)).map("".join))
+def test_any_name_is_written_visibly_and_read_back(name):
+    message = contract_pb2.Contract(id=[name], feature=[{"name": name, "allowed": [name]}])
+    text = to_text(message)
+    assert text.replace("\n", "").isprintable()
+    assert not set(text) & set(ODD[:3])
+    assert parse_message(text, "c") == message
 
 
 # Each mistake is on line 3 of its file.
@@ -63,6 +84,16 @@ MISTAKES = {
     'feature { name: "a" length: 1 min_length: 1 }': "not both",
     'feature { name: "a" min_length: 2 max_length: 1 }': "above max_length",
     'feature { name: "a" min: 2 max: 1 }': "min is above max",
+    'feature { name: "a" min: 9007199254740997 max: 9007199254740996 }': "min is above max",
+    'feature { name: "a" max: 1 max: 9007199254740993 }': "max is given twice",
+    'feature { name: "a" steps: 2 }': "only a feature_list",
+    'feature_list { name: "a" min_steps: 2 max_steps: 1 }': "above max_steps",
+    'feature { name: "a" min_records: -1 }': "negative",
+    'feature { name: "a" required_with: "nowhere" }': "nowhere",
+    'feature { name: "a" allow_longer_than: 9 }': "needs allowed",
+    'feature { name: "a" channels: 3 }': "needs encoding: IMAGE",
+    'feature { name: "a" kind: FLOAT dtype: "uint64" }': "needs an encoding",
+    'feature { name: "a" dtype: "uint64" allowed: "-1" }': "not an integer",
     'feature { name: "a" min: nan }': "NaN",
     'feature { name: "a" kind: BYTES finite: true }': "not strings",
     'feature { name: "a" kind: FLOAT allowed: "1" }': "BYTES and INT64",
@@ -132,3 +163,35 @@ def test_which_contract_applies(tmp_path):
     assert recordgate.validate(data, schema=schema).contract == "schema.pbtxt"
     given = save(tmp_path / "given.pbtxt", "")
     assert recordgate.validate(data, given, schema=schema).contract == "given.pbtxt"
+
+
+@pytest.mark.parametrize("name", ["contract.pbtxt", "dataset_generator.pbtxt"])
+def test_a_contract_or_options_that_cannot_be_read_are_not_taken_for_none(tmp_path, name):
+    def refused(cause):
+        with pytest.raises(RecordgateError, match=f"{name}: .*{cause}"):
+            recordgate.validate(data)
+
+    data = dataset(tmp_path, {"a.tfrecord": [{"a": 1}]})
+    (data / name).mkdir()
+    refused("it is a folder")
+    (data / name).rmdir()
+    (data / name).symlink_to("moved")
+    refused("broken link")
+    (data / name).unlink()
+    (data / name).symlink_to(name)
+    refused("symbolic links")
+
+
+@pytest.mark.parametrize("name", ["Contract.pbtxt", "DATASET_GENERATOR.PBTXT"])
+def test_a_contract_or_options_in_another_letter_case_apply(tmp_path, name):
+    data = dataset(tmp_path, {"a.tfrecord": [{"a": 1}]})
+    save(data / name, "")
+    assert ("unexpected-feature", "a") in counts(recordgate.validate(data))
+
+
+def test_a_contract_that_only_the_listing_shows_is_not_checked(tmp_path):
+    data = dataset(tmp_path, {"a.tfrecord": [{"a": 1}]})
+    save(data / "Contract.pbtxt", "")
+    [finding] = run_local(validation_job(to_dataset(data), None), 1).findings
+    assert finding.code == "not-checked"
+    assert "rename it to contract.pbtxt" in finding.samples[0].detail

@@ -9,8 +9,19 @@ from google.protobuf.message import DecodeError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import recordgate
 from recordgate import _native
-from tests.support.records import KINDLESS, NO_FLOATS, NO_INTS, Raw, entry, example, feature, field
+from tests.support.records import (
+    KINDLESS,
+    NO_FLOATS,
+    NO_INTS,
+    Raw,
+    dataset,
+    entry,
+    example,
+    feature,
+    field,
+)
 
 tf = pytest.importorskip("tensorflow")
 
@@ -194,3 +205,13 @@ def test_mutated_sequence_examples_never_pass_unless_tensorflow_reads_them():
     ]
     assert len(one_kind) > 200
     assert [m.hex() for m in one_kind if ours(m) != tensorflows(m)] == []
+
+
+def test_a_fixed_length_step_with_no_kind_stops_tensorflow_even_in_an_optional_list(tmp_path):
+    payload = example({}, {"s": [[0.5], KINDLESS]})
+    spec = {"s": tf.io.FixedLenSequenceFeature([1], tf.float32, allow_missing=True)}
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.io.parse_sequence_example([payload], None, spec)
+    contract = 'feature_list { name: "s" length: 1 optional: true }'
+    [finding] = recordgate.validate(dataset(tmp_path, {"a.tfrecord": [payload]}, contract)).findings
+    assert (finding.code, finding.samples[0].detail[:7]) == ("wrong-length", "step 1:")

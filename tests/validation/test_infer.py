@@ -75,3 +75,21 @@ def test_rare_exceptions_and_unlike_splits_are_pointed_out(tmp_path):
         "# x has no `length`: it is nearly always 1, but ranges from 1 to 2.",
         "# No record of the split eval has tokens, x.",
     ]
+
+
+def test_control_and_invisible_characters_are_escaped_and_the_data_passes(tmp_path):
+    names = ["a\x1b[2J", "b\x85", "c\u2066d", "e\u200b", "f\u2028", "g\U000e0041", "é"]
+    record = dict.fromkeys(names, float("nan"))
+    data = dataset(tmp_path, {"Split-\u202d/a.tfrecord": [{}], "train/a.tfrecord": [record]})
+    text = cli.run("infer", data).stdout
+    assert text.replace("\n", "").isprintable()
+    assert 'name: "é"' in text
+    save(data / "contract.pbtxt", text)
+    assert cli.report("validate", data)["findings"] == []
+
+
+def test_a_step_with_no_kind_is_an_empty_step(tmp_path):
+    data = dataset(tmp_path, {"a.tfrecord": [example({}, {"s": [1, KINDLESS]})]})
+    result = cli.run("infer", data)
+    assert result.returncode == 0
+    assert result.stdout.endswith('feature_list { name: "s" kind: INT64 }\n')

@@ -304,6 +304,11 @@ def test_a_detail_gives_both_numbers_exactly(tmp_path, rules, value, detail):
     assert detail in finding.samples[0].detail
 
 
+def test_the_hint_for_a_missing_partner_names_the_other(tmp_path):
+    [finding] = check(tmp_path, PARTNERS, {"b": 1}).findings
+    assert finding.hint == "Write the feature wherever there is b."
+
+
 def test_past_the_limit_of_distinct_findings_it_refuses(tmp_path):
     records = [{f"{n}/{i}": KINDLESS for i in range(1000)} for n in range(101)]
     with pytest.raises(recordgate.RecordgateError, match="100,000 distinct findings"):

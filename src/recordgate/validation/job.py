@@ -158,6 +158,10 @@ class Validation(DatasetJob):
         cases.add_samples(tally)
         filled = {split for (_, split, _), n in tally.counted("in_split").items() if n}
         check_min_records(tally, contract, filled)
+        for rule in contract.rules:
+            if rule.required_with and rule.optional and tally.count("missing-feature", rule.name):
+                hint = f"Write the feature wherever there is {listing(sorted(rule.required_with))}."
+                tally.set_hint("missing-feature", rule.name, hint)
         suggest_renames(tally, "missing-feature", "unexpected-feature")
         suggest_unlisted(tally, contract)
         self._add_not_checked(tally, contract, filled)
