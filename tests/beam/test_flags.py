@@ -195,6 +195,14 @@ def test_a_mistyped_flag_is_refused(faulty, flags, message):
         run_check("validate", faulty, beam_args=flags)
 
 
+@pytest.mark.parametrize("flag", ["--s3-endpoint-url=x", "--keys-only"])
+def test_a_refused_flag_leaves_no_earlier_report(s3, faulty, tmp_path, flag):
+    command = "validate", faulty / "candidate", "--json", tmp_path / "r.json"
+    assert exit_status(*command) == 1
+    assert exit_status(*command, "--html", "s3://datasets/r.html", "--", flag) == 2
+    assert os.listdir(tmp_path) == s3.stray.seen == []
+
+
 def test_another_unknown_flag_gets_a_warning(faulty, caplog):
     report = run_check("validate", faulty, beam_args=["--my_own_mode", "streaming"])
     assert report == run_check("validate", faulty)

@@ -17,6 +17,7 @@ from typing import Any, TextIO
 import typer
 
 from recordgate.api.running import NothingChecked, configure_storage
+from recordgate.cli import report_files
 from recordgate.cli.app import app_for
 from recordgate.cli.output import echo
 from recordgate.errors import RecordgateError
@@ -45,6 +46,9 @@ def _status(args: list[str]) -> int:
     cut = args.index("--") if "--" in args else len(args)
     own, beam_args = args[:cut], args[cut + 1 :]
     try:
+        if beam_args:
+            # A mistake in them stops the run too. Remote reports cannot be reached without them.
+            report_files.remove_earlier([os.devnull if "://" in word else word for word in own])
         app = app_for(args[0] if args else None)
         _refuse_own_flags(app, own, beam_args)
         configure_storage(beam_args)  # A command may look at its outputs before its inputs.
