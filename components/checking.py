@@ -17,6 +17,7 @@ from recordgate.report.model import Report, Sample
 from recordgate.report.tally import Tally
 from recordgate.report.words import listing
 
+_SAME_FILES = "the control and the candidate are the same files"
 _TRAINER_FILES = (
     "This report is about the splits' folders, which Trainer reads "
     "whatever `custom_split_pattern` says."
@@ -58,6 +59,9 @@ def publish(report: Artifact) -> None:
 def _write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str) -> None:
     tally = Tally().merge([more])
     for f in report.findings:
+        # A diff warns of a folder against itself. Here it runs only if that is known to be right.
+        if f.code == "not-checked" and f.count == 1 and _SAME_FILES in f.samples[0].detail:
+            continue
         details: dict[str, Any] = {"severity": f.severity, "hint": f.hint, "change": f.change}
         tally.add(f.code, f.feature, *f.samples, count=f.count, **details)
     notes = (*report.notes, *sorted(more.notes), *notes)
