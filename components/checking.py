@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import apache_beam as beam
 from tfx.dsl.components.base import base_beam_executor
 from tfx.types import Artifact
 
 from recordgate.beam.stages import run_stages
+from recordgate.beam.workers import using_storage
 from recordgate.components import artifacts, digests, readability
 from recordgate.components.examples import Split, split_names, splits_of
 from recordgate.jobs import Job
@@ -56,7 +56,7 @@ def publish(report: Artifact) -> None:
     report.set_int_custom_property("records", stored.records)
 
 
-def _write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str) -> None:
+def _write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str) -> tuple[()]:
     tally = Tally().merge([more])
     for f in report.findings:
         # A diff warns of a folder against itself. Here it runs only if that is known to be right.
@@ -66,6 +66,7 @@ def _write_amended(report: Report, more: Tally, notes: Sequence[str], folder: st
         tally.add(f.code, f.feature, *f.samples, count=f.count, **details)
     notes = (*report.notes, *sorted(more.notes), *notes)
     artifacts.write_report(replace(report, findings=tally.findings(), notes=notes), folder)
+    return ()  # The step has no output.
 
 
 class CheckExecutor(base_beam_executor.BaseBeamExecutor):
@@ -95,5 +96,5 @@ class CheckExecutor(base_beam_executor.BaseBeamExecutor):
 
     def _run(self, job: Job, more: Tally, notes: Sequence[str], report: Artifact) -> None:
         with self._make_beam_pipeline() as pipeline:
-            write = beam.Map(_write_amended, more, notes, report.uri)
+            write = using_storage(pipeline, _write_amended, more, notes, report.uri)
             _ = run_stages(pipeline, job) | "WriteReport" >> write

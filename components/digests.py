@@ -29,7 +29,7 @@ def digest(split: Split) -> str:
 
 
 def _version(file: File) -> str:
-    """An object store dates every write. A local file's date can be kept or set, so it is read."""
+    """An object store marks every write. A local file's date can be kept or set, so it is read."""
     if storage.is_url(file.path):
         return file.version
     content = hashlib.sha256()

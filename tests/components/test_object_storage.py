@@ -1,8 +1,9 @@
 """The components on examples in an S3 server on this machine."""
 
+import time
+
 import pytest
 
-from recordgate.storage import remote
 from tests.support.records import COMPRESS, frames
 
 pytest.importorskip("tfx")
@@ -31,7 +32,6 @@ def put(monkeypatch):
 
     yield upload
     server.stop()
-    remote.configure([])
 
 
 def test_spans_in_two_buckets_pass_until_one_is_overwritten(tmp_path, put):
@@ -46,3 +46,11 @@ def test_spans_in_two_buckets_pass_until_one_is_overwritten(tmp_path, put):
     put("monday", [1, 4, 5])
     overwritten = diff(tmp_path, resolved=control, candidate=channel)
     assert "s3://monday/span was overwritten" in str(opened(overwritten))
+
+
+@pytest.mark.parametrize(("days_later", "blessed"), [(1, 1), (-1, 0)])
+def test_a_control_with_no_digest_is_judged_by_its_dates(tmp_path, put, days_later, blessed):
+    control, candidate = put("monday", [1]), artifact("s3://monday/span")
+    control.mlmd_artifact.create_time_since_epoch = int(time.time() + days_later * 86400) * 1000
+    report = diff(tmp_path, {"gate_id": "RecordGate"}, resolved=[control], candidate=[candidate])
+    assert report.blessed == blessed
