@@ -9,6 +9,7 @@
 #include "comparer.h"
 #include "crc32c.h"
 #include "profiler.h"
+#include "view.h"
 
 namespace py = pybind11;
 using namespace pybind11::literals;
@@ -71,26 +72,35 @@ Bytes view(const py::buffer_info& info) {
   return {static_cast<const char*>(info.ptr), size_t(info.size * info.itemsize)};
 }
 
-py::tuple to_python(const Values& values) {
+py::list take(ValueCursor& cursor, size_t most) {
   py::list out;
-  std::string scratch;
-  if (values.type == Type::kBytes) {
-    each_string(values, [&](Bytes value) { out.append(py::bytes(value)); });
-  } else {
-    with_numbers(values, scratch, [&](auto numbers) {
-      for (size_t i = 0; i < numbers.size; ++i) out.append(numbers[i]);
-    });
-  }
-  return py::make_tuple(name_of(values.type), out);
+  auto append = [&](auto value) {
+    if constexpr (std::is_same_v<decltype(value), Bytes>) {
+      out.append(py::bytes(value));
+    } else {
+      out.append(value);
+    }
+  };
+  while (most-- && cursor.next(append)) continue;
+  return out;
+}
+
+py::tuple to_python(const Values& values) {
+  ValueCursor cursor(values);
+  return py::make_tuple(name_of(values.type), take(cursor, values.count));
+}
+
+py::object fault_of(const RecordView& view) {
+  if (!view.fault) return py::none();
+  Key key = view.fault.key;
+  return py::make_tuple(view.fault.why,
+                        excerpt(key == kNoKey ? view.payload : view.names.name(key)));
 }
 
 py::object decode(Format format, Bytes payload) {
-  Names names;
-  Record record(names);
-  if (Fault fault = record.parse(format, payload)) {
-    return py::make_tuple(fault.why,
-                          excerpt(fault.key == kNoKey ? payload : names.name(fault.key)));
-  }
+  RecordView view(format, payload);
+  if (view.fault) return fault_of(view);
+  const Record& record = view.record;
   py::list out;
   for (const Feature& feature : record.features) {
     py::list lists;
@@ -98,7 +108,8 @@ py::object decode(Format format, Bytes payload) {
     py::object shape = py::none(), keys = py::none();
     if (feature.tensor) shape = py::cast(feature.tensor->shape);
     if (feature.sparse()) keys = py::cast(feature.tensor->keys);
-    out.append(py::make_tuple(name(names, feature.key), is_list(feature.key), lists, shape, keys));
+    out.append(
+        py::make_tuple(name(view.names, feature.key), is_list(feature.key), lists, shape, keys));
   }
   return std::move(out);
 }
@@ -116,6 +127,49 @@ std::vector<Place> places(const Batch& batch, const Strings& id,
                          : Place{frame.index, frame.offset, {}, {}});
   }
   return out;
+}
+
+void bind_view(py::module_& m) {
+  py::class_<ValueCursor>(m, "ValueCursor")
+      .def_property_readonly("type", [](const ValueCursor& c) { return name_of(c.type); })
+      .def_readonly("count", &ValueCursor::count)
+      .def("take", &take, "most"_a);
+
+  py::class_<RecordView>(m, "RecordView")
+      .def(py::init([](const Batch& batch, size_t position) {
+             return new RecordView(batch.format, batch.frames.at(position).payload);
+           }),
+           "batch"_a, "position"_a, py::keep_alive<1, 2>())
+      .def_property_readonly("fault", &fault_of)
+      .def("features",
+           [](const RecordView& view) {
+             py::list out;
+             for (size_t i = 0; !view.fault && i < view.record.features.size(); ++i) {
+               const Feature& f = view.record.features[i];
+               py::object shape = f.tensor ? py::cast(f.tensor->shape) : py::none();
+               out.append(py::make_tuple(name(view.names, f.key), is_list(f.key),
+                                         view.record.lists(f).size, shape, f.sparse()));
+             }
+             return out;
+           })
+      .def(
+          "values",
+          [](const RecordView& view, size_t feature, size_t step) {
+            Record::Lists lists = view.record.lists(view.record.features.at(feature));
+            if (view.fault || step >= lists.size) throw py::index_error();
+            return ValueCursor(lists[step]);
+          },
+          "feature"_a, "step"_a = 0, py::keep_alive<0, 1>())
+      .def(
+          "keys",
+          [](const RecordView& view, size_t feature) {
+            const Feature& found = view.record.features.at(feature);
+            if (view.fault || !found.sparse()) throw py::index_error();
+            const std::vector<uint64_t>& keys = found.tensor->keys;
+            return ValueCursor(
+                {Type::kInt64, Values::kArray, keys.size(), bytes_of(keys.data(), keys.size())});
+          },
+          "feature"_a, py::keep_alive<0, 1>());
 }
 
 void bind_framing(py::module_& m) {
@@ -441,6 +495,7 @@ PYBIND11_MODULE(_native, m) {
   });
   m.attr("MAX_FINDINGS") = kMostFindings;
   bind_framing(m);
+  bind_view(m);
   bind_validation(m);
   bind_diffing(m);
 }

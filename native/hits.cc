@@ -21,7 +21,7 @@ void append_text(const Values& values, std::string& out) {
   auto append = [&](Bytes text) {
     if (out.size() >= kMostText) return;
     if (seen++) out += ',';
-    out += text.substr(0, kMostText);
+    out += excerpt(text, kMostText).data;
   };
   if (values.type == Type::kBytes) return each_string(values, append);
   std::string scratch;

@@ -45,7 +45,12 @@ using Arg =
     std::variant<int64_t, uint64_t, float, double, std::string, Blob, std::vector<uint64_t>>;
 
 // Enough of a value for a message to quote.
-inline Blob excerpt(Bytes value) { return {std::string(value.substr(0, 256))}; }
+inline Blob excerpt(Bytes value, size_t most = 256) {
+  if (value.size() <= most) return {std::string(value)};
+  return {std::string(value.substr(0, most / 2))
+              .append("...")
+              .append(value.substr(value.size() - most / 2))};
+}
 
 // `why` is a key of the table in records/wording.py, and `args` are that entry's arguments.
 struct Detail {

@@ -72,12 +72,6 @@ WireType unpacked_type(Type type) {
   return type == Type::kFloat32 ? kFixed32 : type == Type::kFloat64 ? kFixed64 : kVarint;
 }
 
-// Whether `field` holds numbers of the list: one of them, or a packed run.
-bool is_run(const Field& field, uint32_t number, Type type) {
-  return field.number() == number &&
-         (field.type() == kDelimited || field.type() == uint32_t(unpacked_type(type)));
-}
-
 void append_varints(Bytes packed, Type type, std::string& out) {
   size_t count = 0, at = out.size();
   count_varints(packed, count);
@@ -90,6 +84,11 @@ void append_varints(Bytes packed, Type type, std::string& out) {
 }
 
 }  // namespace
+
+bool is_run(const Field& field, uint32_t number, Type type) {
+  return field.number() == number &&
+         (field.type() == kDelimited || field.type() == uint32_t(unpacked_type(type)));
+}
 
 bool count_values(Bytes message, uint32_t number, Type type, size_t& count) {
   return each_field(message, [&](const Field& field) {

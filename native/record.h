@@ -91,6 +91,8 @@ struct Values {
   Kind kind() const { return kind_of(type); }
 };
 
+// Whether `field` holds numbers of the list: one of them, or a packed run.
+bool is_run(const Field& field, uint32_t number, Type type);
 // Counts the values in field `number` of a list message by protobuf's rules.
 bool count_values(Bytes message, uint32_t number, Type type, size_t& count);
 // Appends them as floats, doubles or int64s.

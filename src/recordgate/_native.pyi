@@ -54,6 +54,26 @@ class Batch:
     def places(self, id: Sequence[str], positions: Sequence[int] | None = None) -> list[_Place]: ...
     def restrict(self, first: int, stop: int) -> None: ...
 
+class ValueCursor:
+    @property
+    def type(self) -> str: ...
+    @property
+    def count(self) -> int: ...
+    def take(self, most: int) -> list[Any]:
+        """The next values. Empty at the end."""
+
+class RecordView:
+    """One record of a batch. It is valid until the batch's framer is fed again."""
+
+    def __init__(self, batch: Batch, position: int) -> None: ...
+    @property
+    def fault(self) -> tuple[str, bytes] | None:
+        """Why the payload is not a record, and that entry's argument."""
+    def features(self) -> list[tuple[str, bool, int, list[int] | None, bool]]:
+        """Each name; whether it is a list; its steps, or 1; a tensor's shape; and if sparse."""
+    def values(self, feature: int, step: int = 0) -> ValueCursor: ...
+    def keys(self, feature: int) -> ValueCursor: ...
+
 class Framer:
     def __init__(
         self, format: Format, limit: int, offset: int = 0, index: int = 0, search: bool = False

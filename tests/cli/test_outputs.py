@@ -124,8 +124,9 @@ def test_repair_does_not_write_where_the_dataset_would_read_it(here, data, out, 
     assert (result.returncode, os.path.exists(out)) == ((2, False) if refused else (0, True))
 
 
-def test_long_ids_and_values_show_their_ends(tmp_path):
-    records = [{"id": f"{'scene/' * 30}{n}", "v": f"{'word ' * 30}{n}"} for n in ("one", "two")]
+@pytest.mark.parametrize("size", [30, 3000])
+def test_long_ids_and_values_show_their_ends(tmp_path, size):
+    records = [{"id": "scene/" * size + n, "v": "word " * size + n} for n in ("one", "two")]
     rules = 'id: "id" feature { name: "v" allowed: "a" }'
     text = str(recordgate.validate(dataset(tmp_path, {"records.0": records}, rules)))
     assert all(end in text for end in ("scene/one:", "scene/two:", 'word one"', 'word two"'))

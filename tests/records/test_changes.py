@@ -68,7 +68,7 @@ def during(tmp_path, monkeypatch):
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_to_the_shards_cannot_run(during, tmp_path, job, change):
-    with pytest.raises(recordgate.RecordgateError, match="changed|No such file"):
+    with pytest.raises(recordgate.RecordgateError, match=r"changed|No such file"):
         JOBS[job](during(CHANGES[change]))
     assert not (tmp_path / "out").exists()
 

@@ -3,7 +3,6 @@
 import os
 import re
 from itertools import islice
-from json import dumps
 from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option
@@ -19,7 +18,7 @@ from recordgate.cli.dataset_flags import (
     taking,
 )
 from recordgate.cli.flags import Jobs, MaxPixels
-from recordgate.cli.output import echo, print_report
+from recordgate.cli.output import echo, echo_pieces, print_report
 from recordgate.cli.progress import progress_bar
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS
@@ -103,7 +102,7 @@ def show(
     **flags: Any,
 ) -> None:
     """Print records, readably: the first few, or one by index or id."""
-    from recordgate.records import display
+    from recordgate.records import display, lookup
 
     if dash is not None and not (json and dash == "-"):
         raise RecordgateError(f"show takes one dataset and prints to standard output, not {dash}")
@@ -113,14 +112,18 @@ def show(
     data = inputs.dataset(dataset)
     rules = inputs.contract(contract, data)
     queries = _queries(rules.id if rules else (), id)
-    limit = limit or (_SHOWN_BY_DEFAULT if record is None else 1)
+    most = limit or (_SHOWN_BY_DEFAULT if record is None else 1)
     status = None
     for parts, value in queries:
-        for found in islice(display.find(data, parts, record, value), limit):
-            status = status or int(found.features is None)
-            if not echo(dumps(display.to_json(found)) if json else display.to_text(found)):
-                break
+        matches = lookup.find(data, parts, record, value)
+        for found in islice(matches, most):
+            status = status or int(found.view is None)
+            if not echo_pieces(display.to_json(found) if json else display.to_text(found)):
+                raise Exit(status)
         if status is not None:
+            # With --limit the number was asked for, and a search for more could take long.
+            if id and not limit and next(matches, None):
+                echo(f"More records match than these {most}; --limit N shows N.", err=True)
             raise Exit(status)
     wanted = f"record with id {id}" if id else "records" if record is None else f"record {record}"
     raise RecordgateError(f"{dataset} has no {wanted}")

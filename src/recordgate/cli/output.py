@@ -1,8 +1,9 @@
 """What commands print and write."""
 
+import io
 import os
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import NoReturn
 
 import typer
@@ -13,6 +14,8 @@ from recordgate.cli.progress import is_terminal, progress_bar
 from recordgate.errors import RecordgateError
 from recordgate.report import terminal
 from recordgate.report.model import Report
+
+_CHARACTERS_A_WRITE = 1 << 16
 
 
 def echo(text: str, *, err: bool = False, end: str = "\n") -> bool:
@@ -34,6 +37,18 @@ def echo(text: str, *, err: bool = False, end: str = "\n") -> bool:
             return False
         raise RecordgateError(f"cannot write standard output: {error.strerror}") from error
     return True
+
+
+def echo_pieces(pieces: Iterable[str]) -> bool:
+    """Prints a text that comes in many pieces, without holding all of it."""
+    held = io.StringIO()
+    for piece in pieces:
+        held.write(piece)
+        if held.tell() >= _CHARACTERS_A_WRITE:
+            if not echo(held.getvalue(), end=""):
+                return False
+            held = io.StringIO()
+    return echo(held.getvalue(), end="")
 
 
 def print_report(report: Report, *, heading: str | None = None, err: bool = False) -> None:

@@ -1,171 +1,176 @@
-"""Finds records, and shows them to a person or a program."""
+"""Shows a record to a person or a program, in pieces, so that a large one takes little memory."""
 
 import base64
+import codecs
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from json import dumps
+from typing import Any, NamedTuple
 
 from recordgate import _native
-from recordgate.limits import MAX_PIXELS
 from recordgate.records import wording
-from recordgate.records.discovery import Dataset
 from recordgate.records.encodings import Undecodable, decode, image_format
+from recordgate.records.encodings.refusal import TooManyPixels
 from recordgate.records.kinds import KIND_OF
-from recordgate.records.planning import to_shards
-from recordgate.records.reader import Reader
-from recordgate.records.shard import Span
+from recordgate.records.lookup import Found, runs
 from recordgate.report import words
-from recordgate.report.model import Sample
-
-if TYPE_CHECKING:
-    from recordgate._native import _Feature, _Values
 
 _MOST_VALUES = 8
 _MOST_STEPS = 4
+_MOST_PIXELS = 1 << 24  # A larger image is named, and not decoded.
+_PIECE = 3 << 16  # Bytes of one value. Base64 takes them in threes.
 
 
-@dataclass(frozen=True)
-class Found:
-    """A record, or with no `features`, a place that holds none: its detail says why."""
-
-    at: Sample
-    features: "list[_Feature] | None" = None
-
-
-def find(
-    dataset: Dataset, id: Sequence[str], record: int | None = None, value: str | None = None
-) -> Iterator[Found]:
-    """Every record in order, or those from index `record` on, or those whose id is `value`.
-
-    The index counts frames through the dataset's files in order.
-    """
-    skip = record or 0
-    for shard in to_shards(dataset, dataset.discover()):
-        reader = Reader(replace(shard, span=Span(first=skip)))
-        shown = None
-        for batch in reader:
-            for position, place in enumerate(batch.places(id)):
-                at = wording.at(place, shard.name, None)
-                if value is None and shown is None and place[1] > skip:
-                    yield from _damage(reader, place[1])
-                shown = place[1]
-                if value in (None, at.id):
-                    yield _decode(at, batch, position)
-        if value is None and shown is None and reader.frames_seen >= skip:
-            yield from _damage(reader, reader.frames_seen + 1)
-        skip = max(0, skip - reader.frames_seen)
+class _Feature(NamedTuple):
+    is_list: bool
+    name: str
+    number: int
+    steps: int
+    shape: list[int] | None
+    sparse: bool
 
 
-def _damage(reader: Reader, before: int) -> Iterator[Found]:
-    for finding in reader.tally.findings():
-        for sample in finding.samples:
-            record = -1 if sample.record is None else sample.record
-            if finding.severity == "error" and reader.shard.span.first <= record < before:
-                yield Found(replace(sample, detail=f"{finding.code}: {sample.detail}"))
+def _features(view: _native.RecordView) -> list[_Feature]:
+    return sorted(
+        _Feature(is_list, name, number, steps, shape, sparse)
+        for number, (name, is_list, steps, shape, sparse) in enumerate(view.features())
+    )
 
 
-def _decode(at: Sample, batch: _native.Batch, position: int) -> Found:
-    features = _native.decode(batch.format, batch.payload(position))
-    if isinstance(features, tuple):
-        return Found(replace(at, detail=wording.detail(features[0], features[1:])))
-    return Found(at, sorted(features, key=lambda feature: (feature[1], feature[0])))
-
-
-def to_text(found: Found) -> str:
-    lines = [words.sample_line(found.at)]
-    features = found.features or []
-    width = min(40, max((len(name) for name, *_ in features), default=0))
-    for name, is_list, lists, shape, keys in features:
+def to_text(found: Found) -> Iterator[str]:
+    yield words.sample_line(found.at) + "\n"
+    view = found.view
+    if view is None:
+        return
+    features = _features(view)
+    width = min(40, max((len(feature.name) for feature in features), default=0))
+    for is_list, name, number, steps, shape, sparse in features:
         label = f"  {words.printable(name):<{width}}  "
         if not is_list:
-            lines.append(label + _values_text(lists[0], shape, keys))
+            keys = view.keys(number).take(_MOST_VALUES) if sparse else None
+            yield f"{label}{_values_text(view.values(number), shape, keys)}\n"
             continue
-        lines.append(f"{label}feature list of {words.plural(len(lists), 'step')}")
-        lines += [f"    {n}: {_values_text(step)}" for n, step in enumerate(lists[:_MOST_STEPS])]
-        if len(lists) > _MOST_STEPS:
-            lines.append(f"    ... and {len(lists) - _MOST_STEPS:,} more")
-    return "\n".join(lines)
+        yield f"{label}feature list of {words.plural(steps, 'step')}\n"
+        for step in range(min(steps, _MOST_STEPS)):
+            yield f"    {step}: {_values_text(view.values(number, step))}\n"
+        if steps > _MOST_STEPS:
+            yield f"    ... and {steps - _MOST_STEPS:,} more\n"
 
 
 def _values_text(
-    stored: "_Values", shape: list[int] | None = None, keys: list[int] | None = None
+    cursor: _native.ValueCursor, shape: list[int] | None = None, keys: list[int] | None = None
 ) -> str:
-    stored_type, values = stored
-    if not stored_type:
+    if not cursor.type:
         return "(no kind set)"
-    items = [_value_text(value) for value in values[:_MOST_VALUES]]
+    first = cursor.take(_MOST_VALUES)
+    items = [_value_text(value) for value in first]
     if keys is not None:
         items = [f"{key}: {item}" for key, item in zip(keys, items, strict=False)]
     text = ", ".join(items) or ("(empty)" if keys is None else "(all zero)")
-    if len(values) > _MOST_VALUES:
-        text += f", ... ({len(values):,} values{_extremes(values)})"
-    form = stored_type if keys is None else f"sparse {stored_type}"
-    return f"{form}{wording.shape(shape or [len(values)])}  {text}"
+    if cursor.count > _MOST_VALUES:
+        extremes = "" if cursor.type == "bytes" else _extremes(first, runs(cursor))
+        text += f", ... ({cursor.count:,} values{extremes})"
+    form = cursor.type if keys is None else f"sparse {cursor.type}"
+    return f"{form}{wording.shape(shape or [cursor.count])}  {text}"
 
 
-def _extremes(values: list[Any]) -> str:
-    if isinstance(values[0], bytes):
-        return ""
-    finite = [value for value in values if math.isfinite(value)]
-    text = (
-        f", from {wording.number(min(finite))} to {wording.number(max(finite))}" if finite else ""
-    )
-    return text + (
-        f", {len(values) - len(finite):,} not finite" if len(finite) < len(values) else ""
-    )
+def _extremes(first: list[Any], rest: Iterable[list[Any]]) -> str:
+    ends: list[Any] = []
+    not_finite = 0
+    for run in chain([first], rest):
+        finite = list(filter(math.isfinite, run))
+        not_finite += len(run) - len(finite)
+        if finite := finite + ends:
+            ends = [min(finite), max(finite)]
+    text = ", from {} to {}".format(*map(wording.number, ends)) if ends else ""
+    return text + (f", {not_finite:,} not finite" if not_finite else "")
 
 
 def _value_text(value: bytes | float) -> str:
     if not isinstance(value, bytes):
         return wording.number(value)
     size = words.plural(len(value), "byte")
-    text = _as_utf8(value)
-    if text is not None:
-        return words.quote(text, 80) + (f" ({size})" if len(text) > 80 else "")
+    if _is_utf8(value):
+        long = len(value[:400].decode(errors="ignore")) > 80
+        return words.quote(value, 80) + (f" ({size})" if long else "")
     if kind := image_format(value):
         try:
-            pixels = decode(value, "IMAGE", None, MAX_PIXELS)
+            pixels = decode(value, "IMAGE", None, _MOST_PIXELS)
+        except TooManyPixels:
+            return f"<{kind} of over {_MOST_PIXELS:,} pixels, {size}>"
         except Undecodable as error:
             return f"<{kind} that does not decode ({error}), {size}>"
         return f"<{kind} {'x'.join(map(str, pixels.shape))} {pixels.dtype}, {size}>"
     return f"<{size}: {value[:12].hex(' ')}{' ...' * (len(value) > 12)}>"
 
 
-def _as_utf8(value: bytes) -> str | None:
+def _pieces(value: bytes) -> Iterator[bytes]:
+    return (value[start : start + _PIECE] for start in range(0, len(value), _PIECE))
+
+
+def _is_utf8(value: bytes) -> bool:
     try:
-        return value.decode()
+        for _ in codecs.iterdecode(_pieces(value), "utf-8"):
+            pass
     except UnicodeDecodeError:
-        return None
+        return False
+    return True
 
 
-def to_json(found: Found) -> dict[str, Any]:
+def to_json(found: Found) -> Iterator[str]:
     """The whole record. Bytes that are not UTF-8 are base64, and NaN and infinities are text."""
-    at = found.at
-    document: dict[str, Any] = {
-        "file": at.file,
-        "record": at.record,
-        "offset": at.offset,
-        "id": at.id,
-    }
-    if found.features is None:
-        return {**document, "error": at.detail}
-    document |= {"features": {}, "feature_lists": {}}
-    for name, is_list, lists, shape, keys in found.features:
-        steps = [
-            {"kind": KIND_OF.get(stored_type), "values": list(map(_value_json, values))}
-            for stored_type, values in lists
-        ]
-        if is_list:
-            document["feature_lists"][name] = steps
-            continue
-        tensor = {} if shape is None else {"dtype": lists[0][0], "shape": shape, "keys": keys}
-        document["features"][name] = steps[0] | tensor
-    return document
+    at, view = found.at, found.view
+    place = {"file": at.file, "record": at.record, "offset": at.offset, "id": at.id}
+    if view is None:
+        yield dumps({**place, "error": at.detail}) + "\n"
+        return
+    features = _features(view)
+    yield dumps(place).removesuffix("}") + ', "features": {'
+    yield from _joined(_feature_json(view, f) for f in features if not f.is_list)
+    yield '}, "feature_lists": {'
+    yield from _joined(_feature_json(view, f) for f in features if f.is_list)
+    yield "}}\n"
 
 
-def _value_json(value: bytes | float) -> Any:
-    if isinstance(value, bytes):
-        text = _as_utf8(value)
-        return {"base64": base64.b64encode(value).decode()} if text is None else text
-    return value if math.isfinite(value) else wording.number(value)
+def _joined(items: Iterable[Iterable[str]]) -> Iterator[str]:
+    for position, pieces in enumerate(items):
+        yield ", " if position else ""
+        yield from pieces
+
+
+def _feature_json(view: _native.RecordView, feature: _Feature) -> Iterator[str]:
+    yield f"{dumps(feature.name)}: {'[' * feature.is_list}"
+    yield from _joined(_step_json(view, feature, step) for step in range(feature.steps))
+    yield "]" * feature.is_list
+
+
+def _step_json(view: _native.RecordView, feature: _Feature, step: int) -> Iterator[str]:
+    cursor = view.values(feature.number, step)
+    yield f'{{"kind": {dumps(KIND_OF.get(cursor.type))}, "values": '
+    yield from _list_json(cursor)
+    if feature.shape is not None:
+        yield f', "dtype": "{cursor.type}", "shape": {feature.shape}, "keys": '
+        yield from _list_json(view.keys(feature.number)) if feature.sparse else ["null"]
+    yield "}"
+
+
+def _list_json(cursor: _native.ValueCursor) -> Iterator[str]:
+    yield "["
+    if cursor.type == "bytes":
+        yield from _joined(_bytes_json(value) for run in runs(cursor) for value in run)
+    else:
+        spelled = ([v if math.isfinite(v) else wording.number(v) for v in r] for r in runs(cursor))
+        yield from _joined([dumps(run)[1:-1]] for run in spelled)
+    yield "]"
+
+
+def _bytes_json(value: bytes) -> Iterator[str]:
+    if _is_utf8(value):
+        yield '"'
+        yield from (dumps(text)[1:-1] for text in codecs.iterdecode(_pieces(value), "utf-8"))
+        yield '"'
+    else:
+        yield '{"base64": "'
+        yield from (base64.b64encode(piece).decode() for piece in _pieces(value))
+        yield '"}'

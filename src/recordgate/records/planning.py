@@ -74,13 +74,16 @@ def _survey(shards: Sequence[Shard]) -> tuple[str, tuple[Stored, ...]]:
             if batch.format != _native.Format.RECORDIO:
                 break
             for position in range(len(batch)):
-                features = _native.decode(batch.format, batch.payload(position))
-                if isinstance(features, list):
-                    return "RECORDIO", tuple(
-                        Stored(name, type, len(values), tuple(shape or ()), keys is not None)
-                        for name, _, [(type, values)], shape, keys in features
-                    )
+                view = _native.RecordView(batch, position)
+                if not view.fault:
+                    return "RECORDIO", tuple(_stored(view))
     return kind or "EXAMPLE", ()
+
+
+def _stored(view: _native.RecordView) -> Iterator[Stored]:
+    for number, (name, _, _, shape, sparse) in enumerate(view.features()):
+        values = view.values(number)
+        yield Stored(name, values.type, values.count, tuple(shape or ()), sparse)
 
 
 @dataclass(frozen=True, kw_only=True)
