@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from recordgate.api.inputs import Inputs
-from recordgate.api.running import run_job
+from recordgate.api.running import run_job, with_storage_flags
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside
 from recordgate.conversion.arrays import Arrays
 from recordgate.conversion.converter import Converter
@@ -83,6 +83,7 @@ def write(
     return report
 
 
+@with_storage_flags
 def convert(
     source: PathLike,
     out: PathLike,

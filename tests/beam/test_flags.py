@@ -17,7 +17,6 @@ from apache_beam.options.pipeline_options import PipelineOptions
 
 import recordgate
 from recordgate import setups, storage
-from recordgate.api.running import configure_storage
 from recordgate.beam import DeriveExpectedKeys, DiffRecords, ReadRecords, ValidateRecords
 from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
@@ -52,7 +51,6 @@ def s3(started):
     FileSystems.set_options(None)
     yield started
     FileSystems.set_options(None)
-    configure_storage(())
 
 
 def shell(script, cwd):
@@ -155,8 +153,20 @@ def test_flags_last_for_one_call(s3, runner):
     assert recordgate.validate(f"{DATA}/control", runner=runner, beam_args=s3.flags).records == 360
     s3.seen.clear()
     with pytest.raises(recordgate.RecordgateError, match="403"):
+        recordgate.load_contract(f"{DATA}/control/contract.pbtxt")
+    with pytest.raises(recordgate.RecordgateError, match="403"):
         recordgate.validate(f"{DATA}/control")
     assert s3.stray.seen and not s3.seen
+
+
+def test_calls_that_overlap_keep_their_own_flags(s3, faulty):
+    def call_another(_):
+        s3.hook = None
+        recordgate.validate(faulty / "control")
+
+    s3.hook = call_another
+    assert recordgate.validate(f"{DATA}/control", beam_args=s3.flags, jobs=2).records == 360
+    assert s3.stray.seen == []
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from recordgate.api.inputs import Inputs
-from recordgate.api.running import run_job
+from recordgate.api.running import run_job, with_storage_flags
 from recordgate.limits import MAX_PIXELS
 from recordgate.report.model import Report
 from recordgate.setups import Names, diff_job, validation_job
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from recordgate.contract.load import ContractLike
 
 
+@with_storage_flags
 def validate(
     dataset: PathLike,
     contract: ContractLike | None = None,
@@ -43,6 +44,7 @@ def validate(
     return run_job(job, jobs=jobs, runner=runner, beam_args=inputs.beam_args)
 
 
+@with_storage_flags
 def diff(
     control: PathLike,
     candidate: PathLike,

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from recordgate.api.running import configure_storage
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_RECORD_BYTES
@@ -49,9 +48,6 @@ class Inputs:
     candidate_selected_cols: Listed | None = None
     candidate_rtp_layout: str | None = None
     beam_args: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        configure_storage(self.beam_args)
 
     @cached_property
     def rows(self) -> RtpRows | None:

@@ -1,6 +1,9 @@
 """Chooses where a job runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any, ParamSpec
 
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job
@@ -8,23 +11,33 @@ from recordgate.jobs.local import run_local
 from recordgate.report.model import Report
 from recordgate.storage import flags
 
+_Arguments = ParamSpec("_Arguments")
+
 
 class NothingChecked(RecordgateError):
     """The job was built and, as Beam's flags asked, not run. So there is no report."""
 
 
-def configure_storage(beam_args: Sequence[str]) -> None:
-    """Beam's flags also say how to reach storage. They replace those of any earlier call."""
-    flags.set_for_process(_storage_flags(beam_args))
-
-
-def _storage_flags(beam_args: Sequence[str]) -> flags.Flags | None:
+def storage_flags(beam_args: Sequence[str]) -> AbstractContextManager[None]:
+    """Beam's flags also say how to reach storage. They hold only in this block."""
     if not beam_args:
-        return None
+        return flags.using(None)
     from recordgate.beam.flags import to_options
     from recordgate.storage.remote import flags_of
 
-    return flags_of(to_options(beam_args))
+    return flags.using(flags_of(to_options(beam_args)))
+
+
+def with_storage_flags(function: Callable[_Arguments, Report]) -> Callable[_Arguments, Report]:
+    """For a public function that takes `beam_args`."""
+
+    @wraps(function)
+    def call(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> Report:
+        beam_args: Any = keywords.get("beam_args")
+        with storage_flags(beam_args):
+            return function(*args, **keywords)
+
+    return call
 
 
 def run_job(

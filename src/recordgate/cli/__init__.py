@@ -16,7 +16,7 @@ from typing import Any, TextIO
 
 import typer
 
-from recordgate.api.running import NothingChecked, configure_storage
+from recordgate.api.running import NothingChecked, storage_flags
 from recordgate.cli import report_files
 from recordgate.cli.app import app_for
 from recordgate.cli.output import echo
@@ -51,8 +51,8 @@ def _status(args: list[str]) -> int:
             report_files.remove_earlier([os.devnull if "://" in word else word for word in own])
         app = app_for(args[0] if args else None)
         _refuse_own_flags(app, own, beam_args)
-        configure_storage(beam_args)  # A command may look at its outputs before its inputs.
-        app(own, prog_name="recordgate", obj=beam_args)
+        with storage_flags(beam_args):
+            app(own, prog_name="recordgate", obj=beam_args)
     except SystemExit as stop:
         if isinstance(stop.code, str):
             _say(f"recordgate: {printable(stop.code)}")

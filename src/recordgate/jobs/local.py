@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import TypeVar
 
@@ -67,7 +67,8 @@ def for_each(
         return
     with ThreadPoolExecutor(threads) as pool:
         try:
-            for future in [pool.submit(worker) for _ in range(threads)]:
+            # Each thread gets the caller's context, which has the storage flags.
+            for future in [pool.submit(copy_context().run, worker) for _ in range(threads)]:
                 future.result()
         finally:
             stop.set()

@@ -40,17 +40,10 @@ class Flags(dict[str, Any]):
 
 
 _in_context: ContextVar[Flags | None] = ContextVar("storage_flags", default=None)
-_in_process: Flags | None = None
 
 
 def in_force() -> Flags | None:
-    flags = _in_context.get()
-    return _in_process if flags is None else flags
-
-
-def set_for_process(flags: Flags | None) -> None:
-    global _in_process
-    _in_process = flags
+    return _in_context.get()
 
 
 @contextmanager
