@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import sys
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from werkzeug import Response
@@ -67,6 +68,17 @@ def test_a_glob_matches_what_it_does_locally(server, tmp_path, glob, records):
     report = recordgate.validate(f"{server.root}/globs/{glob}")
     assert report == recordgate.validate(f"{tmp_path}/{glob}")
     assert report.records == records
+
+
+def test_a_glob_lists_only_its_prefix_and_still_meets_dataset_info(server):
+    info = {"name": "toy", "splits": [{"name": "train", "shardLengths": ["2"]}]}
+    server.put("tfds/dataset_info.json", json.dumps(info).encode())
+    server.put("tfds/toy-train.tfrecord-00000-of-00001", frames([{"a": 1}]))
+    server.seen.clear()
+    report = recordgate.validate(f"{server.root}/tfds/toy-*")
+    assert [finding.code for finding in report.findings] == ["count-mismatch"]
+    prefixes = {parse_qs(urlsplit(seen).query).get("prefix", [""])[0] for seen in server.seen}
+    assert "tfds/toy-" in prefixes and "tfds/" not in prefixes
 
 
 def test_the_command_reads_its_contract_and_writes_its_report_there(server, faulty):

@@ -110,6 +110,8 @@ class _Search:
         self.root = self.glob.root if self.glob else dataset.location
         listed = self.glob.list_files() if self.glob else storage.list_files(self.root)
         self.stats = dict(sorted(listed or ()))
+        if self.glob and (info := storage.stat(self._path(dataset_info.FILE))):
+            self.stats[dataset_info.FILE] = info  # A listing by prefix leaves it out.
         for name, stat in self.stats.items():
             # A broken link may stand for a whole split, as when a volume is not mounted.
             if stat.size == UNREACHABLE and self._may_hold_shards(name):

@@ -11,9 +11,11 @@ from recordgate import storage
 from recordgate.storage import local
 from recordgate.storage.stats import Stat
 
+_WILDCARD = re.compile(r"[*?[]")
+
 
 def is_glob(location: str) -> bool:
-    return re.search(r"[*?[]", location) is not None
+    return _WILDCARD.search(location) is not None
 
 
 class Glob:
@@ -31,12 +33,15 @@ class Glob:
             self._folders_only = pattern.endswith("/")
 
     def list_files(self) -> list[tuple[str, Stat]]:
-        """At least the files of every folder in which the glob could match."""
+        """At least the files that the glob takes in."""
         root = self.root or os.curdir
-        if storage.is_url(root):
-            return storage.list_files(root) or []
         with storage.failing_as("list", root):
-            return local.list_files(root, self.reaches_into) or []
+            if not storage.is_url(root):
+                return local.list_files(root, self.reaches_into) or []
+            from recordgate.storage import remote
+
+            start = _WILDCARD.split(self._parts[0])[0] if self._parts else ""
+            return remote.list_files(root, start) or []
 
     def names_file(self, name: str) -> bool:
         folder, _, base = name.rpartition("/")

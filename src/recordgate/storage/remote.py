@@ -34,9 +34,11 @@ def stat(path: str) -> Stat | None:
         return None if path.endswith("/") or not bucket_and_key(path)[1] else store.stat(path)
 
 
-def list_files(folder: str) -> list[tuple[str, Stat]] | None:
+def list_files(folder: str, start: str = "") -> list[tuple[str, Stat]] | None:
+    """It may leave out the names that do not begin with `start`, as a bucket can be vast."""
     with _store_for(folder) as store:
-        found = list(store.walk(folder.rstrip("/") + "/"))
+        start = "" if isinstance(store, _ThroughBeam) else start
+        found = [(start + name, stat) for name, stat in store.walk(f"{folder.rstrip('/')}/{start}")]
     # A console makes a folder as an object whose name ends in a slash.
     return [file for file in found if file[0][-1:] not in ("", "/")] if found else None
 
