@@ -164,7 +164,6 @@ std::vector<Encoded> Checker::check(const Batch& batch) {
       }
     } else {
       check_record(encoded);
-      if (rules_.takes_census) add_to_census();
       add_rows();
     }
   }
@@ -176,7 +175,10 @@ void Checker::check_record(std::vector<Encoded>& encoded) {
   wrong_lengths_.clear();
   size_t required = 0;
   bool all_zero = false;
+  if (rules_.takes_census) census.resize(names.key_count());
+  uint64_t* const counts = census.empty() ? nullptr : census.data();
   for (const Feature& feature : record_.features) {
+    if (counts) counts[feature.key] += is_held(&feature);
     if (feature.key < shortcuts_.size() && !feature.tensor) {
       const Shortcut& shortcut = shortcuts_[feature.key];
       if ((shortcut.kinds & bit(feature.values.kind())) &&
@@ -245,7 +247,7 @@ bool Checker::check_kinds(const Ready* rule, const Feature& feature) {
   return right;
 }
 
-void Checker::check_steps(const Ready& rule, const Feature& feature) {
+[[gnu::noinline]] void Checker::check_steps(const Ready& rule, const Feature& feature) {
   uint64_t steps = feature.steps;
   if (steps >= rule.min_steps && steps <= rule.max_steps) return;
   report(Code::kWrongLength, feature.key,
@@ -408,17 +410,12 @@ void Checker::check_same_length(Key label, const std::vector<Key>& members) {
   }
 }
 
-void Checker::check_required_with(size_t rule, Key other) {
+[[gnu::noinline]] void Checker::check_required_with(size_t rule, Key other) {
   Key key = rules_.rules[rule].key;
   if (presence_[rule] == kForbidden || !is_held(record_.find(other))) return;
   if (is_held(record_.find(key))) return;
   report(Code::kMissing, key,
          [&] { return Detail{"required-with", {std::string(names.name(other))}}; });
-}
-
-void Checker::add_to_census() {
-  census.resize(names.key_count());
-  for (const Feature& feature : record_.features) census[feature.key] += is_held(&feature);
 }
 
 void Checker::add_rows() {

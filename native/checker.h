@@ -105,7 +105,6 @@ class Checker {
   void check_shape(const Ready& rule, const Feature& feature, std::vector<Encoded>& encoded);
   void check_same_length(Key label, const std::vector<Key>& members);
   void check_required_with(size_t rule, Key other);
-  void add_to_census();
   void add_rows();
 
   const RuleSet& rules_;

@@ -80,15 +80,13 @@ class ExampleParser {
       if (!whole && !parse_odd_entry(entry, name, value)) return {kBadEntry};
       Key key = record_.names.key(name, lists);
       if (key == kNoKey) return {kBadName};
-      // FixedLenFeature passes over a copy with no kind, and reads the copy before it.
-      const Feature* earlier = value.empty() ? record_.find(key) : nullptr;
-      bool hides_a_copy = earlier && (earlier->values.type != Type::kNone || earlier->fault);
+      if (value.empty() && !lists) {
+        put_without_kind(key);
+        continue;
+      }
       Feature& feature = record_.put(key);
       if (lists) {
         if (const char* why = parse_steps(value, feature)) return {why, key};
-      } else if (hides_a_copy) {
-        feature.fault = kRepeatedKey;
-        doubtful_ = true;
       } else if (!parse_plain(value, feature.values)) {
         feature.fault = parse_unusual(value, feature.values);
         if (feature.fault == kBadList) return {kBadList, key};
@@ -96,6 +94,14 @@ class ExampleParser {
       }
     }
     return {};
+  }
+
+  // FixedLenFeature passes over a copy with no kind, and reads the copy before it.
+  [[gnu::noinline]] void put_without_kind(Key key) {
+    const Feature* earlier = record_.find(key);
+    bool hides_a_copy = earlier && (earlier->values.type != Type::kNone || earlier->fault);
+    record_.put(key).fault = hides_a_copy ? kRepeatedKey : nullptr;
+    doubtful_ |= hides_a_copy;
   }
 
   // A shortcut for most of a tabular record: a plain entry of under 128 bytes, with one string or

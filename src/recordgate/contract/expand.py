@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict
+from typing import Any
 
 from recordgate.contract.layers import merge
 from recordgate.contract.literals import set_bound
@@ -220,7 +221,9 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
 
 
 def _feature_message(name: str, given: Fields) -> pb.Feature:
-    fields = {key: sorted(v) if isinstance(v, frozenset) else v for key, v in given.items()}
+    fields: dict[str, Any] = {
+        key: sorted(v) if isinstance(v, frozenset) else v for key, v in given.items()
+    }
     for count in COUNTS:
         if f"min_{count}" in fields and fields[f"min_{count}"] == fields.get(f"max_{count}"):
             del fields[f"min_{count}"]

@@ -64,6 +64,6 @@ def set_bound(message: Feature, side: str, bound: float) -> None:
     """Sets "min" or "max" with every digit."""
     if isinstance(bound, int) and abs(bound) >= _FIRST_ROUNDED:
         setattr(message, f"exact_{side}", str(bound))
-        message.ClearField(side)  # type: ignore[arg-type]
+        message.ClearField(side)
     else:
         setattr(message, side, bound)
