@@ -221,15 +221,15 @@ def test_tensors_that_tensorflow_serializes(tmp_path):
 
 def test_counts_are_exact_and_samples_are_the_first_ten(tmp_path):
     bad = [{"k": f"r{n}", "a": [NAN, NAN] if n % 2 else [1.0]} for n in range(14)]
-    shards = {"val/b.tfrecord": bad, "train/b.tfrecord.gz": bad, "train/a.tfrecord": bad[:2]}
+    shards = {"val/b.tfrecord.gz": bad, "train/b.tfrecord": bad, "train/a.tfrecord": bad[:2]}
     data = dataset(tmp_path, shards, 'feature { name: "k" } feature { name: "a" finite: true }')
     report = recordgate.validate(data, jobs=1)
     [finding] = report.findings
     assert finding.count == 15
     assert [(s.file, s.record) for s in finding.samples] == [
         ("train/a.tfrecord", 1),
-        *(("train/b.tfrecord.gz", n) for n in range(1, 14, 2)),
-        *(("val/b.tfrecord", n) for n in (1, 3)),
+        *(("train/b.tfrecord", n) for n in range(1, 14, 2)),
+        *(("val/b.tfrecord.gz", n) for n in (1, 3)),
     ]
     assert recordgate.validate(data, jobs=3).to_json() == report.to_json()
 
