@@ -48,8 +48,9 @@ debian13:
 install-latest:
 	$(call latest,install oracles)
 
+# ARGS arrives through the environment, with its quotes intact.
 test-latest:
-	$(call latest,test ARGS="$(ARGS)")
+	$(call latest,test)
 
 test-wheel: | $(UV)
 	scripts/test-installs $(UV)
