@@ -38,7 +38,8 @@ class Executor(checking.CheckExecutor):
         contract = artifacts.contract_of(input_dict)
         if contract:
             required = tuple(split for split in contract.required_splits if split not in excluded)
-            contract = replace(contract, required_splits=required)
+            optional = (*contract.optional_splits, *excluded)
+            contract = replace(contract, required_splits=required, optional_splits=optional)
         splits, tally = self.start_report(report, channel, excluded)
         checking.tally_absent(tally, splits, contract.required_splits if contract else ())
         checking.tally_idle_exclusions(tally, channel, excluded)

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import recordgate
+from recordgate.contract.load import SAFETYNET
 from recordgate.protos.example_pb2 import Example
 from recordgate.safetynet import (
     DatasetGeneratorOptions,
@@ -11,7 +12,7 @@ from recordgate.safetynet import (
     get_expected_keys,
     validate_dataset,
 )
-from tests.support.records import payloads, write
+from tests.support.records import dataset, payloads, write
 
 ALWAYS = {"key", "run_id", "po2_ts", "hero_velocity", "hero_yaw_rate", "baselink_t0_from_smooth"}
 
@@ -63,3 +64,9 @@ def test_one_percent_of_intensities_may_differ(demo, tmp_path, capsys, changed, 
     write(shard, [*records[:3], record.SerializeToString(), *records[4:]], "gzip")
     assert diff_tfrecords(demo / "control", tmp_path / "copy") is passes
     assert ("record 3" in capsys.readouterr().out) is not passes
+
+
+def test_a_diff_without_lidar_does_not_warn_of_the_idle_tolerance(tmp_path):
+    options = DatasetGeneratorOptions()
+    sides = [dataset(tmp_path / side, {"records.0": [{"key": b"a"}]}) for side in ("old", "new")]
+    assert not recordgate.diff(*sides, SAFETYNET, options=options).findings

@@ -130,6 +130,12 @@ def test_a_declared_split_with_no_files_fails_and_a_mistyped_exclusion_is_named(
     assert '`exclude_splits` names "evl"' in str(report)
 
 
+def test_a_rule_may_name_an_excluded_split(tmp_path):
+    examples = artifact(span(tmp_path / "data"), "train", "eval")
+    contract = CONTRACT + ' feature { name: "debug" optional: true not_in_split: "eval" }'
+    assert not opened(validate(tmp_path, examples, contract=contract, exclude=["eval"])).findings
+
+
 def reads(make):
     try:
         return len(list(make())) > 0

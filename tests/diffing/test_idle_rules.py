@@ -24,6 +24,7 @@ IDLE = {
     'tolerance { features: "s*" atol: 1 } tolerance { features: "speed" atol: 0 }': ["speed"],
     'tolerance { features: "speed" atol: 0 } tolerance { features: "*" atol: 1 }': [],
     'tolerance { features: "ra?e" ignore: true }': [],
+    'tolerance { features: "lidar/*" ignore: true optional: true }': [],
     'feature { name: "debug" optional: true } tolerance { features: "deb*" ignore: true }': [],
 }
 

@@ -23,7 +23,10 @@ def contract_flags(
     ] = None,
     schema: Annotated[
         str | None,
-        Option(metavar="FILE", help="A TFDV schema.pbtxt or TFDS features.json, as the contract."),
+        Option(
+            metavar="FILE",
+            help="A TFDV schema.pbtxt or TFDS features.json: the contract, or a layer under it.",
+        ),
     ] = None,
 ) -> None: ...
 

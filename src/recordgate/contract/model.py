@@ -58,6 +58,7 @@ class Tolerance:
     atol: float | None = None
     max_differing_fraction: float = 0.0
     ignore: bool = False
+    optional: bool = False
 
     def matches(self, name: str) -> bool:
         return any(name == glob or fnmatchcase(name, glob) for glob in self.features)

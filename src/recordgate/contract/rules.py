@@ -153,7 +153,7 @@ def to_tolerance(message: pb.Tolerance) -> Tolerance:
     _require(message.rtol >= 0 and message.atol >= 0, "rtol and atol must be 0 or more")
     _require(0 <= message.max_differing_fraction <= 1, "max_differing_fraction is from 0 to 1")
     _require(
-        not (message.ignore and given.keys() - {"features", "ignore"}),
+        not (message.ignore and given.keys() - {"features", "ignore", "optional"}),
         "an ignored feature takes no other tolerance",
     )
     return Tolerance(**{**given, "features": tuple(message.features)})

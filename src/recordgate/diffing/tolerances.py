@@ -66,7 +66,7 @@ class Tolerances:
             return
         for name in self.contract.keys:
             self._count(name, tally)
-        for glob in self._globs:
+        for glob in dict.fromkeys(g for t in self._listed if not t.optional for g in t.features):
             if not tally.counts["glob_matches", glob]:
                 owner = "--ignore" if glob in self.ignore else "a tolerance"
                 yield glob, f"this glob of {owner} matches no feature"
