@@ -99,7 +99,7 @@ class Kind:
 
     def contract(self, images: bool = False) -> str:
         """Keys, kinds and lengths; with `images`, decoding as well."""
-        features = _native.decode(_native.Format.EXAMPLE, self.records(np.arange(1))[0])
+        features = _native.decode("example", self.records(np.arange(1))[0])
         assert isinstance(features, list)
         kinds = {"bytes": "BYTES", "float32": "FLOAT", "int64": "INT64"}
         return "".join(
@@ -131,9 +131,7 @@ def write(kind: Kind, folder: Path, size: float, variant: str = "control") -> Pa
         deflater = zlib.compressobj(wbits=31)  # The level at which TensorFlow writes.
         with open(folder / f"data-{index:05}-of-{SHARDS:05}{'' if plain else '.gz'}", "wb") as file:
             for part in np.array_split(shard, 1 + int(size / SHARDS / 2e7)):
-                data = _native.frame(
-                    _native.Format.EXAMPLE, kind.records(part, variant == "changed")
-                )
+                data = _native.frame("tfrecord", kind.records(part, variant == "changed"))
                 file.write(data if plain else deflater.compress(data))
             file.write(b"" if plain else deflater.flush())
 

@@ -15,7 +15,7 @@ from typing import Any
 from benchmarks.datasets import PERCEPTION, TABULAR, write
 from benchmarks.timing import Run, in_turns, medians, recordgate, run, table
 from recordgate.contract.model import Contract
-from recordgate.jobs import Job, Output, Send
+from recordgate.jobs import Output, ReportJob, Send
 from recordgate.jobs.local import run_local
 from recordgate.records.writing import frame_tfrecord
 from recordgate.report.model import Report
@@ -115,10 +115,10 @@ def ctrl_c(folder: Path, size: float) -> None:
     table("Seconds from Ctrl-C to exit, in that diff", [["At 10%", "30%", "50%", "70%"], waits])
 
 
-class _Weighed(Job):
+class _Weighed(ReportJob):
     """Adds up what a job shuffles, by the stage that receives it."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ReportJob) -> None:
         self.job, self.stages = job, job.stages
         self.sizes: Counter[str] = Counter()
 
@@ -155,7 +155,10 @@ def shuffle(folder: Path, size: float) -> None:
             weighed = _Weighed(job)
             records = run_local(weighed, 1).records * (1 + title.startswith("diff"))
             rows.setdefault(title, [title]).append(f"{sum(weighed.sizes.values()) / records:,.1f}")
-    table("Bytes shuffled for each record read", [["Job", "Perception", "Tabular"], *rows.values()])
+    table(
+        "Bytes shuffled for each record read",
+        [["ReportJob", "Perception", "Tabular"], *rows.values()],
+    )
 
 
 def main() -> None:

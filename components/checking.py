@@ -12,9 +12,10 @@ from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
 from recordgate.components import artifacts, digests, readability
 from recordgate.components.examples import Split, split_names, splits_of
-from recordgate.jobs import Job
-from recordgate.report.model import Report, Sample
+from recordgate.jobs import ReportJob
+from recordgate.report.model import Report
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing
 
 _SAME_FILES = "the control and the candidate are the same files"
@@ -81,7 +82,11 @@ class CheckExecutor(base_beam_executor.BaseBeamExecutor):
         return splits, readability.tally_unreadable(channel, splits)
 
     def run_check(
-        self, job: Callable[[bool], Job], splits: Sequence[Split], more: Tally, report: Artifact
+        self,
+        job: Callable[[bool], ReportJob],
+        splits: Sequence[Split],
+        more: Tally,
+        report: Artifact,
     ) -> None:
         """Writes the report of `job(as_trainer)`, with the findings of `more`.
 
@@ -94,7 +99,7 @@ class CheckExecutor(base_beam_executor.BaseBeamExecutor):
                 return
         self._run(job(False), more, [], report)
 
-    def _run(self, job: Job, more: Tally, notes: Sequence[str], report: Artifact) -> None:
+    def _run(self, job: ReportJob, more: Tally, notes: Sequence[str], report: Artifact) -> None:
         with self._make_beam_pipeline() as pipeline:
             write = using_storage(pipeline, _write_amended, more, notes, report.uri)
             _ = run_stages(pipeline, job) | "WriteReport" >> write

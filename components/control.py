@@ -9,8 +9,8 @@ from tfx.types import Artifact
 from recordgate import storage
 from recordgate.components import digests
 from recordgate.components.examples import Split, splits_of
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
 _HINT = (
     "Write each version of a dataset to a folder of its own. "

@@ -11,7 +11,8 @@ from tfx.components.util import examples_utils
 from tfx.types import Artifact, artifact_utils
 
 from recordgate.errors import RecordgateError
-from recordgate.records.discovery import Dataset, File
+from recordgate.records.discovery import Dataset
+from recordgate.records.shard import File
 from recordgate.report.words import listing
 
 

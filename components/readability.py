@@ -6,17 +6,16 @@ otherwise. Most other trainers always assume gzip, which is what ExampleGen writ
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from tfx.types import Artifact
 
-from recordgate import _native
 from recordgate.components.examples import Split
 from recordgate.errors import RecordgateError
-from recordgate.records import stream
-from recordgate.records.discovery import File
-from recordgate.report.model import Sample
+from recordgate.records import containers, stream
+from recordgate.records.containers.framed import TFRECORD
+from recordgate.records.shard import File
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
 _CHECKABLE = {
     "payload_format": ("FORMAT_TF_EXAMPLE", "FORMAT_TF_SEQUENCE_EXAMPLE"),
@@ -78,12 +77,9 @@ def _add(tally: Tally, file: File, severity: str, detail: str) -> None:
 
 def _encoding(file: File) -> str | None:
     """None for a file that does not start with a record, which the scan reports."""
-    with suppress(stream.Broken, StopIteration), stream.Source(file.path, file.size) as source:
-        head = source.read(1 << 12)
-        compression = stream.compression_of(head, file.path)
-        framing = _native.sniff(next(stream.chunks(source, head, compression)))
-        if framing == _native.Format.RECORDIO:
-            return "RecordIO"
-        if framing is not None:
-            return "uncompressed" if compression == "none" else compression
-    return None
+    with stream.OpenFile(file.path, file.size) as opened:
+        contents = stream.Contents(opened, 1 << 12)
+        container = containers.recognize(contents)
+    if container != TFRECORD:
+        return container.name if container else None
+    return "uncompressed" if contents.compression == "none" else contents.compression

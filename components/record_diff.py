@@ -16,9 +16,9 @@ from recordgate.components.control import tally_lost_controls
 from recordgate.components.examples import dataset_of, splits_of
 from recordgate.components.resolver import GateChannel
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Job
-from recordgate.report.model import Sample
+from recordgate.jobs import ReportJob
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.setups import Names, diff_job, names_of
 
 _FIRST_RUN = "No dataset has passed the gate yet, so there is no control and nothing was compared."
@@ -90,7 +90,7 @@ class Executor(checking.CheckExecutor):
             has_id = settings.get("id") or (contract and contract.id)
             settings["pair"] = settings.get("pair") or ("id" if has_id else "content")
 
-            def job(as_trainer: bool) -> Job:
+            def job(as_trainer: bool) -> ReportJob:
                 before, after = (dataset_of(side, as_trainer=as_trainer) for side in (old, new))
                 return diff_job((before, after), contract, **settings, on_beam=True)
 

@@ -14,7 +14,7 @@ from recordgate.components import artifacts, checking
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
 from recordgate.components.examples import dataset_of
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Job
+from recordgate.jobs import ReportJob
 from recordgate.setups import names_of, validation_job
 
 
@@ -44,7 +44,7 @@ class Executor(checking.CheckExecutor):
         checking.tally_absent(tally, splits, contract.required_splits if contract else ())
         checking.tally_idle_exclusions(tally, channel, excluded)
 
-        def job(as_trainer: bool) -> Job:
+        def job(as_trainer: bool) -> ReportJob:
             return validation_job(dataset_of(splits, as_trainer=as_trainer), contract, on_beam=True)
 
         self.run_check(job, splits, tally, report)

@@ -5,13 +5,23 @@
 #include <cstdlib>
 
 #include "checker.h"
+#include "columns.h"
 #include "comparer.h"
 #include "crc32c.h"
+#include "key_join.h"
+#include "parsers.h"
 #include "profiler.h"
 
 using namespace recordgate;
 
 namespace {
+
+struct Container {
+  const Framing& framing;
+  const Parser& parser;
+};
+const Container kTFRecord{framing_named("tfrecord"), parser_named("example")};
+const Container kRecordIO{framing_named("recordio"), parser_named("sagemaker")};
 
 void require(bool condition, const char* what) {
   if (condition) return;
@@ -21,8 +31,8 @@ void require(bool condition, const char* what) {
 
 // Frames `data` in chunks of `size`, each in an allocation of its own, and lists what came out.
 template <class Visit>
-std::string scan(Format format, Bytes data, size_t size, Visit&& visit) {
-  auto framer = Framer::make(format, 1 << 12, {});
+std::string scan(Container container, Bytes data, size_t size, Visit&& visit) {
+  auto framer = container.framing.start(container.parser, 1 << 12, {});
   std::string records, damage;
   auto note = [&](const Batch& batch) {
     for (const Frame& frame : batch.frames) {
@@ -43,9 +53,9 @@ std::string scan(Format format, Bytes data, size_t size, Visit&& visit) {
 }
 
 template <class Visit>
-void frame_both_ways(Format format, Bytes data, size_t size, Visit&& visit) {
-  std::string whole = scan(format, data, data.size() + 1, visit);
-  require(whole == scan(format, data, size, [](Bytes) {}), "chunking changes nothing");
+void frame_both_ways(Container container, Bytes data, size_t size, Visit&& visit) {
+  std::string whole = scan(container, data, data.size() + 1, visit);
+  require(whole == scan(container, data, size, [](Bytes) {}), "chunking changes nothing");
 }
 
 // A fuzzer cannot guess checksums, so its bytes are a recipe of frames, some of them spoiled.
@@ -55,7 +65,7 @@ void fuzz_framing(FuzzedDataProvider& input) {
   while (input.remaining_bytes()) {
     std::string payload = input.ConsumeRandomLengthString(), piece;
     require(crc32c(payload) == crc32c_portable(payload), "both checksums agree");
-    append_frame(Format::kExample, payload, piece);
+    kTFRecord.framing.append(payload, piece);
     size_t at = input.ConsumeIntegralInRange<size_t>(0, piece.size() - 1);
     switch (input.ConsumeIntegralInRange(0, 5)) {
       case 0: piece = payload; break;
@@ -68,11 +78,11 @@ void fuzz_framing(FuzzedDataProvider& input) {
         break;
       }
       case 4:
-        if (stream.size() < 4096) append_frame(Format::kExample, std::exchange(stream, {}), piece);
+        if (stream.size() < 4096) kTFRecord.framing.append(std::exchange(stream, {}), piece);
     }
     stream += piece;
   }
-  frame_both_ways(Format::kExample, stream, size, [](Bytes) {});
+  frame_both_ways(kTFRecord, stream, size, [](Bytes) {});
 }
 
 const RuleSet& rules() {
@@ -102,38 +112,39 @@ const RuleSet& rules() {
 }
 
 // Puts two payloads through everything that reads a parsed record.
-void use(Format format, Bytes first, Bytes second) {
+void use(const Parser& parser, Bytes first, Bytes second) {
   std::vector<char> copies[] = {{first.begin(), first.end()}, {second.begin(), second.end()}};
-  Batch batches[] = {Batch(format), Batch(format)};
+  Batch batches[] = {Batch(parser), Batch(parser)};
   auto exact = [](const std::string&, bool) { return Tolerance{}; };
-  Checker checker(rules(), "train", 1, 0, true);
-  Keyer keyer({}, {}, false, format != Format::kExample, exact, 0, 0);
-  Profiler profiler;
+  Scan scan(rules().names);
+  Checker checker(scan.names, rules(), "train", true);
+  KeyCollector keys(scan.names, rules().id, rules().group);
+  PairCollector pairs(scan.names, {}, {}, false, &parser != &kTFRecord.parser, exact);
+  Profiler profiler(scan.names);
+  ColumnGatherer columns(scan.names, {{"a", false}, {"a", true}, {"features/a", false}});
   for (int side = 0; side < 2; ++side) {
     batches[side].frames.push_back({Bytes(copies[side].data(), copies[side].size()), 0, 0});
-    checker.check(batches[side]);
-    keyer.add(batches[side]);
-    profiler.add(batches[side]);
+    scan.feed(batches[side], {&checker, &keys, &pairs, &profiler, &columns});
   }
   Comparer comparer({}, {}, exact);
   comparer.pair_in_order(batches[0], batches[1]);
-  if (keyer.rows.size() == 2 && keyer.rows[0].content == keyer.rows[1].content) {
+  if (pairs.rows.size() == 2 && pairs.rows[0].content == pairs.rows[1].content) {
     require(comparer.differing_pairs == 0, "records with one fingerprint are equal");
-  } else if (keyer.rows.size() == 2) {
+  } else if (pairs.rows.size() == 2) {
     require(comparer.differing_pairs == 1, "records with two fingerprints differ");
   }
 }
 
 void fuzz_wire(Bytes data) {
   size_t cut = std::min(data.find("||"), data.size());
-  use(Format::kExample, data.substr(0, cut), data.substr(std::min(cut + 2, data.size())));
-  use(Format::kRow, data.substr(0, cut), data.substr(std::min(cut + 2, data.size())));
+  use(kTFRecord.parser, data.substr(0, cut), data.substr(std::min(cut + 2, data.size())));
+  use(parser_named("row"), data.substr(0, cut), data.substr(std::min(cut + 2, data.size())));
 }
 
 void fuzz_recordio(Bytes data) {
   std::string previous;
-  frame_both_ways(Format::kRecordIO, data, 1 + data.size() % 23, [&](Bytes payload) {
-    use(Format::kRecordIO, previous, payload);
+  frame_both_ways(kRecordIO, data, 1 + data.size() % 23, [&](Bytes payload) {
+    use(kRecordIO.parser, previous, payload);
     previous = payload;
   });
 }

@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["recordgate.records.rtp"]):
 
 from recordgate.errors import RecordgateError
 from recordgate.records.reader import Reader
-from recordgate.records.shard import Reading, Shard
+from recordgate.records.shard import File, Reading, Shard
 from recordgate.validation.check import ShardCheck
 from recordgate.validation.rules import Rules
 
@@ -52,7 +52,7 @@ SCRATCH = tempfile.TemporaryDirectory()
 def read(rows: RtpRows, data: bytes) -> None:
     path = Path(SCRATCH.name, "rows")
     path.write_bytes(data)
-    shard = Shard("rows", str(path), len(data), reading=Reading(1 << 10, rows), format="ROW")
+    shard = Shard(File("rows", str(path), len(data)), Reading(1 << 10, rows))
     check, reader = ShardCheck(Rules(rows.contract()), shard, 1), Reader(shard)
     indexes = []
     for batch in reader:

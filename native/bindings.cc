@@ -6,8 +6,11 @@
 #include <pybind11/stl.h>
 
 #include "checker.h"
+#include "columns.h"
 #include "comparer.h"
 #include "crc32c.h"
+#include "key_join.h"
+#include "parsers.h"
 #include "profiler.h"
 #include "view.h"
 
@@ -36,8 +39,18 @@ RECORDGATE_TO_PYTHON(Occurrence, pybind11::make_tuple(v.place, v.control, v.deta
 RECORDGATE_TO_PYTHON(Encoded, pybind11::make_tuple(v.rule, v.place, v.values, v.shape));
 RECORDGATE_TO_PYTHON(Case,
                      pybind11::make_tuple(v.location, v.other, v.split, v.other_split, v.position));
-RECORDGATE_TO_PYTHON(Cases, pybind11::make_tuple(v.count, v.first));
+RECORDGATE_TO_PYTHON(Cases, pybind11::make_tuple(v.counts, v.first));
 RECORDGATE_TO_PYTHON(Change::Arrays, pybind11::make_tuple(v.dtype, v.control, v.candidate));
+
+template <>
+struct type_caster<Storage> {
+  PYBIND11_TYPE_CASTER(Storage, const_name("Storage"));
+  bool load(handle given, bool) {
+    std::tie(value.type, value.sparse, value.shape) =
+        given.cast<std::tuple<std::string, bool, std::vector<uint64_t>>>();
+    return true;
+  }
+};
 
 }  // namespace pybind11::detail
 
@@ -90,16 +103,16 @@ py::tuple to_python(const Values& values) {
   return py::make_tuple(name_of(values.type), take(cursor, values.count));
 }
 
-py::object fault_of(const RecordView& view) {
-  if (!view.fault) return py::none();
-  Key key = view.fault.key;
-  return py::make_tuple(view.fault.why,
+py::object error_of(const RecordView& view) {
+  if (!view.error) return py::none();
+  Key key = view.error.key;
+  return py::make_tuple(view.error.why,
                         excerpt(key == kNoKey ? view.payload : view.names.name(key)));
 }
 
-py::object decode(Format format, Bytes payload) {
-  RecordView view(format, payload);
-  if (view.fault) return fault_of(view);
+py::object decode(Bytes parser, Bytes payload) {
+  RecordView view(parser_named(parser), payload);
+  if (view.error) return error_of(view);
   const Record& record = view.record;
   py::list out;
   for (const Feature& feature : record.features) {
@@ -122,7 +135,7 @@ std::vector<Place> places(const Batch& batch, const Strings& id,
   std::vector<Place> out;
   for (size_t i = 0; i < (only ? only->size() : batch.frames.size()); ++i) {
     const Frame& frame = batch.frames.at(only ? (*only)[i] : i);
-    bool parsed = !id.empty() && !record.parse(batch.format, frame.payload);
+    bool parsed = !id.empty() && !record.parse(*batch.parser, frame.payload);
     out.push_back(parsed ? identity.place(frame, record)
                          : Place{frame.index, frame.offset, {}, {}});
   }
@@ -137,14 +150,14 @@ void bind_view(py::module_& m) {
 
   py::class_<RecordView>(m, "RecordView")
       .def(py::init([](const Batch& batch, size_t position) {
-             return new RecordView(batch.format, batch.frames.at(position).payload);
+             return new RecordView(*batch.parser, batch.frames.at(position).payload);
            }),
            "batch"_a, "position"_a, py::keep_alive<1, 2>())
-      .def_property_readonly("fault", &fault_of)
+      .def_property_readonly("error", &error_of)
       .def("features",
            [](const RecordView& view) {
              py::list out;
-             for (size_t i = 0; !view.fault && i < view.record.features.size(); ++i) {
+             for (size_t i = 0; !view.error && i < view.record.features.size(); ++i) {
                const Feature& f = view.record.features[i];
                py::object shape = f.tensor ? py::cast(f.tensor->shape) : py::none();
                out.append(py::make_tuple(name(view.names, f.key), is_list(f.key),
@@ -156,7 +169,7 @@ void bind_view(py::module_& m) {
           "values",
           [](const RecordView& view, size_t feature, size_t step) {
             Record::Lists lists = view.record.lists(view.record.features.at(feature));
-            if (view.fault || step >= lists.size) throw py::index_error();
+            if (view.error || step >= lists.size) throw py::index_error();
             return ValueCursor(lists[step]);
           },
           "feature"_a, "step"_a = 0, py::keep_alive<0, 1>())
@@ -164,7 +177,7 @@ void bind_view(py::module_& m) {
           "keys",
           [](const RecordView& view, size_t feature) {
             const Feature& found = view.record.features.at(feature);
-            if (view.fault || !found.sparse()) throw py::index_error();
+            if (view.error || !found.sparse()) throw py::index_error();
             const std::vector<uint64_t>& keys = found.tensor->keys;
             return ValueCursor(
                 {Type::kInt64, Values::kArray, keys.size(), bytes_of(keys.data(), keys.size())});
@@ -173,44 +186,40 @@ void bind_view(py::module_& m) {
 }
 
 void bind_framing(py::module_& m) {
-  py::enum_<Format>(m, "Format")
-      .value("EXAMPLE", Format::kExample)
-      .value("RECORDIO", Format::kRecordIO)
-      .value("ROW", Format::kRow);
   m.def(
       "crc32c",
       [](Bytes data, bool portable) { return portable ? crc32c_portable(data) : crc32c(data); },
       "data"_a, "portable"_a = false);
   m.def(
       "sniff",
-      [](Bytes head) -> std::optional<Format> {
-        if (is_tfrecord_header(head)) return Format::kExample;
-        if (is_recordio_header(head)) return Format::kRecordIO;
-        return std::nullopt;
+      [](Bytes head) -> const char* {
+        const Framing* framing = sniff(head);
+        return framing ? framing->name : nullptr;
       },
       "head"_a);
   m.def(
       "frame",
-      [](Format format, const std::vector<py::bytes>& payloads) {
+      [](Bytes name, const std::vector<py::bytes>& payloads) {
+        const Framing& framing = framing_named(name);
         Blob out;
-        for (const py::bytes& payload : payloads) append_frame(format, Bytes(payload), out.data);
+        for (const py::bytes& payload : payloads) framing.append(Bytes(payload), out.data);
         return out;
       },
-      "format"_a, "payloads"_a);
-  m.def("decode", &decode, "format"_a, "payload"_a);
+      "framing"_a, "payloads"_a);
+  m.def("decode", &decode, "parser"_a, "payload"_a);
 
   py::class_<Batch>(m, "Batch")
-      .def(py::init([](Format format,
+      .def(py::init([](Bytes parser,
                        const std::vector<std::tuple<py::bytes, uint64_t, uint64_t>>& records) {
-             Batch batch(format);
+             Batch batch(parser_named(parser));
              for (const auto& [payload, index, offset] : records) {
                batch.frames.push_back({batch.owned.emplace_back(Bytes(payload)), index, offset});
              }
              return batch;
            }),
-           "format"_a, "records"_a)
+           "parser"_a, "records"_a)
       .def("__len__", [](const Batch& b) { return b.frames.size(); })
-      .def_readonly("format", &Batch::format)
+      .def_property_readonly("parser", [](const Batch& b) { return b.parser->name; })
       .def_property_readonly("damage", [](const Batch& b) { return b.damage; })
       .def_property_readonly("used_up", [](const Batch& b) { return b.cursor == b.frames.size(); })
       .def(
@@ -224,11 +233,12 @@ void bind_framing(py::module_& m) {
       .def("restrict", &Batch::restrict, "first"_a, "stop"_a);
 
   py::class_<Framer>(m, "Framer")
-      .def(
-          py::init([](Format format, uint64_t limit, uint64_t offset, uint64_t index, bool search) {
-            return Framer::make(format, limit, {offset, index, search});
-          }),
-          "format"_a, "limit"_a, "offset"_a = 0, "index"_a = 0, "search"_a = false)
+      .def(py::init([](Bytes framing, Bytes parser, uint64_t limit, uint64_t offset, uint64_t index,
+                       bool search) {
+             return framing_named(framing).start(parser_named(parser), limit,
+                                                 {offset, index, search});
+           }),
+           "framing"_a, "parser"_a, "limit"_a, "offset"_a = 0, "index"_a = 0, "search"_a = false)
       .def(
           "feed",
           [](Framer& framer, const py::bytes& chunk) {
@@ -239,10 +249,53 @@ void bind_framing(py::module_& m) {
           "chunk"_a, py::keep_alive<0, 2>())
       .def("finish", &Framer::finish, Unlocked())
       .def_property_readonly("frames_seen", &Framer::frames_seen);
+}
 
-  py::class_<Profiler>(m, "Profiler")
-      .def(py::init<>())
-      .def("add", py::overload_cast<const Batch&>(&Profiler::add), "batch"_a, Unlocked())
+// Memory that numpy and Arrow can use where it lies.
+struct Buffer {
+  std::string data;
+};
+
+py::tuple take_columns(ColumnGatherer& gatherer) {
+  auto [indexes, features] = gatherer.take();
+  auto buffer = [](std::string& data) { return Buffer{std::move(data)}; };
+  py::list out;
+  for (auto& columns : features) {
+    py::dict by_type;
+    for (auto& [type, c] : columns) {
+      by_type[name_of(type)] = py::make_tuple(buffer(c.values), buffer(c.string_ends),
+                                              buffer(c.offsets), buffer(c.held));
+    }
+    out.append(by_type);
+  }
+  return py::make_tuple(buffer(indexes), out);
+}
+
+// The constructor of a visitor, which Python gives the scan in place of its names.
+template <class Made, class... Args>
+auto init_visitor() {
+  return py::init([](Scan& scan, Args... args) { return new Made(scan.names, args...); });
+}
+
+void bind_scan(py::module_& m) {
+  py::class_<Visitor>(m, "Visitor");
+
+  py::class_<Scan>(m, "Scan")
+      .def(py::init([](const RuleSet* rules) { return rules ? new Scan(rules->names) : new Scan; }),
+           "rules"_a = py::none(), py::keep_alive<1, 2>())
+      .def("feed", &Scan::feed, "batch"_a, "visitors"_a, Unlocked());
+
+  py::class_<Buffer>(m, "Buffer", py::buffer_protocol()).def_buffer([](Buffer& b) {
+    return py::buffer_info(reinterpret_cast<const uint8_t*>(b.data.data()), ssize_t(b.data.size()));
+  });
+
+  py::class_<ColumnGatherer, Visitor>(m, "ColumnGatherer")
+      .def(init_visitor<ColumnGatherer, const std::vector<std::pair<std::string, bool>>&>(),
+           "scan"_a, "features"_a, py::keep_alive<1, 2>())
+      .def("take", &take_columns);
+
+  py::class_<Profiler, Visitor>(m, "Profiler")
+      .def(init_visitor<Profiler>(), "scan"_a, py::keep_alive<1, 2>())
       .def_readonly("records", &Profiler::records)
       .def("profiles", [](const Profiler& profiler) {
         py::list out;
@@ -258,59 +311,70 @@ void bind_framing(py::module_& m) {
       });
 }
 
-void bind_validation(py::module_& m) {
-  using OptionalStorage = std::optional<std::tuple<std::string, bool, std::vector<uint64_t>>>;
-  py::class_<Rule>(m, "Rule").def(
-      py::init([](std::string name, bool list, bool optional, bool no_kind_is_null,
-                  Strings not_in_split, Strings required_with, std::string kind,
-                  uint64_t min_length, uint64_t max_length, uint64_t min_steps, uint64_t max_steps,
-                  bool finite, bool is_unsigned, Bound min, Bound max, Strings allowed,
-                  std::vector<int64_t> allowed_integers, uint64_t allow_longer_than, bool encoded,
-                  std::optional<std::string> shape_from, OptionalStorage storage) {
-        Rule rule{name,
-                  list,
-                  optional,
-                  no_kind_is_null,
-                  not_in_split,
-                  required_with,
-                  kind,
-                  min_length,
-                  max_length,
-                  min_steps,
-                  max_steps,
-                  finite,
-                  is_unsigned,
-                  min,
-                  max,
-                  allowed,
-                  allowed_integers,
-                  allow_longer_than,
-                  encoded,
-                  shape_from,
-                  {}};
-        if (storage)
-          rule.storage = {std::get<0>(*storage), std::get<1>(*storage), std::get<2>(*storage)};
-        return rule;
-      }),
-      py::kw_only(), "name"_a, "is_list"_a, "optional"_a, "no_kind_is_null"_a, "not_in_split"_a,
-      "required_with"_a, "kind"_a, "min_length"_a, "max_length"_a, "min_steps"_a, "max_steps"_a,
-      "finite"_a, "is_unsigned"_a, "min"_a, "max"_a, "allowed"_a, "allowed_integers"_a,
-      "allow_longer_than"_a, "encoded"_a, "shape_from"_a, "storage"_a);
+// Calls `run` with a flat, contiguous array as the first of `Types` that it holds.
+template <class... Types, class Run>
+void with_array(const py::buffer_info& info, Run&& run) {
+  if (info.ndim != 1 || (info.size > 1 && info.strides[0] != info.itemsize))
+    throw py::value_error("expected a flat, contiguous array");
+  auto attempt = [&](auto zero) {
+    using T = decltype(zero);
+    if (!info.item_type_is_equivalent_to<T>()) return false;
+    py::gil_scoped_release unlocked;
+    run(array_of<T>(view(info)));
+    return true;
+  };
+  if (!(attempt(Types()) || ...)) throw py::value_error("unsupported element type " + info.format);
+}
 
+Rule to_rule(const py::dict& settings) {
+  Rule rule;
+  rule.each_field([&](const char* name, auto& field) {
+    if (settings.contains(name)) field = settings[name].cast<std::decay_t<decltype(field)>>();
+  });
+  return rule;
+}
+
+void bind_rules(py::module_& m) {
   py::class_<RuleSet>(m, "RuleSet")
-      .def(py::init<const std::vector<Rule>&, bool, const std::vector<Strings>&, Strings, Strings,
-                    bool>(),
+      .def(py::init([](const std::vector<py::dict>& settings, bool allow_unexpected,
+                       const std::vector<Strings>& same_length, Strings id, Strings group,
+                       bool takes_census) {
+             std::vector<Rule> rules;
+             for (const py::dict& one : settings) rules.push_back(to_rule(one));
+             return new RuleSet(rules, allow_unexpected, same_length, id, group, takes_census);
+           }),
            "rules"_a, "allow_unexpected"_a, "same_length"_a, "id"_a, "group"_a, "takes_census"_a);
 
-  py::class_<Checker>(m, "Checker")
-      .def(py::init<const RuleSet&, const std::optional<std::string>&, uint32_t, uint64_t, bool>(),
-           "rules"_a, "split"_a, "split_number"_a, "source"_a, "explain"_a, py::keep_alive<1, 2>())
-      .def("check", &Checker::check, "batch"_a, Unlocked())
+  m.def(
+      "first_non_finite",
+      [](const py::buffer& numbers) {
+        size_t at = 0;
+        with_array<float, double>(numbers.request(), [&](auto a) { at = first_non_finite(a); });
+        return at;
+      },
+      "numbers"_a);
+  m.def(
+      "first_outside",
+      [](const py::buffer& numbers, Bound min, Bound max, bool is_unsigned) {
+        size_t at = 0;
+        with_array<int64_t, float, double>(
+            numbers.request(), [&](auto a) { at = Range(min, max, is_unsigned).first_outside(a); });
+        return at;
+      },
+      "numbers"_a, "min"_a, "max"_a, "is_unsigned"_a);
+  m.def("image_format", [](Bytes value) { return image_format(value); }, "value"_a);
+}
+
+void bind_validation(py::module_& m) {
+  py::class_<Checker, Visitor>(m, "Checker")
+      .def(init_visitor<Checker, const RuleSet&, const std::optional<std::string>&, bool>(),
+           "scan"_a, "rules"_a, "split"_a, "explain"_a, py::keep_alive<1, 2>())
       .def("hits", [](const Checker& c) { return hits(c.hits, c.names); })
-      .def("faults",
-           [](const Checker& c) {
+      .def("take_encoded", [](Checker& c) { return std::exchange(c.encoded, {}); })
+      .def("take_failures",
+           [](Checker& c) {
              py::list out;
-             for (auto [index, code, key] : c.faults)
+             for (auto [index, code, key] : std::exchange(c.failures, {}))
                out.append(py::make_tuple(index, code, name(c.names, key)));
              return out;
            })
@@ -323,22 +387,31 @@ void bind_validation(py::module_& m) {
              }
              return out;
            })
+      .def_readonly("all_zero_rows", &Checker::all_zero_rows);
+
+  py::class_<KeyCollector, Visitor>(m, "KeyCollector")
+      .def(init_visitor<KeyCollector, const Strings&, const Strings&>(), "scan"_a, "id"_a,
+           "group"_a, py::keep_alive<1, 2>())
       .def(
-          "drop_rows",
-          [](Checker& c, const std::unordered_set<uint64_t>& locations) {
-            auto dropped = [&](const KeyRow& row) {
-              return row.field || locations.count(row.location);
-            };
+          "drop",
+          [](KeyCollector& c, const std::unordered_set<uint64_t>& indexes) {
+            auto dropped = [&](const KeyRow& row) { return indexes.count(row.location); };
             c.rows.erase(std::remove_if(c.rows.begin(), c.rows.end(), dropped), c.rows.end());
           },
-          "locations"_a, Unlocked())
+          "indexes"_a, Unlocked())
       .def(
-          "compact_rows", [](Checker& c) { return compact(c.rows); }, Unlocked())
-      .def(
-          "take_rows", [](Checker& c, uint32_t buckets) { return deal(c.rows, buckets); },
-          "buckets"_a, Unlocked())
-      .def_property_readonly("row_count", [](const Checker& c) { return c.rows.size(); })
-      .def_readonly("all_zero_rows", &Checker::all_zero_rows);
+          "compact",
+          [](KeyCollector& c) {
+            SplitCounts dropped;
+            compact(c.rows, dropped);
+            return dropped[0];
+          },
+          Unlocked())
+      .def("take_rows", [](KeyCollector& c) { return take_bytes(c.rows); })
+      .def_property_readonly("row_count", [](const KeyCollector& c) { return c.rows.size(); });
+
+  m.def("deal_key_rows", &deal<KeyRow>, "rows"_a, "first_location"_a, "split_number"_a, "buckets"_a,
+        Unlocked());
 
   py::class_<KeyJoin>(m, "KeyJoin")
       .def(py::init<bool>(), "keep_all"_a)
@@ -349,22 +422,14 @@ void bind_validation(py::module_& m) {
       .def_readonly("repeats", &KeyJoin::repeats);
 }
 
-template <class... Types>
 void measure_arrays(Measure& measure, const py::buffer& control, const py::buffer& candidate,
                     const Tolerance& tolerance) {
   py::buffer_info a = control.request(), b = candidate.request();
-  if (a.ndim != 1 || b.ndim != 1 || a.size != b.size || a.format != b.format ||
-      (a.size > 1 && (a.strides[0] != a.itemsize || b.strides[0] != b.itemsize))) {
-    throw py::value_error("expected two flat, contiguous arrays of one size and type");
-  }
-  auto run = [&](auto zero) {
-    using T = decltype(zero);
-    if (!a.item_type_is_equivalent_to<T>()) return false;
-    py::gil_scoped_release unlocked;
-    measure_into(measure, array_of<T>(view(a)), array_of<T>(view(b)), tolerance);
-    return true;
-  };
-  if (!(run(Types()) || ...)) throw py::value_error("unsupported element type " + a.format);
+  if (a.shape != b.shape || a.format != b.format || (a.size > 1 && a.strides != b.strides))
+    throw py::value_error("expected two arrays of one size, layout and type");
+  with_array<uint8_t, uint16_t, uint64_t, int64_t, float, double>(a, [&](auto before) {
+    measure_into(measure, before, decltype(before){view(b).data(), before.size}, tolerance);
+  });
 }
 
 void bind_diffing(py::module_& m) {
@@ -374,8 +439,7 @@ void bind_diffing(py::module_& m) {
 
   py::class_<Measure>(m, "Measure")
       .def(py::init<>())
-      .def("add", &measure_arrays<uint8_t, uint16_t, uint64_t, int64_t, float, double>, "control"_a,
-           "candidate"_a, "tolerance"_a)
+      .def("add", &measure_arrays, "control"_a, "candidate"_a, "tolerance"_a)
       .def("exceeds", &Measure::exceeds, "tolerance"_a)
       .def_readwrite("elements", &Measure::elements)
       .def_readwrite("differing", &Measure::differing)
@@ -385,17 +449,15 @@ void bind_diffing(py::module_& m) {
       .def_property_readonly("worst_values",
                              [](const Measure& x) { return std::pair(x.control, x.candidate); });
 
-  py::class_<Keyer>(m, "Keyer")
-      .def(py::init<const Strings&, const Strings&, bool, bool, Tolerances::Source, uint32_t,
-                    uint64_t>(),
-           "id"_a, "group"_a, "by_id"_a, "logical"_a, "tolerances"_a, "split_number"_a, "source"_a)
-      .def("add", &Keyer::add, "batch"_a, Unlocked())
-      .def("hits", [](const Keyer& k) { return hits(k.side.hits, k.names); })
-      .def(
-          "take_rows", [](Keyer& k, uint32_t buckets) { return deal(k.rows, buckets); },
-          "buckets"_a, Unlocked())
-      .def_property_readonly("row_count", [](const Keyer& k) { return k.rows.size(); })
-      .def("census", [](const Keyer& k) {
+  py::class_<PairCollector, Visitor>(m, "PairCollector")
+      .def(init_visitor<PairCollector, const Strings&, const Strings&, bool, bool,
+                        Tolerances::Lookup>(),
+           "scan"_a, "id"_a, "group"_a, "by_id"_a, "logical"_a, "tolerances"_a,
+           py::keep_alive<1, 2>())
+      .def("hits", [](const PairCollector& k) { return hits(k.hits, k.names); })
+      .def("take_rows", [](PairCollector& k) { return take_bytes(k.rows); })
+      .def_property_readonly("row_count", [](const PairCollector& k) { return k.rows.size(); })
+      .def("census", [](const PairCollector& k) {
         py::list out;
         for (Key key = 0; key < k.census.size(); ++key) {
           for (size_t kind = 0; kind < 4; ++kind) {
@@ -406,6 +468,9 @@ void bind_diffing(py::module_& m) {
         }
         return out;
       });
+
+  m.def("deal_pair_rows", &deal<PairRow>, "rows"_a, "first_location"_a, "split_number"_a,
+        "buckets"_a, Unlocked());
 
   py::class_<PairJoin>(m, "PairJoin")
       .def(py::init([](const py::buffer& buffer, int index_bits, bool by_id) {
@@ -425,20 +490,20 @@ void bind_diffing(py::module_& m) {
       .def_readonly("pairs", &PairJoin::pairs);
 
   py::class_<Fetcher>(m, "Fetcher")
-      .def(py::init([](const py::buffer& buffer, uint64_t source, const py::bytes& file) {
+      .def(py::init([](const py::buffer& buffer, uint64_t first_location, const py::bytes& file) {
              auto [requests, count] = items<Request>(buffer);
              std::string file_name(file);
              py::gil_scoped_release unlocked;
-             return Fetcher(requests, count, source, file_name);
+             return Fetcher(requests, count, first_location, file_name);
            }),
-           "requests"_a, "source"_a, "file"_a, py::keep_alive<1, 2>())
+           "requests"_a, "first_location"_a, "file"_a, py::keep_alive<1, 2>())
       .def("add", &Fetcher::add, "batch"_a, Unlocked())
       .def("take", &Fetcher::take)
       .def_property_readonly("done", &Fetcher::done)
       .def_readonly("held", &Fetcher::held);
 
   py::class_<Comparer>(m, "Comparer")
-      .def(py::init<const Strings&, const Strings&, Tolerances::Source>(), "id"_a, "group"_a,
+      .def(py::init<const Strings&, const Strings&, Tolerances::Lookup>(), "id"_a, "group"_a,
            "tolerances"_a)
       .def("pair_in_order", &Comparer::pair_in_order, "control"_a, "candidate"_a, Unlocked())
       .def("add_surplus", &Comparer::add_surplus, "batch"_a, "candidate"_a, "partner_frames"_a,
@@ -496,6 +561,8 @@ PYBIND11_MODULE(_native, m) {
   m.attr("MAX_FINDINGS") = kMostFindings;
   bind_framing(m);
   bind_view(m);
+  bind_rules(m);
+  bind_scan(m);
   bind_validation(m);
   bind_diffing(m);
 }

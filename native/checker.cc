@@ -1,56 +1,17 @@
 #include "checker.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace recordgate {
 namespace {
-
-constexpr uint8_t bit(Kind kind) { return uint8_t(1 << int(kind)); }
 
 template <class Items, class Item>
 bool contains(const Items& items, const Item& item) {
   return std::find(items.begin(), items.end(), item) != items.end();
 }
 
-// With no kind named, a rule still takes only the kinds that it can be applied to.
-uint8_t kinds_for(const RuleSet::Ready& rule) {
-  uint8_t kinds = 0;
-  for (Kind kind : {Kind::kBytes, Kind::kFloat, Kind::kInt}) {
-    if (rule.kind.empty() || rule.kind == name_of(kind)) kinds |= bit(kind);
-  }
-  if (!rule.encoded && (rule.bounded || rule.finite)) kinds &= ~bit(Kind::kBytes);
-  if (!rule.allowed.empty()) kinds &= ~bit(Kind::kFloat);
-  return kinds | bit(Kind::kNone);
-}
-
-double as_double(const Bound& bound) {
-  return std::visit([](auto number) { return double(number); }, bound);
-}
-
 Arg as_arg(const Bound& bound) {
   return std::visit([](auto number) { return Arg(number); }, bound);
-}
-
-// The nearest integer within the bound. One that is far past 64 bits stays past them.
-__int128 as_integer(const Bound& bound, bool is_min) {
-  if (const double* number = std::get_if<double>(&bound))
-    return __int128(std::clamp(is_min ? std::ceil(*number) : std::floor(*number), -1e30, 1e30));
-  return std::visit([](auto number) { return __int128(number); }, bound);
-}
-
-void set_bounds(RuleSet::Ready& rule) {
-  rule.least_float = as_double(rule.min);
-  rule.most_float = as_double(rule.max);
-  rule.flip = rule.is_unsigned ? INT64_MIN : 0;
-  __int128 least = as_integer(rule.min, true) + rule.flip;
-  __int128 most = as_integer(rule.max, false) + rule.flip;
-  if (least > INT64_MAX || most < INT64_MIN) {
-    std::swap(rule.least, rule.most);  // No integer is within these.
-    return;
-  }
-  if (least > INT64_MIN) rule.least = int64_t(least);
-  if (most < INT64_MAX) rule.most = int64_t(most);
 }
 
 // Whether this is a feature list, or a feature with a kind.
@@ -58,68 +19,12 @@ bool is_held(const Feature* feature) {
   return feature && (is_list(feature->key) || feature->values.type != Type::kNone);
 }
 
-// The first position at which `bad` holds, or the size. The common case vectorises.
-template <class T, class Bad>
-size_t first_bad(Array<T> numbers, Bad bad) {
-  int any = 0;
-  for (size_t i = 0; i < numbers.size; ++i) any |= int(bad(numbers[i]));
-  if (!any) return numbers.size;
-  size_t position = 0;
-  while (!bad(numbers[position])) ++position;
-  return position;
-}
-
 }  // namespace
 
-RuleSet::RuleSet(const std::vector<Rule>& given, bool allow_unexpected,
-                 const std::vector<std::vector<std::string>>& same_length_names,
-                 std::vector<std::string> id, std::vector<std::string> group, bool takes_census)
-    : rules(given.size()),
-      id(std::move(id)),
-      group(std::move(group)),
-      allow_unexpected(allow_unexpected),
-      takes_census(takes_census) {
-  for (size_t i = 0; i < given.size(); ++i) {
-    Ready& rule = rules[i];
-    static_cast<Rule&>(rule) = given[i];
-    rule.key = names.label(rule.name, rule.list);
-    if (rule.shape_from) rule.shape_key = names.label(*rule.shape_from);
-    rule.bounded = rule.min != Rule().min || rule.max != Rule().max;
-    rule.has_more = !rule.encoded && (rule.bounded || rule.finite || !rule.allowed.empty());
-    rule.kinds = kinds_for(rule);
-    set_bounds(rule);
-    rule.allowed_set.insert(rule.allowed.begin(), rule.allowed.end());
-    std::sort(rule.allowed_integers.begin(), rule.allowed_integers.end());
-  }
-  by_key.assign(names.key_count(), -1);
-  for (size_t i = 0; i < rules.size(); ++i) by_key[rules[i].key] = int32_t(i);
-  auto feature_or_list = [&](const std::string& name) {
-    Key key = names.label(name);
-    return key < by_key.size() && by_key[key] >= 0 ? key : key + 1;
-  };
-  for (size_t i = 0; i < rules.size(); ++i) {
-    for (const auto& name : rules[i].required_with)
-      required_with.emplace_back(i, feature_or_list(name));
-  }
-  for (const auto& member_names : same_length_names) {
-    std::string label;
-    std::vector<Key> members;
-    for (const auto& name : member_names) {
-      label += (members.empty() ? "" : ",") + name;
-      members.push_back(feature_or_list(name));
-    }
-    same_length.emplace_back(names.label(label), members);
-  }
-}
-
-Checker::Checker(const RuleSet& rules, const std::optional<std::string>& split,
-                 uint32_t split_number, uint64_t source, bool explain)
-    : names(rules.names),
-      rules_(rules),
-      identity_(names, rules.id, rules.group),
-      split_number_(split_number),
-      source_(source),
-      explain_(explain) {
+Checker::Checker(Names& names, const RuleSet& rules, const std::optional<std::string>& split,
+                 bool explain)
+    : Visitor(names), rules_(rules), identity_(names, rules.id, rules.group), explain_(explain) {
+  if (!names.is_copy_of(rules.names)) throw std::invalid_argument("the scan has other rules");
   shortcuts_.resize(rules.by_key.size());
   for (const Ready& rule : rules.rules) {
     bool forbidden = split && contains(rule.not_in_split, *split);
@@ -138,9 +43,9 @@ void Checker::report(Code code, Key key, Describe&& describe) {
   bool counted = hits.add(code, key, [&] {
     Detail detail = describe();
     detail.step = step_;
-    return Occurrence{identity_.place(*frame_, record_), std::move(detail), {}};
+    return Occurrence{identity_.place(*frame_, *record_), std::move(detail), {}};
   });
-  if (counted && explain_) faults.emplace_back(frame_->index, code, key);
+  if (counted && explain_) failures.emplace_back(frame_->index, code, key);
 }
 
 const Checker::Ready* Checker::rule_for(Key key) const {
@@ -148,36 +53,23 @@ const Checker::Ready* Checker::rule_for(Key key) const {
   return listed ? &rules_.rules[size_t(rules_.by_key[key])] : nullptr;
 }
 
-std::vector<Encoded> Checker::check(const Batch& batch) {
-  std::vector<Encoded> encoded;
-  faults.clear();
-  for (const Frame& frame : batch.frames) {
-    hits.next();
-    frame_ = &frame;
-    if (Fault fault = record_.parse(batch.format, frame.payload)) {
-      add_fault(hits, fault, frame, names);
-      if (!explain_) continue;
-      if (fault.bad_tensor) {
-        faults.emplace_back(frame.index, Code::kBadTensor, fault.key);
-      } else {
-        faults.emplace_back(frame.index, Code::kUnparsable, kNoKey);
-      }
-    } else {
-      check_record(encoded);
-      add_rows();
-    }
-  }
-  return encoded;
+void Checker::visit_unparsable(const Frame& frame, const ParseError& error) {
+  hits.next();
+  auto [code, key] = add_unparsable(hits, error, frame, names);
+  if (explain_) failures.emplace_back(frame.index, code, key);
 }
 
-void Checker::check_record(std::vector<Encoded>& encoded) {
+void Checker::visit(const Frame& frame, const Record& record) {
+  hits.next();
+  frame_ = &frame;
+  record_ = &record;
   wrong_kinds_.clear();
   wrong_lengths_.clear();
   size_t required = 0;
   bool all_zero = false;
   if (rules_.takes_census) census.resize(names.key_count());
   uint64_t* const counts = census.empty() ? nullptr : census.data();
-  for (const Feature& feature : record_.features) {
+  for (const Feature& feature : record_->features) {
     if (counts) counts[feature.key] += is_held(&feature);
     if (feature.key < shortcuts_.size() && !feature.tensor) {
       const Shortcut& shortcut = shortcuts_[feature.key];
@@ -200,25 +92,25 @@ void Checker::check_record(std::vector<Encoded>& encoded) {
       wrong_kinds_.push_back(feature.key);
     } else if (rule) {
       if (rule->list) check_steps(*rule, feature);
-      for (const Values& values : record_.lists(feature)) {
+      for (const Values& values : record_->lists(feature)) {
         step_ += rule->list;
         check_values(*rule, feature, values);
       }
       step_ = -1;
       if (rule->storage) check_storage(*rule->storage, feature);
-      if (rule->encoded || rule->shape_from) check_shape(*rule, feature, encoded);
+      if (rule->encoded || rule->shape_from) check_shape(*rule, feature);
     }
   }
   all_zero_rows += all_zero;
   for (size_t i = 0; required < required_ && i < presence_.size(); ++i) {
     Key key = rules_.rules[i].key;
-    if (presence_[i] != kRequired || record_.find(key)) continue;
+    if (presence_[i] != kRequired || record_->find(key)) continue;
     report(Code::kMissing, key, [&] {
-      if (!record_.find(key ^ 1)) return Detail{"absent"};
+      if (!record_->find(key ^ 1)) return Detail{"absent"};
       return Detail{is_list(key) ? "absent-list" : "absent-context"};
     });
   }
-  identity_.each_lacking(record_, [&](Key key, const char* why) {
+  identity_.each_lacking(*record_, [&](Key key, const char* why) {
     if (contains(wrong_kinds_, key) || contains(wrong_lengths_, key)) return;
     report(Code::kMissing, key, [&] { return Detail{why}; });
   });
@@ -231,7 +123,7 @@ bool Checker::check_kinds(const Ready* rule, const Feature& feature) {
   uint8_t kinds = rule ? rule->kinds : 0xf;
   if (!is_list(feature.key) && (kinds & bit(feature.values.kind()))) return true;
   bool right = true;
-  for (const Values& values : record_.lists(feature)) {
+  for (const Values& values : record_->lists(feature)) {
     step_ += is_list(feature.key);
     if (!(kinds & bit(values.kind()))) {
       report(Code::kWrongKind, feature.key, [&] {
@@ -289,8 +181,7 @@ void Checker::check_values(const Ready& rule, const Feature& feature, const Valu
 template <class T>
 void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> numbers,
                             bool unstored) {
-  auto check = [&](Code code, const char* why, auto bad) {
-    size_t at = first_bad(numbers, bad);
+  auto check = [&](Code code, const char* why, size_t at) {
     if (at == numbers.size) return;
     report(code, feature.key, [&] {
       uint64_t position = at;
@@ -308,26 +199,16 @@ void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> 
       return detail;
     });
   };
+  if constexpr (std::is_floating_point_v<T>) {
+    if (rule.finite) check(Code::kNonFinite, "non-finite", first_non_finite(numbers));
+  }
+  if (rule.bounded) check(Code::kOutOfRange, "range", rule.range.first_outside(numbers));
   if constexpr (std::is_integral_v<T>) {
-    if (rule.bounded) {
-      T least = rule.least, most = rule.most, flip = rule.flip;
-      check(Code::kOutOfRange, "range",
-            [=](T value) { return ((value ^ flip) < least) | ((value ^ flip) > most); });
-    }
-    if (!rule.allowed.empty()) {
-      const auto& allowed = rule.allowed_integers;
-      check(Code::kNotAllowed, "not-allowed",
-            [&](T value) { return !std::binary_search(allowed.begin(), allowed.end(), value); });
-    }
-  } else {
-    if (rule.finite) {
-      check(Code::kNonFinite, "non-finite",
-            [](T value) { return !(std::fabs(value) <= std::numeric_limits<T>::max()); });
-    }
-    if (rule.bounded) {
-      T least = T(rule.least_float), most = T(rule.most_float);
-      check(Code::kOutOfRange, "range", [=](T value) { return (value < least) | (value > most); });
-    }
+    if (rule.allowed.empty()) return;
+    auto is_other = [&allowed = rule.allowed_integers](T value) {
+      return !std::binary_search(allowed.begin(), allowed.end(), value);
+    };
+    check(Code::kNotAllowed, "not-allowed", first_bad(numbers, is_other));
   }
 }
 
@@ -348,14 +229,13 @@ void Checker::check_storage(const Storage& storage, const Feature& feature) {
   }
 }
 
-void Checker::check_shape(const Ready& rule, const Feature& feature,
-                          std::vector<Encoded>& encoded) {
-  const Record::Lists lists = record_.lists(feature);
+void Checker::check_shape(const Ready& rule, const Feature& feature) {
+  const Record::Lists lists = record_->lists(feature);
   if (std::all_of(lists.begin(), lists.end(), [](auto& v) { return v.type == Type::kNone; }))
     return;
   std::optional<std::vector<int64_t>> shape;
   if (rule.shape_from) {
-    const Feature* from = record_.find(rule.shape_key);
+    const Feature* from = record_->find(rule.shape_key);
     const Ready* from_rule = rule_for(rule.shape_key);
     if (from && from->values.kind() == Kind::kInt) {
       auto extents = array_of<int64_t>(number_bytes(from->values, scratch_));
@@ -371,7 +251,7 @@ void Checker::check_shape(const Ready& rule, const Feature& feature,
     }
   }
   if (rule.encoded) {
-    Encoded job{size_t(&rule - rules_.rules.data()), identity_.place(*frame_, record_), {}, shape};
+    Encoded job{size_t(&rule - rules_.rules.data()), identity_.place(*frame_, *record_), {}, shape};
     for (const Values& values : lists) {
       each_string(values, [&](Bytes value) { job.values.push_back({std::string(value)}); });
     }
@@ -386,7 +266,7 @@ void Checker::check_shape(const Ready& rule, const Feature& feature,
       if (int64_t(length) == size || (values.type == Type::kNone && rule.no_kind_is_null)) continue;
       report(Code::kWrongShape, feature.key, [&] {
         Blob stated;
-        append_text(record_.find(rule.shape_key)->values, stated.data);
+        append_text(record_->find(rule.shape_key)->values, stated.data);
         return Detail{"flat-shape", {*rule.shape_from, stated, size, length}};
       });
     }
@@ -396,7 +276,7 @@ void Checker::check_shape(const Ready& rule, const Feature& feature,
 void Checker::check_same_length(Key label, const std::vector<Key>& members) {
   const Feature* first = nullptr;
   for (Key key : members) {
-    const Feature* feature = record_.find(key);
+    const Feature* feature = record_->find(key);
     if (!feature || std::binary_search(wrong_kinds_.begin(), wrong_kinds_.end(), key)) continue;
     const Ready* rule = rule_for(key);
     if (!is_list(key) && feature->values.type == Type::kNone && rule && rule->optional) continue;
@@ -412,25 +292,10 @@ void Checker::check_same_length(Key label, const std::vector<Key>& members) {
 
 [[gnu::noinline]] void Checker::check_required_with(size_t rule, Key other) {
   Key key = rules_.rules[rule].key;
-  if (presence_[rule] == kForbidden || !is_held(record_.find(other))) return;
-  if (is_held(record_.find(key))) return;
+  if (presence_[rule] == kForbidden || !is_held(record_->find(other))) return;
+  if (is_held(record_->find(key))) return;
   report(Code::kMissing, key,
          [&] { return Detail{"required-with", {std::string(names.name(other))}}; });
-}
-
-void Checker::add_rows() {
-  uint64_t location = source_ + frame_->index;
-  if (identity_.identifies(record_)) {
-    rows.push_back({fingerprinter_.id(record_, identity_.id), location, split_number_, 0, 0});
-  }
-  for (size_t i = 0; i < identity_.group.size(); ++i) {
-    const Feature* feature = record_.find(identity_.group[i]);
-    if (!feature) continue;
-    fingerprinter_.each_value(record_, *feature, [&](size_t position, Hash hash) {
-      rows.push_back({hash, location, split_number_, uint16_t(i + 1),
-                      uint16_t(std::min<size_t>(position, UINT16_MAX))});
-    });
-  }
 }
 
 }  // namespace recordgate

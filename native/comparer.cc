@@ -2,13 +2,16 @@
 
 #include <utility>
 
+#include "images.h"
+
 namespace recordgate {
 namespace {
 
 constexpr size_t kPictures = 2, kLeastPicture = 16;
 
 bool is_png_or_jpeg(Bytes value) {
-  return value.substr(0, 8) == "\x89PNG\r\n\x1a\n" || value.substr(0, 3) == "\xff\xd8\xff";
+  Bytes format = image_format(value);
+  return format == "PNG" || format == "JPEG";
 }
 
 // One side's nonzero numbers, as T, laid out over `keys`.
@@ -28,8 +31,16 @@ std::vector<T> spread(const Feature& feature, const Values& values,
 
 }  // namespace
 
+bool Side::read(const Parser& parser, const Frame& frame) {
+  hits.next();
+  ParseError error = record.parse(parser, frame.payload);
+  if (error) add_unparsable(hits, error, frame, record.names);
+  clean = !error && !add_lacking(hits, identity, frame, record);
+  return !error;
+}
+
 Comparer::Comparer(const std::vector<std::string>& id, const std::vector<std::string>& group,
-                   Tolerances::Source tolerances)
+                   Tolerances::Lookup tolerances)
     : identity(names, id, group), tolerances_(names, std::move(tolerances)) {}
 
 Place Comparer::place(int side) const {
@@ -52,14 +63,14 @@ void Comparer::pair_in_order(Batch& control, Batch& candidate) {
     bool has_control = a.index <= b.index, has_candidate = b.index <= a.index;
     control.cursor += has_control;
     candidate.cursor += has_candidate;
-    bool read = has_control && sides[0].read(control.format, a);
-    if (read && has_candidate && sides[0].clean && control.format == candidate.format &&
+    bool read = has_control && sides[0].read(*control.parser, a);
+    if (read && has_candidate && sides[0].clean && control.parser == candidate.parser &&
         a.payload == b.payload) {
       ++pairs;
       if (std::exchange(known_keys_, names.key_count()) == names.key_count()) continue;
       // Python learns from these questions which of its globs match a feature.
       for (const Feature& feature : sides[0].record.features) tolerances_[feature.key];
-    } else if (has_candidate && sides[1].read(candidate.format, b) && read) {
+    } else if (has_candidate && sides[1].read(*candidate.parser, b) && read) {
       ++pairs;
       compare();
       for (int side = 0; differs_ && side < 2; ++side) {
@@ -76,7 +87,7 @@ void Comparer::add_surplus(Batch& batch, bool candidate, uint64_t partner_frames
   Side& side = sides[candidate];
   for (; batch.cursor < batch.frames.size(); ++batch.cursor) {
     const Frame& frame = batch.frames[batch.cursor];
-    bool read = side.read(batch.format, frame);
+    bool read = side.read(*batch.parser, frame);
     if (frame.index < partner_frames) continue;
     side.hits.add(candidate ? Code::kOnlyInCandidate : Code::kOnlyInControl, kNoKey, [&] {
       Place at =
@@ -93,7 +104,7 @@ void Comparer::compare_fetched(Bytes pieces) {
       const Fetched& fetched = records[i + side];
       frames_[side] = &fetched.frame;
       files_[side] = fetched.file;
-      if (sides[side].record.parse(fetched.format, fetched.frame.payload)) {
+      if (sides[side].record.parse(*fetched.parser, fetched.frame.payload)) {
         throw Refusal("a shard changed while it was being read");
       }
     }

@@ -24,10 +24,24 @@ struct EncodedPair {
   std::vector<Blob> control, candidate;
 };
 
+// One dataset of a diff: parses its records, and reports those that are unreadable or lack an id.
+struct Side {
+  Side(Names& names, const Identity& identity) : record(names), identity(identity) {}
+
+  // False if the payload is not a record. `clean` says whether nothing was reported.
+  bool read(const Parser& parser, const Frame& frame);
+
+  Record record;
+  const Identity& identity;
+  Hits hits;
+  bool clean = true;
+};
+
+// It is no Visitor, since it holds two records at a time, and parses one if their bytes are equal.
 class Comparer {
  public:
   Comparer(const std::vector<std::string>& id, const std::vector<std::string>& group,
-           Tolerances::Source tolerances);
+           Tolerances::Lookup tolerances);
 
   // By position: advances both batches' cursors until one batch is used up.
   void pair_in_order(Batch& control, Batch& candidate);

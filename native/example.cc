@@ -8,7 +8,7 @@
 //   FeatureLists     1: entry { 1: name, 2: { 1: Feature, repeated } }, repeated
 //   Feature          one of 1: BytesList, 2: FloatList, 3: Int64List
 //   each list        1: the values, packed or not
-#include "record.h"
+#include "parsers.h"
 
 namespace recordgate {
 namespace {
@@ -27,14 +27,14 @@ class ExampleParser {
  public:
   ExampleParser(bool doubles, Record& record) : doubles_(doubles), record_(record) {}
 
-  Fault parse(Bytes payload) {
+  ParseError parse(Bytes payload) {
     bool other_fields = false, has_lists = false;
     for (Reader reader(payload); !reader.done();) {
       bool context = reader.accept(kFirst);
       if (context || reader.accept(kSecond)) {
         Bytes entries;
         if (!reader.delimited(entries)) return {kMalformed};
-        if (Fault fault = parse_entries(entries, !context)) return fault;
+        if (ParseError error = parse_entries(entries, !context)) return error;
         has_lists |= !context && !entries.empty();
         continue;
       }
@@ -49,7 +49,7 @@ class ExampleParser {
     if (odd_entries_ && has_lists) return {kBadEntry};  // parse_sequence_example takes none.
     if (doubtful_) {
       for (const Feature& feature : record_.features) {
-        if (feature.fault) return {feature.fault, feature.key};
+        if (feature.error) return {feature.error, feature.key};
       }
     }
     return {};
@@ -66,7 +66,7 @@ class ExampleParser {
     }
   }
 
-  Fault parse_entries(Bytes entries, bool lists) {
+  ParseError parse_entries(Bytes entries, bool lists) {
     for (Reader reader(entries); !reader.done();) {
       Bytes entry, name, value;
       if (size_t size = lists ? 0 : parse_small(reader.rest())) {
@@ -88,8 +88,8 @@ class ExampleParser {
       if (lists) {
         if (const char* why = parse_steps(value, feature)) return {why, key};
       } else if (!parse_plain(value, feature.values)) {
-        feature.fault = parse_unusual(value, feature.values);
-        if (feature.fault == kBadList) return {kBadList, key};
+        feature.error = parse_unusual(value, feature.values);
+        if (feature.error == kBadList) return {kBadList, key};
         doubtful_ = true;
       }
     }
@@ -99,8 +99,8 @@ class ExampleParser {
   // FixedLenFeature passes over a copy with no kind, and reads the copy before it.
   [[gnu::noinline]] void put_without_kind(Key key) {
     const Feature* earlier = record_.find(key);
-    bool hides_a_copy = earlier && (earlier->values.type != Type::kNone || earlier->fault);
-    record_.put(key).fault = hides_a_copy ? kRepeatedKey : nullptr;
+    bool hides_a_copy = earlier && (earlier->values.type != Type::kNone || earlier->error);
+    record_.put(key).error = hides_a_copy ? kRepeatedKey : nullptr;
     doubtful_ |= hides_a_copy;
   }
 
@@ -237,8 +237,12 @@ class ExampleParser {
 
 }  // namespace
 
-Fault parse_example(Bytes payload, bool doubles, Record& record) {
-  return ExampleParser(doubles, record).parse(payload);
+ParseError parse_example(Bytes payload, Record& record) {
+  return ExampleParser(/*doubles=*/false, record).parse(payload);
+}
+
+ParseError parse_row(Bytes payload, Record& record) {
+  return ExampleParser(/*doubles=*/true, record).parse(payload);
 }
 
 }  // namespace recordgate

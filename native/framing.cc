@@ -18,9 +18,16 @@ constexpr char kCutHeader[] = "cut-header", kTooLarge[] = "too-large";
 // The most room that a length field gets before its bytes arrive.
 constexpr size_t kFirstRoom = 4 << 20;
 
+bool is_tfrecord_header(Bytes data) {
+  return data.size() >= 12 && masked_crc32c(data.substr(0, 8)) == load<uint32_t>(&data[8]);
+}
+
+bool is_recordio_header(Bytes data) { return data.substr(0, 4) == kMagic; }
+
 class TFRecordFramer : public Framer {
  public:
-  TFRecordFramer(uint64_t limit, Start start) : Framer(Format::kExample, limit, start) {}
+  TFRecordFramer(const Parser& parser, uint64_t limit, Start start)
+      : Framer(parser, limit, start) {}
 
  private:
   size_t header_size() const override { return 12; }
@@ -52,7 +59,8 @@ class TFRecordFramer : public Framer {
 
 class RecordIOFramer : public Framer {
  public:
-  RecordIOFramer(uint64_t limit, Start start) : Framer(Format::kRecordIO, limit, start) {}
+  RecordIOFramer(const Parser& parser, uint64_t limit, Start start)
+      : Framer(parser, limit, start) {}
 
  private:
   enum Flag { kWhole, kFirst, kMiddle, kLast };
@@ -115,7 +123,7 @@ class RecordIOFramer : public Framer {
       aligned &= from % 4 == 0;
       restored.append(joined_, from, cuts_[i] - from);
     }
-    bool dmlc = aligned && !record_.parse(Format::kRecordIO, restored);
+    bool dmlc = aligned && !record_.parse(parser_, restored);
     batch.frames.push_back(
         {batch.owned.emplace_back(std::move(dmlc ? restored : joined_)), index_++, first_offset_});
     joined_.clear();
@@ -139,27 +147,46 @@ class RecordIOFramer : public Framer {
   Record record_{names_};
 };
 
-}  // namespace
-
-bool is_tfrecord_header(Bytes data) {
-  return data.size() >= 12 && masked_crc32c(data.substr(0, 8)) == load<uint32_t>(&data[8]);
-}
-
-bool is_recordio_header(Bytes data) { return data.substr(0, 4) == kMagic; }
-
-void append_frame(Format format, Bytes payload, std::string& out) {
-  if (format == Format::kRecordIO) {
-    if (payload.size() > kMostRecordIO) throw Refusal("a RecordIO frame holds under 512 MiB");
-    uint32_t length = uint32_t(payload.size());
-    out.append(kMagic).append(bytes_of(&length)).append(payload).append(-length % 4, '\0');
-    return;
-  }
+void append_tfrecord(Bytes payload, std::string& out) {
   uint64_t length = payload.size();
   uint32_t checks[] = {masked_crc32c(bytes_of(&length)), masked_crc32c(payload)};
   out.append(bytes_of(&length))
       .append(bytes_of(checks))
       .append(payload)
       .append(bytes_of(checks + 1));
+}
+
+void append_recordio(Bytes payload, std::string& out) {
+  if (payload.size() > kMostRecordIO) throw Refusal("a RecordIO frame holds under 512 MiB");
+  uint32_t length = uint32_t(payload.size());
+  out.append(kMagic).append(bytes_of(&length)).append(payload).append(-length % 4, '\0');
+}
+
+template <class Made>
+std::unique_ptr<Framer> make(const Parser& parser, uint64_t limit, Start start) {
+  return std::make_unique<Made>(parser, limit, start);
+}
+
+// A checksum outweighs a magic number, so TFRecord is tried first.
+constexpr Framing kFramings[] = {
+    {"tfrecord", is_tfrecord_header, append_tfrecord, make<TFRecordFramer>},
+    {"recordio", is_recordio_header, append_recordio, make<RecordIOFramer>},
+};
+
+}  // namespace
+
+const Framing& framing_named(Bytes name) {
+  for (const Framing& framing : kFramings) {
+    if (name == framing.name) return framing;
+  }
+  throw std::invalid_argument("no framing is named " + std::string(name));
+}
+
+const Framing* sniff(Bytes head) {
+  for (const Framing& framing : kFramings) {
+    if (framing.is_header(head)) return &framing;
+  }
+  return nullptr;
 }
 
 void Batch::restrict(uint64_t first, uint64_t stop) {
@@ -169,12 +196,6 @@ void Batch::restrict(uint64_t first, uint64_t stop) {
   };
   keep(frames);
   keep(damage);
-}
-
-std::unique_ptr<Framer> Framer::make(Format format, uint64_t limit, Start start) {
-  limit = std::min(limit, uint64_t(1) << 40);
-  if (format == Format::kRecordIO) return std::make_unique<RecordIOFramer>(limit, start);
-  return std::make_unique<TFRecordFramer>(limit, start);
 }
 
 size_t Framer::damaged(const char* why, uint64_t declared, uint64_t size) {
@@ -232,7 +253,7 @@ size_t Framer::scan(Bytes data, bool last, Batch& batch) {
 }
 
 Batch Framer::feed(Bytes chunk) {
-  Batch batch(format_);
+  Batch batch(parser_);
   size_t taken = 0;
   // Only a frame that straddles chunks is copied. Room for it grows with the bytes that arrive.
   while (!carry_.empty() && taken < chunk.size()) {
@@ -267,7 +288,7 @@ Batch Framer::feed(Bytes chunk) {
 }
 
 Batch Framer::finish() {
-  Batch batch(format_);
+  Batch batch(parser_);
   Bytes data = batch.owned.emplace_back(std::move(carry_));
   carry_.clear();
   size_t left = data.size() - scan(data, true, batch);

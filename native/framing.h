@@ -4,6 +4,7 @@
 // RecordIO:  u32 0xCED7230A | u32 flag << 29 | length | payload | padding to a multiple of 4
 #pragma once
 
+#include <algorithm>
 #include <list>
 #include <memory>
 #include <optional>
@@ -30,13 +31,13 @@ struct Damage {
 
 // The records of one chunk. They point into that chunk, or into `owned`.
 struct Batch {
-  explicit Batch(Format format) : format(format) {}
+  explicit Batch(const Parser& parser) : parser(&parser) {}
   Batch(Batch&&) = default;
 
   // Keeps only what has an index in [first, stop).
   void restrict(uint64_t first, uint64_t stop);
 
-  Format format;
+  const Parser* parser;
   std::vector<Frame> frames;
   std::vector<Damage> damage;
   std::list<std::string> owned;
@@ -50,7 +51,6 @@ struct Start {
 
 class Framer {
  public:
-  static std::unique_ptr<Framer> make(Format format, uint64_t limit, Start start);
   virtual ~Framer() = default;
 
   // The result is the same however the stream is cut into chunks.
@@ -60,12 +60,12 @@ class Framer {
   uint64_t frames_seen() const { return index_; }
 
  protected:
-  Framer(Format format, uint64_t limit, Start start)
-      : limit_(limit),
+  Framer(const Parser& parser, uint64_t limit, Start start)
+      : parser_(parser),
+        limit_(std::min(limit, uint64_t(1) << 40)),
         offset_(start.offset),
         index_(start.index),
-        searching_(start.search),
-        format_(format) {}
+        searching_(start.search) {}
 
   // Handles what starts `data`, which is at `offset_`, and returns how many bytes that used. To
   // wait for more it returns 0 and sets `need_`, unless `last`.
@@ -78,6 +78,7 @@ class Framer {
   // Starts looking for the next header. If `size` is given, the search ends with that frame.
   size_t damaged(const char* why, uint64_t declared = 0, uint64_t size = 0);
 
+  const Parser& parser_;
   uint64_t limit_, offset_, index_, need_ = 0;
 
  private:
@@ -85,14 +86,21 @@ class Framer {
   size_t search(Bytes data, bool last, Batch& batch);
 
   bool searching_;
-  Format format_;
   std::optional<Damage> open_;
   uint64_t search_end_ = UINT64_MAX, searched_ = 0;
   std::string carry_;
 };
 
-bool is_tfrecord_header(Bytes data);
-bool is_recordio_header(Bytes data);
-void append_frame(Format format, Bytes payload, std::string& out);
+// One way to lay payloads out in a stream. framing.cc lists them.
+struct Framing {
+  const char* name;
+  bool (*is_header)(Bytes data);
+  void (*append)(Bytes payload, std::string& out);
+  std::unique_ptr<Framer> (*start)(const Parser& parser, uint64_t limit, Start start);
+};
+
+const Framing& framing_named(Bytes name);
+// The framing whose valid header starts `head`, or null.
+const Framing* sniff(Bytes head);
 
 }  // namespace recordgate

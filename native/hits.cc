@@ -66,12 +66,25 @@ Place Identity::place(const Frame& frame, const Record& record) const {
   return place;
 }
 
-void add_fault(Hits& hits, const Fault& fault, const Frame& frame, const Names& names) {
-  Code code = fault.bad_tensor ? Code::kBadTensor : Code::kUnparsable;
-  hits.add(code, fault.bad_tensor ? fault.key : kNoKey, [&] {
-    Blob subject = excerpt(fault.key == kNoKey ? frame.payload : names.name(fault.key));
-    return Occurrence{{frame.index, frame.offset, {}, {}}, {fault.why, {subject}}, {}};
+std::pair<Code, Key> add_unparsable(Hits& hits, const ParseError& error, const Frame& frame,
+                                    const Names& names) {
+  Code code = error.bad_tensor ? Code::kBadTensor : Code::kUnparsable;
+  Key key = error.bad_tensor ? error.key : kNoKey;
+  hits.add(code, key, [&] {
+    Blob subject = excerpt(error.key == kNoKey ? frame.payload : names.name(error.key));
+    return Occurrence{{frame.index, frame.offset, {}, {}}, {error.why, {subject}}, {}};
   });
+  return {code, key};
+}
+
+bool add_lacking(Hits& hits, const Identity& identity, const Frame& frame, const Record& record) {
+  bool lacks = false;
+  identity.each_lacking(record, [&](Key key, const char* why) {
+    lacks = true;
+    hits.add(Code::kMissing, key,
+             [&] { return Occurrence{identity.place(frame, record), {why}, {}}; });
+  });
+  return lacks;
 }
 
 }  // namespace recordgate

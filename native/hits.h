@@ -1,4 +1,4 @@
-// Faults as they are found: an exact count, and the first few places. Python puts them into words.
+// Findings as they are made: an exact count, and the first few places. Python puts them into words.
 #pragma once
 
 #include <map>
@@ -130,7 +130,11 @@ class Identity {
 // Values as text, joined by commas.
 void append_text(const Values& values, std::string& out);
 
-// Adds the finding for a payload that is not a record.
-void add_fault(Hits& hits, const Fault& fault, const Frame& frame, const Names& names);
+// Adds the finding for a payload that is not a record, and returns its code and feature.
+std::pair<Code, Key> add_unparsable(Hits& hits, const ParseError& error, const Frame& frame,
+                                    const Names& names);
+
+// Adds a finding for each id or group feature that the record lacks. False if it lacks none.
+bool add_lacking(Hits& hits, const Identity& identity, const Frame& frame, const Record& record);
 
 }  // namespace recordgate

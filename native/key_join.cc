@@ -15,21 +15,33 @@ void sort_rows(std::vector<KeyRow>& rows) {
 
 }  // namespace
 
-uint64_t compact(std::vector<KeyRow>& rows, std::vector<uint64_t>* repeats) {
+void KeyCollector::visit(const Frame& frame, const Record& record) {
+  if (identity_.identifies(record)) {
+    rows.push_back({fingerprinter_.id(record, identity_.id), frame.index, 0, 0, 0});
+  }
+  for (size_t i = 0; i < identity_.group.size(); ++i) {
+    const Feature* feature = record.find(identity_.group[i]);
+    if (!feature) continue;
+    fingerprinter_.each_value(record, *feature, [&](size_t position, Hash hash) {
+      rows.push_back({hash, frame.index, 0, uint16_t(i + 1),
+                      uint16_t(std::min<size_t>(position, UINT16_MAX))});
+    });
+  }
+}
+
+void compact(std::vector<KeyRow>& rows, SplitCounts& dropped, std::vector<uint64_t>* repeats) {
   sort_rows(rows);
-  uint64_t dropped = 0;
   size_t kept = 0, run = 0;
   for (const KeyRow& row : rows) {
     run = kept && same_key(rows[kept - 1], row) && rows[kept - 1].split == row.split ? run + 1 : 0;
     if (run <= (row.field ? 0 : kMostSamples)) {
       rows[kept++] = row;
     } else if (row.field == 0) {
-      ++dropped;
+      ++dropped[row.split];
       if (repeats) repeats->push_back(row.location);
     }
   }
   rows.resize(kept);
-  return dropped;
 }
 
 void KeyJoin::add(Bytes piece) {
@@ -37,7 +49,7 @@ void KeyJoin::add(Bytes piece) {
   Array<KeyRow> added = array_of<KeyRow>(piece);
   for (size_t i = 0; i < added.size; ++i) rows_.push_back(added[i]);
   if (rows_.size() < compact_at_) return;
-  duplicates.count += compact(rows_, keep_all_ ? &repeats : nullptr);
+  compact(rows_, duplicates.counts, keep_all_ ? &repeats : nullptr);
   compact_at_ = std::max(compact_at_, 2 * rows_.size());
 }
 

@@ -1,7 +1,9 @@
 // Finds repeated ids, and ids and groups that are in two splits, from hashed keys.
 #pragma once
 
+#include "fingerprint.h"
 #include "rows.h"
+#include "scan.h"
 
 namespace recordgate {
 
@@ -14,9 +16,26 @@ struct KeyRow {
 };
 static_assert(sizeof(KeyRow) == 32);
 
+// Makes a row for each record's id, and for each value of its group features.
+class KeyCollector : public Visitor {
+ public:
+  KeyCollector(Names& names, const std::vector<std::string>& id,
+               const std::vector<std::string>& group)
+      : Visitor(names), identity_(names, id, group) {}
+
+  void visit(const Frame& frame, const Record& record) override;
+
+  std::vector<KeyRow> rows;
+
+ private:
+  Identity identity_;
+  Fingerprinter fingerprinter_{false};
+};
+
 // Sorts, and drops the rows of a key that no sample can need. So a hot key takes constant room.
-// Returns how many of those were repeated ids, and adds their locations to `repeats`.
-uint64_t compact(std::vector<KeyRow>& rows, std::vector<uint64_t>* repeats = nullptr);
+// Counts the repeated ids among those in `dropped`, and adds their locations to `repeats`.
+void compact(std::vector<KeyRow>& rows, SplitCounts& dropped,
+             std::vector<uint64_t>* repeats = nullptr);
 
 class KeyJoin {
  public:

@@ -1,63 +1,58 @@
 #include "pairing.h"
 
+#include "parsers.h"
+
 namespace recordgate {
 namespace {
 
-// Once a key's rows are paired its hash is spent, so it holds the outcome: in `high` one of these
-// or kFetch plus the pair's bucket, and in `low` the pair.
+// To need no more memory, the join stores each row's outcome in the row's `key`, which it no longer
+// needs once equal keys lie together:
+//   key.high  kUnpaired, kEqual, or kFetch plus the bucket in which the pair will be compared
+//   key.low   the location of the pair's candidate, which names the pair
 constexpr uint64_t kUnpaired = 0, kEqual = 1, kFetch = 2;
 
-// Each piece is a file's name and then its records, every item behind one of these.
+// A fetched piece holds a file's name and then records of that file. This header precedes each.
 struct Item {
   enum Role : uint32_t { kFile, kControl, kCandidate };
   uint64_t pair, index, offset, size;
   Role role;
-  uint32_t format;
+  uint32_t parser;
 };
 
 }  // namespace
 
 const Tolerance& Tolerances::ask(Key key) {
   known_.resize(names_.key_count());
-  return known_[key].emplace(source_(std::string(names_.name(key)), is_list(key)));
+  return known_[key].emplace(lookup_(std::string(names_.name(key)), is_list(key)));
 }
 
-bool Side::read(Format format, const Frame& frame) {
-  hits.next();
-  Fault fault = record.parse(format, frame.payload);
-  clean = !fault;
-  if (fault) return add_fault(hits, fault, frame, record.names), false;
-  identity.each_lacking(record, [&](Key key, const char* why) {
-    clean = false;
-    hits.add(Code::kMissing, key,
-             [&] { return Occurrence{identity.place(frame, record), {why}, {}}; });
-  });
-  return true;
-}
-
-Keyer::Keyer(const std::vector<std::string>& id, const std::vector<std::string>& group, bool by_id,
-             bool logical, Tolerances::Source tolerances, uint32_t split, uint64_t source)
-    : identity(names, id, group),
+PairCollector::PairCollector(Names& names, const std::vector<std::string>& id,
+                             const std::vector<std::string>& group, bool by_id, bool logical,
+                             Tolerances::Lookup tolerances)
+    : Visitor(names),
+      identity_(names, id, group),
       tolerances_(names, std::move(tolerances)),
       fingerprinter_(logical, by_id),
-      by_id_(by_id),
-      split_(split),
-      source_(source) {}
+      by_id_(by_id) {}
 
-void Keyer::add(const Batch& batch) {
-  const Record& record = side.record;
-  for (const Frame& frame : batch.frames) {
-    if (!side.read(batch.format, frame) || (by_id_ && !identity.identifies(record))) continue;
-    census.resize(names.key_count());
-    Hash content = fingerprinter_.content(record, [&](const Feature& feature) {
-      if (tolerances_[feature.key].ignore) return false;
-      Record::Lists lists = record.lists(feature);
-      ++census[feature.key][lists.size ? size_t(lists[0].kind()) : 0];
-      return true;
-    });
-    Hash key = by_id_ ? fingerprinter_.id(record, identity.id) : content;
-    rows.push_back({key, content, source_ + frame.index, split_, uint32_t(frame.offset >> 24)});
-  }
+void PairCollector::visit_unparsable(const Frame& frame, const ParseError& error) {
+  hits.next();
+  add_unparsable(hits, error, frame, names);
+}
+
+void PairCollector::visit(const Frame& frame, const Record& record) {
+  hits.next();
+  add_lacking(hits, identity_, frame, record);
+  if (by_id_ && !identity_.identifies(record)) return;
+  census.resize(names.key_count());
+  Hash content = fingerprinter_.content(record, [&](const Feature& feature) {
+    if (tolerances_[feature.key].ignore) return false;
+    Record::Lists lists = record.lists(feature);
+    ++census[feature.key][lists.size ? size_t(lists[0].kind()) : 0];
+    return true;
+  });
+  Hash key = by_id_ ? fingerprinter_.id(record, identity_.id) : content;
+  rows.push_back({key, content, frame.index, 0, uint32_t(frame.offset >> 24)});
 }
 
 PairJoin::PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id)
@@ -139,15 +134,18 @@ Pieces PairJoin::take_requests() {
   return pieces;
 }
 
-Fetcher::Fetcher(Request* requests, size_t count, uint64_t source, std::string file)
-    : next_(requests), end_(requests + count), source_(source), file_(std::move(file)) {
+Fetcher::Fetcher(Request* requests, size_t count, uint64_t first_location, std::string file)
+    : next_(requests),
+      end_(requests + count),
+      first_location_(first_location),
+      file_(std::move(file)) {
   std::sort(next_, end_,
             [](const Request& a, const Request& b) { return a.location < b.location; });
 }
 
 void Fetcher::add(const Batch& batch) {
   for (const Frame& frame : batch.frames) {
-    if (done() || next_->location != source_ + frame.index) continue;
+    if (done() || next_->location != first_location_ + frame.index) continue;
     std::string& piece = pieces_[next_->bucket];
     size_t before = piece.size();
     if (piece.empty()) {
@@ -159,7 +157,7 @@ void Fetcher::add(const Batch& batch) {
               frame.offset,
               frame.payload.size(),
               next_->pair == next_->location ? Item::kCandidate : Item::kControl,
-              uint32_t(batch.format)};
+              number_of(*batch.parser)};
     piece.append(bytes_of(&item)).append(frame.payload);
     held += piece.size() - before;
     ++next_;
@@ -186,7 +184,7 @@ std::vector<Fetched> unpack(Bytes pieces) {
     } else {
       records.push_back({item.pair,
                          item.role == Item::kCandidate,
-                         Format(item.format),
+                         &parser_numbered(item.parser),
                          {body, item.index, item.offset},
                          file});
     }

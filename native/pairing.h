@@ -8,6 +8,7 @@
 
 #include "fingerprint.h"
 #include "rows.h"
+#include "scan.h"
 
 namespace recordgate {
 
@@ -19,8 +20,8 @@ struct Tolerance {
 // Asks Python once a feature, since globs and contracts are its business.
 class Tolerances {
  public:
-  using Source = std::function<Tolerance(const std::string& name, bool list)>;
-  Tolerances(const Names& names, Source source) : names_(names), source_(std::move(source)) {}
+  using Lookup = std::function<Tolerance(const std::string& name, bool list)>;
+  Tolerances(const Names& names, Lookup lookup) : names_(names), lookup_(std::move(lookup)) {}
 
   const Tolerance& operator[](Key key) {
     return key < known_.size() && known_[key] ? *known_[key] : ask(key);
@@ -30,21 +31,8 @@ class Tolerances {
   const Tolerance& ask(Key key);
 
   const Names& names_;
-  Source source_;
+  Lookup lookup_;
   std::vector<std::optional<Tolerance>> known_;
-};
-
-// One dataset of a diff: parses its records, and reports those that are unreadable or lack an id.
-struct Side {
-  Side(Names& names, const Identity& identity) : record(names), identity(identity) {}
-
-  // False if the payload is not a record. `clean` says whether nothing was reported.
-  bool read(Format format, const Frame& frame);
-
-  Record record;
-  const Identity& identity;
-  Hits hits;
-  bool clean = true;
 };
 
 struct PairRow {
@@ -56,25 +44,25 @@ struct PairRow {
 };
 static_assert(sizeof(PairRow) == 48);
 
-class Keyer {
+// Makes a row for each record, and reports those that are unreadable or lack an id.
+class PairCollector : public Visitor {
  public:
-  Keyer(const std::vector<std::string>& id, const std::vector<std::string>& group, bool by_id,
-        bool logical, Tolerances::Source tolerances, uint32_t split, uint64_t source);
+  PairCollector(Names& names, const std::vector<std::string>& id,
+                const std::vector<std::string>& group, bool by_id, bool logical,
+                Tolerances::Lookup tolerances);
 
-  void add(const Batch& batch);
+  void visit(const Frame& frame, const Record& record) override;
+  void visit_unparsable(const Frame& frame, const ParseError& error) override;
 
-  Names names;
-  Identity identity;
-  Side side{names, identity};
+  Hits hits;
   std::vector<PairRow> rows;
   std::vector<std::array<uint64_t, 4>> census;  // By key: how many records hold each Kind.
 
  private:
+  Identity identity_;
   Tolerances tolerances_;
   Fingerprinter fingerprinter_;
   bool by_id_;
-  uint32_t split_;
-  uint64_t source_;
 };
 
 // A record to read again, for the pair that is named by its candidate's location.
@@ -94,7 +82,7 @@ class PairJoin {
   Pieces take_requests();
 
   Cases duplicates[2], unpaired[2], moved;
-  std::map<uint32_t, uint64_t> pairs;  // By the candidate's split.
+  SplitCounts pairs;  // By the candidate's split.
 
  private:
   int side(const PairRow& row) const { return row.location >> index_bits_ & 1; }
@@ -110,7 +98,7 @@ class PairJoin {
 // Copies the requested records of one shard into pieces, by the bucket of their pair.
 class Fetcher {
  public:
-  Fetcher(Request* requests, size_t count, uint64_t source, std::string file);
+  Fetcher(Request* requests, size_t count, uint64_t first_location, std::string file);
 
   void add(const Batch& batch);
   Pieces take();
@@ -120,7 +108,7 @@ class Fetcher {
 
  private:
   Request *next_, *end_;
-  uint64_t source_;
+  uint64_t first_location_;
   std::string file_;
   std::map<uint64_t, std::string> pieces_;
 };
@@ -128,7 +116,7 @@ class Fetcher {
 struct Fetched {
   uint64_t pair;
   bool candidate;
-  Format format;
+  const Parser* parser;
   Frame frame;
   Bytes file;
 };

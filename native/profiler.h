@@ -4,7 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "framing.h"
+#include "images.h"
+#include "scan.h"
 
 namespace recordgate {
 
@@ -16,22 +17,20 @@ struct Profile {
   uint64_t non_finite = 0, images = 0, other_strings = 0;
 };
 
-class Profiler {
+class Profiler : public Visitor {
  public:
-  void add(const Batch& batch) {
-    for (const Frame& frame : batch.frames) {
-      if (record_.parse(batch.format, frame.payload)) continue;
-      ++records;
-      profiles.resize(names.key_count());
-      for (const Feature& feature : record_.features) {
-        Profile& profile = profiles[feature.key];
-        ++profile.records;
-        for (const Values& values : record_.lists(feature)) add(feature, values, profile);
-      }
+  using Visitor::Visitor;
+
+  void visit(const Frame&, const Record& record) override {
+    ++records;
+    profiles.resize(names.key_count());
+    for (const Feature& feature : record.features) {
+      Profile& profile = profiles[feature.key];
+      ++profile.records;
+      for (const Values& values : record.lists(feature)) add(feature, values, profile);
     }
   }
 
-  Names names;
   std::vector<Profile> profiles;  // By key.
   uint64_t records = 0;
 
@@ -46,8 +45,8 @@ class Profiler {
     profile.longest += length == profile.max_length;
     if (values.kind() == Kind::kBytes) {
       each_string(values, [&](Bytes value) {
-        bool image = value.substr(0, 4) == "\x89PNG" || value.substr(0, 3) == "\xff\xd8\xff" ||
-                     value.substr(0, 4) == "GIF8" || value.substr(0, 2) == "BM";
+        // Four bytes, so that a PNG whose line ends were converted still counts.
+        bool image = !image_format(value, 4).empty();
         ++(image ? profile.images : profile.other_strings);
       });
     } else if (values.kind() == Kind::kFloat) {
@@ -58,7 +57,6 @@ class Profiler {
     }
   }
 
-  Record record_{names};
   std::string scratch_;
 };
 

@@ -142,12 +142,11 @@ Tensor& Record::new_tensor() {
   return tensor;
 }
 
-Fault Record::parse(Format format, Bytes payload) {
+ParseError Record::parse(const Parser& parser, Bytes payload) {
   features.clear();
   steps.clear();
   tensors_used_ = 0;
-  if (format == Format::kRecordIO) return parse_sagemaker(payload, *this);
-  return parse_example(payload, format == Format::kRow, *this);
+  return parser.parse(payload, *this);
 }
 
 }  // namespace recordgate

@@ -1,4 +1,4 @@
-// A parsed record, whatever its format. It points into its payload and copies no values.
+// A parsed record, whatever its parser. It points into its payload and copies no values.
 #pragma once
 
 #include <deque>
@@ -11,8 +11,6 @@
 
 namespace recordgate {
 
-// kRow is an Example that may also hold doubles. Readers of text formats write it.
-enum class Format : uint8_t { kExample, kRecordIO, kRow };
 enum class Kind : uint8_t { kNone, kBytes, kFloat, kInt };
 enum class Type : uint8_t { kNone, kBytes, kFloat32, kFloat64, kInt32, kInt64 };
 
@@ -29,7 +27,8 @@ struct Refusal : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A name's number, twice over, plus one for a feature list: the two have separate namespaces.
+// Stands for a feature: 2 * the number of its name, plus 1 if it is a feature list. A record may
+// hold a plain feature and a feature list of one name.
 using Key = uint32_t;
 constexpr Key kNoKey = UINT32_MAX;
 inline bool is_list(Key key) { return key & 1; }
@@ -42,7 +41,8 @@ class Names {
 
   Names() = default;
   // A copy that can grow by itself. The original must outlive it, as it keeps the text.
-  Names(const Names& base) : entries_(base.entries_), table_(base.table_) {}
+  Names(const Names& base) : base_(&base), entries_(base.entries_), table_(base.table_) {}
+  bool is_copy_of(const Names& base) const { return base_ == &base; }
 
   // kNoKey if the name is not UTF-8.
   Key key(Bytes name, bool list = false) {
@@ -67,6 +67,7 @@ class Names {
   };
   Key look_up(Bytes name, bool list);
 
+  const Names* base_ = nullptr;
   std::deque<std::string> text_;
   std::vector<Entry> entries_;
   std::vector<uint32_t> table_ = std::vector<uint32_t>(256, kNoKey);
@@ -155,7 +156,7 @@ struct Feature {
   Values values;                     // Unused in a feature list.
   size_t first_step = 0, steps = 0;  // Of a feature list, in Record::steps.
   const Tensor* tensor = nullptr;
-  const char* fault = nullptr;  // Matters only if no later entry has the same name.
+  const char* error = nullptr;  // Matters only if no later entry has the same name.
 
   // Counts a sparse tensor's unstored zeros, and a feature list's steps.
   uint64_t length() const { return is_list(key) ? steps : tensor ? tensor->size : values.count; }
@@ -164,11 +165,19 @@ struct Feature {
 };
 
 // Why a payload is not a record. `why` is a key of the table in records/wording.py.
-struct Fault {
+struct ParseError {
   const char* why = nullptr;
   Key key = kNoKey;
   bool bad_tensor = false;
   explicit operator bool() const { return why; }
+};
+
+class Record;
+
+// Turns a payload into a record. parsers.cc lists them.
+struct Parser {
+  const char* name;
+  ParseError (*parse)(Bytes payload, Record& record);
 };
 
 class Record {
@@ -183,8 +192,8 @@ class Record {
 
   explicit Record(Names& names) : names(names) {}
 
-  // Replaces the contents. They are valid only if there is no fault, and while `payload` lives.
-  Fault parse(Format format, Bytes payload);
+  // Replaces the contents. They are valid only if there is no error, and while `payload` lives.
+  ParseError parse(const Parser& parser, Bytes payload);
 
   const Feature* find(Key key) const {
     if (key >= positions_.size()) return nullptr;
@@ -217,8 +226,5 @@ class Record {
   std::deque<Tensor> tensors_;
   size_t tensors_used_ = 0;
 };
-
-Fault parse_example(Bytes payload, bool doubles, Record& record);
-Fault parse_sagemaker(Bytes payload, Record& record);
 
 }  // namespace recordgate

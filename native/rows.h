@@ -1,5 +1,8 @@
-// What the two joins share. A location is a shard's number and a record's index in one integer,
-// so locations sort by file and record.
+// What the two joins share.
+//
+// A scan reduces each record to a row, whose `location` is just the record's index and whose
+// `split` is 0. So the rows of a shard are the same whatever other shards there are. `deal` then
+// adds the shard's number above the index, so that locations sort by file and record.
 #pragma once
 
 #include <algorithm>
@@ -12,17 +15,28 @@ namespace recordgate {
 
 using Pieces = std::vector<std::pair<uint64_t, Blob>>;  // Bytes, each with its shuffle key.
 
-// Deals rows into buckets by their hash, so that equal keys meet.
 template <class Row>
-Pieces deal(std::vector<Row>& rows, uint32_t buckets) {
+Blob take_bytes(std::vector<Row>& rows) {
+  Blob taken{std::string(bytes_of(rows.data(), rows.size()))};
+  rows.clear();
+  return taken;
+}
+
+// Gives a shard's rows their place in the dataset, and deals them into buckets by their hash, so
+// that equal keys meet.
+template <class Row>
+Pieces deal(Bytes data, uint64_t first_location, uint32_t split, uint32_t buckets) {
   std::unordered_map<uint64_t, size_t> positions;
   Pieces pieces;
-  for (const Row& row : rows) {
+  Array<Row> rows = array_of<Row>(data);
+  for (size_t i = 0; i < rows.size; ++i) {
+    Row row = rows[i];
+    row.location += first_location;
+    row.split = split;
     auto [entry, fresh] = positions.try_emplace(row.key.low % std::max(1u, buckets), pieces.size());
     if (fresh) pieces.push_back({entry->first, {}});
     pieces[entry->second].second.data += bytes_of(&row);
   }
-  rows.clear();
   return pieces;
 }
 
@@ -36,13 +50,15 @@ struct Case {
   }
 };
 
-// An exact count, and the first few by location.
+using SplitCounts = std::map<uint32_t, uint64_t>;
+
+// Exact counts, and the first few by location.
 struct Cases {
-  uint64_t count = 0;
+  SplitCounts counts;
   std::vector<Case> first;
 
   void add(const Case& item) {
-    ++count;
+    ++counts[item.split];
     if (first.size() == kMostSamples && !(item < first.back())) return;
     first.insert(std::upper_bound(first.begin(), first.end(), item), item);
     if (first.size() > kMostSamples) first.pop_back();

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "record.h"
+#include "parsers.h"
 
 namespace recordgate {
 namespace {
@@ -74,7 +74,7 @@ bool parse_value(Bytes value, Feature& feature, Record& record) {
   Bytes body;
   bool valid = each_field(value, [&](const Field& field) {
     if (type_of(field.tag) == Type::kNone) return true;
-    if (values.type != Type::kNone) feature.fault = "several-members";
+    if (values.type != Type::kNone) feature.error = "several-members";
     values.type = type_of(field.tag);
     body = field.body;
     values.count = 0;
@@ -82,7 +82,7 @@ bool parse_value(Bytes value, Feature& feature, Record& record) {
   });
   if (!valid) return false;
   if (values.type == Type::kNone) {
-    feature.fault = "no-member";
+    feature.error = "no-member";
   } else if (values.type == Type::kBytes) {
     values.layout = Values::kMessage;
     values.data = body;
@@ -90,7 +90,7 @@ bool parse_value(Bytes value, Feature& feature, Record& record) {
     Tensor& tensor = record.new_tensor();
     if (!read_unsigned(body, 2, tensor.keys) || !read_unsigned(body, 3, tensor.shape)) return false;
     append_numbers(body, 1, values.type, tensor.values);
-    if (const char* why = settle(tensor, values.count)) feature.fault = why;
+    if (const char* why = settle(tensor, values.count)) feature.error = why;
     values.data = tensor.values;
     feature.tensor = &tensor;
   }
@@ -112,7 +112,7 @@ bool parse_entry(Bytes entry, const char* map, Record& record) {
 
 }  // namespace
 
-Fault parse_sagemaker(Bytes payload, Record& record) {
+ParseError parse_sagemaker(Bytes payload, Record& record) {
   bool has_entries = false;
   bool valid = each_field(payload, [&](const Field& field) {
     if (field.type() != kDelimited || field.number() > 5) return true;
@@ -128,7 +128,7 @@ Fault parse_sagemaker(Bytes payload, Record& record) {
   if (!valid) return {kNotRecord};
   if (!has_entries) return {payload.empty() ? "empty-record" : kNotRecord};
   for (const Feature& feature : record.features) {
-    if (feature.fault) return {feature.fault, feature.key, true};
+    if (feature.error) return {feature.error, feature.key, true};
   }
   return {};
 }

@@ -7,14 +7,14 @@
 namespace recordgate {
 
 struct RecordView {
-  RecordView(Format format, Bytes payload)
-      : payload(payload), record(names), fault(record.parse(format, payload)) {}
+  RecordView(const Parser& parser, Bytes payload)
+      : payload(payload), record(names), error(record.parse(parser, payload)) {}
   RecordView(const RecordView&) = delete;
 
   Bytes payload;
   Names names;
   Record record;
-  Fault fault;
+  ParseError error;
 };
 
 // Reads a list of values from its start.

@@ -10,7 +10,8 @@ from recordgate.api.checks import diff, validate
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
-from recordgate.report.model import Finding, Report
+from recordgate.report.model import Report
+from recordgate.report.values import Finding
 
 __all__ = ["Contract", "Finding", "RecordgateError", "Report", "diff", "load_contract", "validate"]
 

@@ -1,11 +1,12 @@
 """The scanner. It is fed buffers, does no I/O, and releases the GIL for each batch of work.
 
 Objects are not thread-safe, except RuleSet. A `why` is a key of the table in records/wording.py.
+A `framing` is a name in native/framing.cc, and a `parser` is one in native/parsers.cc.
 """
 
 from collections.abc import Callable, Sequence
 from mmap import mmap
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 _Place: TypeAlias = tuple[bytes, int, int, bytes | None]  # file, record, offset, id
 _Damage: TypeAlias = tuple[str, int, int, int, int]  # why, record, offset, declared, extent
@@ -13,7 +14,7 @@ _Damage: TypeAlias = tuple[str, int, int, int, int]  # why, record, offset, decl
 _Occurrence: TypeAlias = tuple[_Place, _Place | None, str, list[Any], int]
 _Hit: TypeAlias = tuple[str, str | None, int, list[_Occurrence]]  # code, feature, count, first few
 _Case: TypeAlias = tuple[int, int, int, int, int]  # location, other, split, other's split, position
-_Cases: TypeAlias = tuple[int, list[_Case]]
+_Cases: TypeAlias = tuple[dict[int, int], list[_Case]]  # Counts by split, and the first few.
 _Pieces: TypeAlias = list[tuple[int, bytes]]  # Each with its shuffle key.
 _Values: TypeAlias = tuple[str, list[Any]]  # The stored type ("" for none) and the values.
 # The name, whether it is a feature list, its list or steps, and a tensor's shape and sparse keys.
@@ -23,27 +24,20 @@ _Arrays: TypeAlias = tuple[str, bytes, bytes]  # dtype, control, candidate
 
 MAX_FINDINGS: int
 
-class Format:
-    EXAMPLE: ClassVar[Format]
-    RECORDIO: ClassVar[Format]
-    ROW: ClassVar[Format]
-    @property
-    def name(self) -> str: ...
-
 def crc32c(data: bytes, portable: bool = False) -> int: ...
-def sniff(head: bytes) -> Format | None:
-    """The format whose valid header starts `head`."""
+def sniff(head: bytes) -> str | None:
+    """The framing whose valid header starts `head`."""
 
-def frame(format: Format, payloads: Sequence[bytes]) -> bytes: ...
-def decode(format: Format, payload: bytes) -> list[_Feature] | tuple[str, bytes]:
+def frame(framing: str, payloads: Sequence[bytes]) -> bytes: ...
+def decode(parser: str, payload: bytes) -> list[_Feature] | tuple[str, bytes]:
     """The features, or why the payload is not a record and that entry's argument."""
 
 class Batch:
-    def __init__(self, format: Format, records: Sequence[tuple[bytes, int, int]]) -> None:
+    def __init__(self, parser: str, records: Sequence[tuple[bytes, int, int]]) -> None:
         """`records` are payloads with their index and offset."""
     def __len__(self) -> int: ...
     @property
-    def format(self) -> Format: ...
+    def parser(self) -> str: ...
     @property
     def damage(self) -> list[_Damage]: ...
     @property
@@ -67,7 +61,7 @@ class RecordView:
 
     def __init__(self, batch: Batch, position: int) -> None: ...
     @property
-    def fault(self) -> tuple[str, bytes] | None:
+    def error(self) -> tuple[str, bytes] | None:
         """Why the payload is not a record, and that entry's argument."""
     def features(self) -> list[tuple[str, bool, int, list[int] | None, bool]]:
         """Each name; whether it is a list; its steps, or 1; a tensor's shape; and if sparse."""
@@ -76,53 +70,60 @@ class RecordView:
 
 class Framer:
     def __init__(
-        self, format: Format, limit: int, offset: int = 0, index: int = 0, search: bool = False
+        self,
+        framing: str,
+        parser: str,
+        limit: int,
+        offset: int = 0,
+        index: int = 0,
+        search: bool = False,
     ) -> None: ...
     def feed(self, chunk: bytes) -> Batch: ...
     def finish(self) -> Batch: ...
     @property
     def frames_seen(self) -> int: ...
 
-class Profiler:
+class Visitor:
+    """It sees each record that its scan is fed."""
+
+class Scan:
+    """Parses each record once, for any number of visitors."""
+
+    def __init__(self, rules: RuleSet | None = None) -> None:
+        """A Checker needs a scan that was made with its rules."""
+    def feed(self, batch: Batch, visitors: Sequence[Visitor]) -> None: ...
+
+class Buffer:
+    """Memory for `numpy.frombuffer` to use where it lies."""
+
+class ColumnGatherer(Visitor):
+    def __init__(self, scan: Scan, features: Sequence[tuple[str, bool]]) -> None:
+        """Each name, and whether it is a feature list."""
+    def take(self) -> tuple[Any, list[dict[str, tuple[Any, Any, Any, Any]]]]:
+        """Buffers: the indexes of the records so far, and each feature's Column by stored type."""
+
+class Profiler(Visitor):
     records: int
-    def add(self, batch: Batch) -> None: ...
+    def __init__(self, scan: Scan) -> None: ...
     def profiles(self) -> list[tuple[str, bool, int, list[int], dict[int, int], int, int, int]]:
         """The name, whether it is a list, and the fields of Profile in profiler.h.
 
         The dict has the least and the greatest length, each with how many lists have it.
         """
 
-class Rule:
-    def __init__(
-        self,
-        *,
-        name: str,
-        is_list: bool,
-        optional: bool,
-        no_kind_is_null: bool,
-        not_in_split: Sequence[str],
-        required_with: Sequence[str],
-        kind: str,
-        min_length: int,
-        max_length: int,
-        min_steps: int,
-        max_steps: int,
-        finite: bool,
-        is_unsigned: bool,
-        min: float,
-        max: float,
-        allowed: Sequence[str],
-        allowed_integers: Sequence[int],
-        allow_longer_than: int,
-        encoded: bool,
-        shape_from: str | None,
-        storage: tuple[str, bool, Sequence[int]] | None,
-    ) -> None: ...
+def first_non_finite(numbers: Any) -> int:
+    """Takes a flat array of float32 or float64. Returns its size if all are finite."""
+
+def first_outside(numbers: Any, min: float, max: float, is_unsigned: bool) -> int:
+    """Takes a flat array of int64, float32 or float64. Returns its size if all are within."""
+
+def image_format(value: bytes) -> str:
+    """PNG, JPEG, GIF or BMP, by the value's first bytes, or else empty."""
 
 class RuleSet:
     def __init__(
         self,
-        rules: Sequence[Rule],
+        rules: Sequence[dict[str, Any]],  # By the names of the fields of Rule in rules.h.
         allow_unexpected: bool,
         same_length: Sequence[Sequence[str]],
         id: Sequence[str],
@@ -130,27 +131,30 @@ class RuleSet:
         takes_census: bool,
     ) -> None: ...
 
-class Checker:
-    row_count: int
+class Checker(Visitor):
     all_zero_rows: int
-    def __init__(
-        self, rules: RuleSet, split: str | None, split_number: int, source: int, explain: bool
-    ) -> None: ...
-    def check(self, batch: Batch) -> list[tuple[int, _Place, list[bytes], list[int] | None]]:
-        """Returns the encoded values, each with its rule's position and the shape stated."""
+    def __init__(self, scan: Scan, rules: RuleSet, split: str | None, explain: bool) -> None: ...
     def hits(self) -> list[_Hit]: ...
-    def faults(self) -> list[tuple[int, str, str | None]]:
-        """With `explain`: the record, code and feature of each fault in the last batch."""
+    def take_encoded(self) -> list[tuple[int, _Place, list[bytes], list[int] | None]]:
+        """The encoded values so far, each with its rule's position and the shape stated."""
+    def take_failures(self) -> list[tuple[int, str, str | None]]:
+        """With `explain`: the record, code and feature of each failure so far."""
     def census(self) -> list[tuple[str, bool, int]]:
         """With `takes_census`: each name, whether it is a list, and how many records hold it.
 
         A key with no kind is not held.
         """
-    def drop_rows(self, locations: set[int]) -> None:
-        """Drops the key rows of these records, and every group's."""
-    def compact_rows(self) -> int:
+
+class KeyCollector(Visitor):
+    row_count: int
+    def __init__(self, scan: Scan, id: Sequence[str], group: Sequence[str]) -> None: ...
+    def drop(self, indexes: set[int]) -> None:
+        """Drops the key rows of these records."""
+    def compact(self) -> int:
         """Drops the key rows that no sample needs, and counts the repeated ids among them."""
-    def take_rows(self, buckets: int) -> _Pieces: ...
+    def take_rows(self) -> bytes: ...
+
+def deal_key_rows(rows: bytes, first_location: int, split_number: int, buckets: int) -> _Pieces: ...
 
 class KeyJoin:
     duplicates: _Cases
@@ -183,23 +187,25 @@ class Measure:
         """Takes flat arrays of uint8, uint16, uint64, int64, float32 or float64."""
     def exceeds(self, tolerance: Tolerance) -> bool: ...
 
-class Keyer:
+class PairCollector(Visitor):
     row_count: int
     def __init__(
         self,
+        scan: Scan,
         id: Sequence[str],
         group: Sequence[str],
         by_id: bool,
         logical: bool,
         tolerances: _Tolerances,
-        split_number: int,
-        source: int,
     ) -> None: ...
-    def add(self, batch: Batch) -> None: ...
     def hits(self) -> list[_Hit]: ...
-    def take_rows(self, buckets: int) -> _Pieces: ...
+    def take_rows(self) -> bytes: ...
     def census(self) -> list[tuple[str, str, int]]:
         """How many records hold each feature with each kind."""
+
+def deal_pair_rows(
+    rows: bytes, first_location: int, split_number: int, buckets: int
+) -> _Pieces: ...
 
 class PairJoin:
     moved: _Cases
@@ -212,7 +218,7 @@ class PairJoin:
 class Fetcher:
     done: bool
     held: int
-    def __init__(self, requests: bytearray | mmap, source: int, file: bytes) -> None: ...
+    def __init__(self, requests: bytearray | mmap, first_location: int, file: bytes) -> None: ...
     def add(self, batch: Batch) -> None: ...
     def take(self) -> _Pieces: ...
 

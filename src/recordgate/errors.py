@@ -3,3 +3,7 @@
 
 class RecordgateError(Exception):
     """The job could not run. Bad data is never an exception: it is a finding in a report."""
+
+
+class NothingChecked(RecordgateError):
+    """The job was built and, as Beam's flags asked, not run. So there is no report."""

@@ -2,14 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from recordgate.api.inputs import Inputs
-from recordgate.api.running import run_job, with_storage_flags
-from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside
+from recordgate.api.running import storage_flags
+from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, ContractLike, beside
+from recordgate.contract.options import OptionsLike
 from recordgate.conversion.arrays import Arrays
 from recordgate.conversion.converter import Converter
 from recordgate.conversion.encoding import to_record
@@ -17,15 +18,15 @@ from recordgate.conversion.options import Options, choose
 from recordgate.conversion.pipeline import convert_dataset, convert_source
 from recordgate.conversion.sources import refuse_as_output
 from recordgate.errors import RecordgateError
+from recordgate.jobs.local import run_local
+from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.protos.sagemaker_pb2 import Record
+from recordgate.records.rtp import Listed
 from recordgate.records.writing import frame_recordio
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
-from recordgate.setups import validation_job
+from recordgate.setups import Names, Splits, validation_job
 from recordgate.storage import PathLike
-
-if TYPE_CHECKING:
-    from recordgate.contract.load import ContractLike
 
 __all__ = ["Record", "convert", "to_frames", "to_records", "write"]
 
@@ -83,7 +84,6 @@ def write(
     return report
 
 
-@with_storage_flags
 def convert(
     source: PathLike,
     out: PathLike,
@@ -93,33 +93,56 @@ def convert(
     label: str | None = None,
     storage: str | None = None,
     dtype: str | None = None,
-    contract: "ContractLike | None" = None,
-    **flags: Any,
+    contract: ContractLike | None = None,
+    options: OptionsLike | None = None,
+    schema: PathLike | None = None,
+    pattern: Names | None = None,
+    split: Splits | None = None,
+    max_record_bytes: int = MAX_RECORD_BYTES,
+    fg_config: PathLike | None = None,
+    selected_cols: Listed | None = None,
+    rtp_layout: str | None = None,
+    label_fields: Listed | None = None,
+    effective_fields: Listed | None = None,
+    unfiltered_requests: bool = False,
+    rtp_separator: str | None = None,
+    field_separator: str | None = None,
+    value_separator: str | None = None,
+    candidate_fg_config: PathLike | None = None,
+    candidate_selected_cols: Listed | None = None,
+    candidate_rtp_layout: str | None = None,
+    beam_args: Sequence[str] = (),
 ) -> Report:
     """Converts a file, a glob or a folder to one "recordio" or "tfrecord" file.
 
     Every flag of the command is a keyword argument. If the report did not pass, nothing was
     written. Raises RecordgateError if it cannot run.
     """
-    inputs = Inputs(**flags)
-    dataset = inputs.whole_dataset(source)
-    options = Options(
-        to=to,
-        features=features,
-        label=label,
-        storage=storage,
-        dtype=dtype,
-        max_record_bytes=dataset.reading.max_record_bytes,
-    )
-    given = [contract, inputs.options, inputs.schema]
-    side_files = [*given, *(beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE))]
-    if inputs.fg_config is not None:
-        side_files.append(os.fspath(inputs.fg_config).removeprefix("!"))
-    return convert_dataset(
-        dataset,
-        os.fspath(out),
-        options,
-        validate=lambda: run_job(validation_job(dataset, inputs.contract(contract, dataset))),
-        has_contract=any(item is not None for item in given),
-        side_files=[os.fspath(path) for path in side_files if isinstance(path, str | os.PathLike)],
-    )
+    inputs = Inputs.among(locals())
+    with storage_flags(beam_args):
+        dataset = inputs.whole_dataset(source)
+        wanted = Options(
+            to=to,
+            features=features,
+            label=label,
+            storage=storage,
+            dtype=dtype,
+            max_record_bytes=dataset.reading.max_record_bytes,
+        )
+        given = [contract, options, schema]
+        side_files = [
+            *given,
+            *(beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE)),
+        ]
+        if fg_config is not None:
+            side_files.append(os.fspath(fg_config).removeprefix("!"))
+        return convert_dataset(
+            dataset,
+            os.fspath(out),
+            wanted,
+            validate=lambda: run_local(validation_job(dataset, inputs.contract(contract, dataset))),
+            has_contract=any(item is not None for item in given),
+            side_files=[
+                os.fspath(path) for path in side_files if isinstance(path, str | os.PathLike)
+            ],
+        )

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES, positive
+from recordgate.records.containers.base import Container
 from recordgate.records.discovery import Dataset
-from recordgate.records.shard import Reading, RowFormat
+from recordgate.records.shard import Reading
 from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
@@ -43,9 +44,9 @@ def to_dataset(
     pattern: Names | None = None,
     split: Splits | None = None,
     max_record_bytes: int = MAX_RECORD_BYTES,
-    rows: RowFormat | None = None,
+    container: Container | None = None,
 ) -> Dataset:
-    reading = Reading(min(positive("max_record_bytes", max_record_bytes), 1 << 40), rows)
+    reading = Reading(min(positive("max_record_bytes", max_record_bytes), 1 << 40), container)
     return Dataset(os.fspath(location), names_of(pattern), _splits(split), reading=reading)
 
 

@@ -159,7 +159,7 @@ def reads(make):
 )
 def test_compression_is_judged_as_trainers_find_it(tmp_path, shards):
     contents = {kind: compress(frames(rows([1]))) for kind, compress in COMPRESS.items()}
-    contents |= {None: b"", "recordio": _native.frame(_native.Format.RECORDIO, [b"abcd"] * 4)}
+    contents |= {None: b"", "recordio": _native.frame("recordio", [b"abcd"] * 4)}
     for name, kind in shards.items():
         save(tmp_path / "Split-train" / name, contents[kind])
     examples = artifact(tmp_path)

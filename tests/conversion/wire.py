@@ -81,13 +81,13 @@ def unframe(path):
 
 def stored(path):
     """Each record of a RecordIO file, as {name: (dtype, values, shape, keys)}."""
-    decoded = (_native.decode(_native.Format.RECORDIO, payload) for payload in unframe(path))
+    decoded = (_native.decode("sagemaker", payload) for payload in unframe(path))
     return [{name: (*lists[0], shape, keys) for name, _, lists, shape, keys in r} for r in decoded]
 
 
 def examples(path):
     """Each Example of a TFRecord file, as {name: values}."""
-    decoded = (_native.decode(_native.Format.EXAMPLE, payload) for payload in payloads(path))
+    decoded = (_native.decode("example", payload) for payload in payloads(path))
     return [{name: lists[0][1] for name, _, lists, _, _ in features} for features in decoded]
 
 

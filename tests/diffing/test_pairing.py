@@ -214,14 +214,14 @@ def test_spilling_changes_nothing_and_no_shard_is_inflated_more_than_twice(tmp_p
     scatter(tmp_path / "b", [record | {"x": 2.0} for record in records[1:]], rng)
     expected = recordgate.diff(tmp_path / "a", tmp_path / "b", id="k").to_json()
 
-    read, real_read = Counter(), stream.Source.read
+    read, real_read = Counter(), stream.OpenFile.read
 
     def counting(source, size):
         data = real_read(source, size)
         read[source.path, source.size] += len(data)
         return data
 
-    monkeypatch.setattr(stream.Source, "read", counting)
+    monkeypatch.setattr(stream.OpenFile, "read", counting)
     monkeypatch.setattr(spill, "MEMORY_BUDGET", 1000)
     report = recordgate.diff(tmp_path / "a", tmp_path / "b", id="k", jobs=2)
     assert report.to_json() == expected

@@ -14,7 +14,7 @@ def recordio_frame(payload, flag=0):
 
 
 def scan(kind, chunks):
-    framer = _native.Framer(kind, 1 << 20)
+    framer = _native.Framer(kind, "example", 1 << 20)
     records, damage = [], []
     for batch in [*map(framer.feed, chunks), framer.finish()]:
         records += [(batch.index(i), batch.offset(i), batch.payload(i)) for i in range(len(batch))]
@@ -22,7 +22,7 @@ def scan(kind, chunks):
     return records, damage, framer.frames_seen
 
 
-@pytest.mark.parametrize("kind", ["EXAMPLE", "RECORDIO"])
+@pytest.mark.parametrize("kind", ["tfrecord", "recordio"])
 @pytest.mark.parametrize("seed", range(4))
 def test_the_result_does_not_depend_on_how_the_stream_is_cut(kind, seed):
     rng = random.Random(seed)
@@ -32,21 +32,21 @@ def test_the_result_does_not_depend_on_how_the_stream_is_cut(kind, seed):
         for _ in range(rng.randrange(1, 12)):
             payload = rng.randbytes(rng.choice([0, 1, 7, 30, 300]))
             flag = rng.choice([0, 0, 0, 1, 2, 3])
-            piece = frame(payload) if kind == "EXAMPLE" else recordio_frame(payload, flag)
+            piece = frame(payload) if kind == "tfrecord" else recordio_frame(payload, flag)
             at = rng.randrange(len(piece))
             pieces.append(
                 rng.choice([piece] * 4 + [piece[:at], flip(piece, at), rng.randbytes(at)])
             )
         data = b"".join(pieces)
-        whole = scan(getattr(_native.Format, kind), [data])
+        whole = scan(kind, [data])
         damaged += bool(whole[1])
         for size in (1, 5, 13, 100):
             chunks = [data[at : at + size] for at in range(0, len(data), size)]
-            assert scan(getattr(_native.Format, kind), chunks) == whole
+            assert scan(kind, chunks) == whole
     assert damaged > 50
 
 
 def test_headers_nested_in_bad_frames_are_not_checksummed_over_and_over():
     data = header(1 << 19) * 300_000
-    _, damage, _ = scan(_native.Format.EXAMPLE, [data])
+    _, damage, _ = scan("tfrecord", [data])
     assert sum(why == "bad-checksum" for why, *_ in damage) < 500

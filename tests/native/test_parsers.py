@@ -34,7 +34,7 @@ def plain(values):
 
 
 def ours(payload):
-    found = _native.decode(_native.Format.EXAMPLE, payload)
+    found = _native.decode("example", payload)
     if isinstance(found, tuple):
         return None
     return {

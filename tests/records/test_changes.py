@@ -7,6 +7,7 @@ import pytest
 import recordgate
 from recordgate.api.inputs import Inputs
 from recordgate.api.repairing import repair
+from recordgate.api.running import JobRunner
 from recordgate.recordio import convert
 from recordgate.records.reader import Reader
 from tests.support.records import dataset, frame, save, write
@@ -40,7 +41,9 @@ CHANGES = {
 JOBS = {
     "validate": lambda data: recordgate.validate(data, jobs=1),
     "diff": lambda data: recordgate.diff(data.parent / "old", data, jobs=1),
-    "repair": lambda data: repair(str(data), str(data.parent / "out"), None, Inputs(), 1, 1),
+    "repair": lambda data: repair(
+        str(data), str(data.parent / "out"), None, Inputs(), 1, JobRunner(1)
+    ),
     "convert": lambda data: convert(data, data.parent / "out", to="tfrecord"),
 }
 
@@ -55,7 +58,7 @@ def during(tmp_path, monkeypatch):
     def arrange(change):
         def read_and_change(reader):
             yield from read(reader)
-            if reader.shard.path == str(data / "records.1"):
+            if reader.shard.file.path == str(data / "records.1"):
                 monkeypatch.undo()
                 change(data)
 

@@ -77,6 +77,18 @@ def test_a_damaged_file_fails(tmp_path, text):
     assert counts(recordgate.validate(tmp_path)) == {("bad-metadata", None): 1}
 
 
+@pytest.mark.parametrize("name", ["tfrecord.", " tfrecord "])
+def test_a_format_that_tfds_does_not_have_fails(tmp_path, name):
+    report = recordgate.validate(toy(tmp_path, fileFormat=name))
+    assert counts(report) == {("bad-metadata", None): 1} and "no file format" in str(report)
+
+
+def test_a_folder_that_lost_every_shard_fails_beside_a_whole_one(tmp_path):
+    toy(tmp_path / "en")
+    toy(tmp_path / "fr", dict.fromkeys([*TRAIN, EXTRA]))
+    assert counts(recordgate.validate(tmp_path)) == {("missing-shard", None): 3}
+
+
 def test_a_shard_that_it_does_not_list_is_named(tmp_path):
     report = recordgate.validate(toy(tmp_path, {"toy-train.tfrecord-00000-of-00001": ONE}))
     assert "would not read them: toy-train.tfrecord-00000-of-00001" in str(report)

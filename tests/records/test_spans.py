@@ -35,7 +35,8 @@ def test_large_shards_really_are_split(faulty):
 
     class Watched(type(job)):
         def scan(self, key, shards):
-            scanned.extend(shards := list(shards))
+            shards = list(shards)
+            scanned.extend(numbered.shard for numbered in shards)
             return super().scan(key, shards)
 
     run_local(Watched(dataset=job.dataset, contract=job.contract, range_bytes=job.range_bytes))

@@ -25,6 +25,15 @@ CASES = {
     "a word below the splits": {"train/valid/records.0": "train", "test/valid/records.0": "test"},
     "a word above the names": {"dev/train.tfrecord": "train", "dev/val.tfrecord": "val"},
     "a word in one name": {"train/dev_1.tfrecord": "train", "train/a.tfrecord": "train"},
+    "a word in names under two folders": {
+        "training/city.tfrecord": "training",
+        "training/test_track.tfrecord": "training",
+        "testing/test_track.tfrecord": "testing",
+    },
+    "one folder's word in the other's names": {
+        "train/test_drive.tfrecord": "train",
+        "val/train_station.tfrecord": "val",
+    },
     "TFX's folder": {"Split-a/x_val.tfrec": "a", "Split-a/x_test.tfrec": "a"},
     "inside a folder's name": {
         "d/train2017/records.0": "train2017",

@@ -9,6 +9,7 @@ import recordgate
 from recordgate.report.codes import CODES
 from recordgate.report.json_format import to_json
 from recordgate.report.model import Change, Sample
+from recordgate.report.parts import Totals
 from recordgate.report.tally import Tally
 from tests.support.places import ROOT
 
@@ -16,7 +17,7 @@ STORED = Path(__file__).with_name("version1.json")
 
 
 def random_tally(rng):
-    tally = Tally()
+    tally = Tally(rng.choice(["train", "test", None]))
     for _ in range(rng.randrange(30)):
         sample = Sample(
             rng.choice("ab"), rng.randrange(40), side=rng.choice(["control", "candidate"])
@@ -24,7 +25,7 @@ def random_tally(rng):
         change = Change(10, 1, rng.choice([1.0, 2.0, float("inf")]), rng.random(), sample)
         severity = rng.choice(["error", "warning"])
         tally.add("values-differ", rng.choice("xy"), sample, change=change, severity=severity)
-        tally.counts["records"] += 1
+        tally[Totals].records += 1
     return tally
 
 
@@ -61,3 +62,19 @@ def test_the_docs_list_exactly_the_codes_of_the_table():
         re.M,
     )
     assert rows == [(name, code.severity, code.unit, code.meaning) for name, code in CODES.items()]
+
+
+def test_warnings_and_errors_of_one_code_are_counted_apart_and_by_split():
+    train, test = Tally("train"), Tally("test")
+    train.add("wrong-length", "x", Sample("a", 0), count=1000, severity="warning")
+    test.add("wrong-length", "x", Sample("b", 7))
+    total = Tally().merge([train, test])
+    found = [(f.severity, f.count, f.samples[0].file) for f in total.findings()]
+    assert found == [("error", 1, "b"), ("warning", 1000, "a")]
+    assert total.by_split("wrong-length", "x") == {"train": 1000, "test": 1}
+
+
+def test_a_pickle_that_names_the_parts_in_the_reports_own_module_opens():
+    report = recordgate.Report.from_json(STORED.read_text())
+    stored = pickle.dumps(report, 0).replace(b"report.values", b"report.model")
+    assert b"report.model\nFinding" in stored and pickle.loads(stored) == report

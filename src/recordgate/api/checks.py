@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
 from recordgate.api.inputs import Inputs
-from recordgate.api.running import run_job, with_storage_flags
-from recordgate.limits import MAX_PIXELS
+from recordgate.api.running import JobRunner, storage_flags
+from recordgate.contract.load import ContractLike
+from recordgate.contract.options import OptionsLike
+from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from recordgate.records.rtp import Listed
 from recordgate.report.model import Report
-from recordgate.setups import Names, diff_job, validation_job
+from recordgate.setups import Names, Splits, diff_job, names_of, validation_job
 from recordgate.storage import PathLike
 
-if TYPE_CHECKING:
-    from recordgate.contract.load import ContractLike
 
-
-@with_storage_flags
 def validate(
     dataset: PathLike,
     contract: ContractLike | None = None,
@@ -24,27 +23,45 @@ def validate(
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
     runner: str | None = None,
-    **flags: Any,
+    options: OptionsLike | None = None,
+    schema: PathLike | None = None,
+    pattern: Names | None = None,
+    split: Splits | None = None,
+    max_record_bytes: int = MAX_RECORD_BYTES,
+    fg_config: PathLike | None = None,
+    selected_cols: Listed | None = None,
+    rtp_layout: str | None = None,
+    label_fields: Listed | None = None,
+    effective_fields: Listed | None = None,
+    unfiltered_requests: bool = False,
+    rtp_separator: str | None = None,
+    field_separator: str | None = None,
+    value_separator: str | None = None,
+    candidate_fg_config: PathLike | None = None,
+    candidate_selected_cols: Listed | None = None,
+    candidate_rtp_layout: str | None = None,
+    beam_args: Sequence[str] = (),
 ) -> Report:
     """Checks every record of a dataset: a file, a glob or a folder, local or a URL.
 
     `contract` is a Contract or the path of one; by default it is looked for beside the data.
-    Every flag of the command is a keyword argument, such as `options`, `schema`, `pattern` and
-    `split`, and `beam_args` has what follows `--`. Raises RecordgateError if it cannot run.
+    The keyword arguments are the command's flags: from `fg_config` on they are for RTP rows (the
+    `candidate_` ones only in `diff`), and `beam_args` has what follows `--`. Raises
+    RecordgateError if it cannot run.
     """
-    inputs = Inputs(**flags)
-    data = inputs.whole_dataset(dataset)
-    job = validation_job(
-        data,
-        inputs.contract(contract, data),
-        keys_only=keys_only,
-        max_pixels=max_pixels,
-        on_beam=runner is not None,
-    )
-    return run_job(job, jobs=jobs, runner=runner, beam_args=inputs.beam_args)
+    inputs = Inputs.among(locals())
+    with storage_flags(beam_args):
+        data = inputs.whole_dataset(dataset)
+        job = validation_job(
+            data,
+            inputs.contract(contract, data),
+            keys_only=keys_only,
+            max_pixels=max_pixels,
+            on_beam=runner is not None,
+        )
+        return JobRunner(jobs, runner, beam_args).run(job)
 
 
-@with_storage_flags
 def diff(
     control: PathLike,
     candidate: PathLike,
@@ -58,23 +75,41 @@ def diff(
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
     runner: str | None = None,
-    **flags: Any,
+    options: OptionsLike | None = None,
+    schema: PathLike | None = None,
+    pattern: Names | None = None,
+    split: Splits | None = None,
+    max_record_bytes: int = MAX_RECORD_BYTES,
+    fg_config: PathLike | None = None,
+    selected_cols: Listed | None = None,
+    rtp_layout: str | None = None,
+    label_fields: Listed | None = None,
+    effective_fields: Listed | None = None,
+    unfiltered_requests: bool = False,
+    rtp_separator: str | None = None,
+    field_separator: str | None = None,
+    value_separator: str | None = None,
+    candidate_fg_config: PathLike | None = None,
+    candidate_selected_cols: Listed | None = None,
+    candidate_rtp_layout: str | None = None,
+    beam_args: Sequence[str] = (),
 ) -> Report:
     """Pairs the records of two datasets by "id", "position" or "content", and compares the pairs.
 
     By default the contract is looked for beside the control. Other arguments are as in `validate`.
     """
-    inputs = Inputs(**flags)
-    datasets = inputs.sides(control, candidate)
-    job = diff_job(
-        datasets,
-        inputs.contract(contract, datasets[0]),
-        pair=pair,
-        id=id,
-        ignore=[*([ignore] if isinstance(ignore, str) else ignore or ()), *inputs.unshared_labels],
-        rtol=rtol,
-        atol=atol,
-        max_pixels=max_pixels,
-        on_beam=runner is not None,
-    )
-    return run_job(job, jobs=jobs, runner=runner, beam_args=inputs.beam_args)
+    inputs = Inputs.among(locals())
+    with storage_flags(beam_args):
+        datasets = inputs.sides(control, candidate)
+        job = diff_job(
+            datasets,
+            inputs.contract(contract, datasets[0]),
+            pair=pair,
+            id=id,
+            ignore=[*names_of(ignore), *inputs.unshared_labels],
+            rtol=rtol,
+            atol=atol,
+            max_pixels=max_pixels,
+            on_beam=runner is not None,
+        )
+        return JobRunner(jobs, runner, beam_args).run(job)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.records.discovery import Dataset
+from recordgate.records.rtp import Listed
 from recordgate.setups import Names, Splits, to_dataset
 from recordgate.storage import PathLike
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from recordgate.contract.load import ContractLike
     from recordgate.contract.options import OptionsLike
     from recordgate.records.rtp.reader import RtpRows
-    from recordgate.records.rtp.settings import Listed
 
 _RTP_FLAGS = (
     *("selected_cols", "rtp_layout", "label_fields", "effective_fields", "unfiltered_requests"),
@@ -48,6 +48,11 @@ class Inputs:
     candidate_selected_cols: Listed | None = None
     candidate_rtp_layout: str | None = None
     beam_args: Sequence[str] = ()
+
+    @staticmethod
+    def among(arguments: Mapping[str, Any]) -> Inputs:
+        """Picks its fields from a call's arguments."""
+        return Inputs(**{f.name: arguments[f.name] for f in fields(Inputs) if f.name in arguments})
 
     @cached_property
     def rows(self) -> RtpRows | None:

@@ -7,34 +7,49 @@ from pathlib import PurePath
 
 from recordgate import storage
 from recordgate.api.inputs import Inputs
+from recordgate.api.running import JobRunner
 from recordgate.contract.expand import to_message
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside
 from recordgate.contract.options import syntax_of
 from recordgate.contract.text import to_text
 from recordgate.errors import RecordgateError
-from recordgate.jobs.local import run_local
 from recordgate.records import dataset_info
+from recordgate.records.changes import Snapshot
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.report.model import Report
 from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
-from recordgate.validation.repair import ACCOUNT, copy_passing
+from recordgate.validation.repair import ACCOUNT, Repair
 
 
 def repair(
-    location: str, out: str, contract: str | None, inputs: Inputs, max_pixels: int, jobs: int | None
+    location: str,
+    out: str,
+    contract: str | None,
+    inputs: Inputs,
+    max_pixels: int,
+    runner: JobRunner,
 ) -> tuple[Report, Report]:
     """Returns the account of what was left out, and the copy's own report."""
     if storage.is_url(out):
         raise RecordgateError("repair writes to a local folder; upload the copy afterwards")
+    if "dataflow" in (runner.name or "").lower():
+        raise RecordgateError(
+            "repair writes to a local folder, which Dataflow's workers cannot reach"
+        )
     dataset = inputs.dataset(location)
     rules = inputs.contract(contract, dataset)
-    job = validation_job(dataset, rules, max_pixels=max_pixels)
+    job = validation_job(dataset, rules, max_pixels=max_pixels, on_beam=runner.is_beam)
     found = dataset.discover()
     if _would_be_read(out, found):
         raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
     with storage.failing_as("write", out), folder_whole(out) as staging:
-        account, kept = copy_passing(job, found, staging, jobs)
+        account, kept = runner.run(Repair(job, staging))
+        Snapshot(found).require_unchanged()
+        if not all(os.path.isfile(os.path.join(staging, name)) for name in kept):
+            raise RecordgateError(
+                f"the workers must share the folder that {out} is in; they do not"
+            )
         storage.write_text(os.path.join(staging, ACCOUNT), account.to_json())
         files = _copy_infos(found, kept, staging) | _side_files(dataset, contract, inputs)
         for name, path in files.items():
@@ -44,7 +59,7 @@ def repair(
             storage.write_text(os.path.join(staging, CONTRACT_FILE), to_text(to_message(rules)))
         copy = os.path.join(staging, found.files[0].name) if found.single else staging
         names = None if found.single else frozenset(kept).union(*(i.shards for i in found.infos))
-        report = run_local(replace(job, dataset=replace(dataset, location=copy, only=names)), jobs)
+        report = runner.run(replace(job, dataset=replace(dataset, location=copy, only=names)))
     return account, report
 
 

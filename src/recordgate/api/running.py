@@ -1,21 +1,13 @@
 """Chooses where a job runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from functools import wraps
-from typing import Any, ParamSpec
+from typing import NamedTuple
 
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Job
+from recordgate.jobs import Job, Result
 from recordgate.jobs.local import run_local
-from recordgate.report.model import Report
 from recordgate.storage import flags
-
-_Arguments = ParamSpec("_Arguments")
-
-
-class NothingChecked(RecordgateError):
-    """The job was built and, as Beam's flags asked, not run. So there is no report."""
 
 
 def storage_flags(beam_args: Sequence[str]) -> AbstractContextManager[None]:
@@ -28,32 +20,24 @@ def storage_flags(beam_args: Sequence[str]) -> AbstractContextManager[None]:
     return flags.using(flags_of(to_options(beam_args)))
 
 
-def with_storage_flags(function: Callable[_Arguments, Report]) -> Callable[_Arguments, Report]:
-    """For a public function that takes `beam_args`."""
+class JobRunner(NamedTuple):
+    """Local threads, unless `name` is a Beam runner's."""
 
-    @wraps(function)
-    def call(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> Report:
-        beam_args: Any = keywords.get("beam_args")
-        with storage_flags(beam_args):
-            return function(*args, **keywords)
+    jobs: int | None = None
+    name: str | None = None
+    beam_args: Sequence[str] = ()
 
-    return call
+    @property
+    def is_beam(self) -> bool:
+        return self.name is not None
 
+    def run(self, job: Job[Result]) -> Result:
+        if self.name is None:
+            if any(flag.partition("=")[0] == "--runner" for flag in self.beam_args):
+                raise RecordgateError("give --runner before the `--` that starts Beam's flags")
+            return run_local(job, self.jobs)
+        if self.jobs is not None:
+            raise RecordgateError("--jobs sets local threads; with --runner, use Beam's own flags")
+        from recordgate.beam.runner import run_on_beam
 
-def run_job(
-    job: Job, *, jobs: int | None = None, runner: str | None = None, beam_args: Sequence[str] = ()
-) -> Report:
-    if runner is None:
-        if any(flag.partition("=")[0] == "--runner" for flag in beam_args):
-            raise RecordgateError("give --runner before the `--` that starts Beam's flags")
-        return run_local(job, jobs)
-    if jobs is not None:
-        raise RecordgateError("--jobs sets local threads; with --runner, use Beam's own flags")
-    from recordgate.beam.runner import run_on_beam
-
-    outcome = run_on_beam(job, runner, beam_args)
-    if isinstance(outcome, str):
-        raise NothingChecked(
-            f"The job was built and, with {outcome}, not run: nothing was checked."
-        )
-    return outcome
+        return run_on_beam(job, self.name, self.beam_args)

@@ -12,11 +12,12 @@ from google.protobuf.message import DecodeError, Message
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, Send
 from recordgate.protos.example_pb2 import Example
+from recordgate.records.containers.framed import TFRECORD
 from recordgate.records.discovery import Dataset
 from recordgate.records.listing import tally_listing
-from recordgate.records.planning import DatasetJob, to_shards
+from recordgate.records.planning import DatasetJob, to_numbered
 from recordgate.records.reader import Reader
-from recordgate.records.shard import MEMORY_INDEX_BITS, Shard
+from recordgate.records.shard import MEMORY_INDEX_BITS, File, Numbered, Reading, Shard
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.words import sample_line
@@ -49,13 +50,13 @@ class Listed(DatasetJob):
     def plan(self) -> Iterator[Output]:
         found = self.dataset.discover()
         self.finish(tally_listing(found, None))
-        for shard in to_shards(self.dataset, found, range_bytes=self.range_bytes):
-            if shard.format != "EXAMPLE":
+        for numbered in to_numbered(self.dataset, found, range_bytes=self.range_bytes):
+            if numbered.shard.container.parser != TFRECORD.parser:
                 raise RecordgateError(f"{self.dataset.location} is not TFRecord; convert it first")
-            yield from self.send(shard)
+            yield from self.send(numbered)
 
-    def dispatch(self, shard: Shard) -> Iterator[Output]:
-        yield Send("read", shard.number, shard)
+    def dispatch(self, numbered: Numbered) -> Iterator[Output]:
+        yield Send("read", numbered.number, numbered.shard)
 
     def finish(self, tally: Tally) -> Report:
         """Raises on damage: elements cannot carry it, and to skip it would lose records unseen."""
@@ -74,7 +75,7 @@ class Listed(DatasetJob):
             for batch in reader:
                 for i in range(len(batch)):
                     place = batch.index(i), batch.offset(i)
-                    yield Located(shard.name or "", shard.split, *place, batch.payload(i))
+                    yield Located(shard.file.name, shard.file.split, *place, batch.payload(i))
             self.finish(reader.tally)
 
 
@@ -94,11 +95,11 @@ def payload_of(element: Any) -> bytes:
 
 def to_memory_shards(
     elements: Sequence[Any], side: str | None, split: str | None
-) -> Iterator[tuple[Shard, list[int]]]:
+) -> Iterator[tuple[Numbered, list[int]]]:
     """Makes shards of up to BATCH elements, and gives each with the positions of its elements."""
     if not isinstance(elements[0], Located):
         memory = tuple((payload_of(element), index, 0) for index, element in enumerate(elements))
-        yield _shard(None, split, side, memory), list(range(len(elements)))
+        yield _shard("", split, side, memory), list(range(len(elements)))
         return
     for (file, own_split, _), run in groupby(
         sorted(range(len(elements)), key=elements.__getitem__),
@@ -110,19 +111,13 @@ def to_memory_shards(
 
 
 def _shard(
-    name: str | None,
-    split: str | None,
-    side: str | None,
-    memory: tuple[tuple[bytes, int, int], ...],
-) -> Shard:
-    return Shard(
-        name,
+    name: str, split: str | None, side: str | None, memory: tuple[tuple[bytes, int, int], ...]
+) -> Numbered:
+    return Numbered(
+        Shard(File(name, "", 0, split), Reading(container=TFRECORD), side, memory=memory),
         number=secrets.randbits(62 - MEMORY_INDEX_BITS) << 1 | (side == "candidate"),
-        split=split,
         split_number=0 if split is None else zlib.crc32(split.encode()) or 1,
-        side=side,
         buckets=_BUCKETS,
-        memory=memory,
     )
 
 

@@ -6,6 +6,7 @@ import secrets
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from typing import Any
 
 import apache_beam as beam
 from apache_beam.io.filesystems import FileSystems
@@ -21,11 +22,9 @@ from recordgate import storage
 from recordgate.beam.flags import dask_runner, to_options
 from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
-from recordgate.errors import RecordgateError
-from recordgate.jobs import Job
+from recordgate.errors import NothingChecked, RecordgateError
+from recordgate.jobs import Job, Result
 from recordgate.limits import MAX_REPORT_BYTES
-from recordgate.report.json_format import to_json
-from recordgate.report.model import Report
 from recordgate.storage.flags import using
 from recordgate.storage.remote import beam_options, flags_of
 
@@ -71,18 +70,18 @@ def _flag_that_only_builds(options: PipelineOptions) -> str | None:
     return "--template_location" if options.view_as(GoogleCloudOptions).template_location else None
 
 
-def _store(report: Report, path: str) -> list[str]:
-    storage.write_text(path, to_json(report, previews=True))
+def _store(result: Result, job: Job[Result], path: str) -> list[str]:
+    storage.write_text(path, job.pack(result))
     return [path]
 
 
-def build(job: Job, options: PipelineOptions, report_path: str) -> beam.Pipeline:
-    """A pipeline that runs `job` and writes its report where the driver can read it."""
+def build(job: Job[Any], options: PipelineOptions, report_path: str) -> beam.Pipeline:
+    """A pipeline that runs `job` and writes its result where the driver can read it."""
     pipeline = beam.Pipeline(options=options)
     # Beam leaves the account out of the copy of the options that it makes for a pipeline.
     account = options.view_as(GoogleCloudOptions).impersonate_service_account
     pipeline.options.view_as(GoogleCloudOptions).impersonate_service_account = account
-    _ = run_stages(pipeline, job) | "Store" >> using_storage(pipeline, _store, report_path)
+    _ = run_stages(pipeline, job) | "Store" >> using_storage(pipeline, _store, job, report_path)
     return pipeline
 
 
@@ -127,8 +126,7 @@ def _cause(error: Exception, runner: str) -> str:
     return f"the pipeline failed on {runner}: {text.splitlines()[-1] if text else repr(error)}"
 
 
-def run_on_beam(job: Job, runner: str, beam_args: Sequence[str]) -> Report | str:
-    """The job's report, or else the flag that kept the job from running."""
+def run_on_beam(job: Job[Result], runner: str, beam_args: Sequence[str]) -> Result:
     options = _options(runner, beam_args)
     only_builds = _flag_that_only_builds(options)
     flags, earlier = flags_of(options), beam_options()
@@ -144,10 +142,14 @@ def run_on_beam(job: Job, runner: str, beam_args: Sequence[str]) -> Report | str
             raise RecordgateError(message) from (error if message == cause else None)
         finally:
             FileSystems.set_options(earlier)  # A pipeline sets them for the whole process.
-        return only_builds or _take_report(path)
+        if only_builds:
+            raise NothingChecked(
+                f"The job was built and, with {only_builds}, not run: nothing was checked."
+            )
+        return job.unpack(_take_text(path))
 
 
-def _take_report(path: str) -> Report:
+def _take_text(path: str) -> str:
     if storage.file_size(path) is None:
         raise RecordgateError(
             f"the pipeline left no report at {path}; unless it was cancelled, "
@@ -155,4 +157,4 @@ def _take_report(path: str) -> Report:
         )
     text = storage.read_text(path, MAX_REPORT_BYTES)
     storage.delete(path)
-    return Report.from_json(text)
+    return text

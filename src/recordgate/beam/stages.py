@@ -12,8 +12,9 @@ from apache_beam.metrics import Metrics
 from apache_beam.transforms.window import GlobalWindows
 
 from recordgate.beam.workers import using_storage
-from recordgate.jobs import Job, Output, Send
+from recordgate.jobs import Job, Output, ReportJob, Send
 from recordgate.report.model import Report
+from recordgate.report.parts import Totals
 from recordgate.report.tally import Tally
 
 # A message's key is (step, key within the step). Tallies travel under a step of their own.
@@ -31,7 +32,11 @@ def _count(name: str, amount: int) -> None:
         Metrics.counter("recordgate", name).inc(amount)
 
 
-def messages(job: Job, outputs: Iterable[Output], key: int) -> Iterator[Message]:
+def _occurrences(tally: Tally) -> int:
+    return sum(finding.count for finding in tally.findings())
+
+
+def messages(job: Job[Any], outputs: Iterable[Output], key: int) -> Iterator[Message]:
     """Addresses the outputs of one call of a stage."""
     total = Tally()
     for output in outputs:
@@ -41,16 +46,16 @@ def messages(job: Job, outputs: Iterable[Output], key: int) -> Iterator[Message]
             total.merge([output])
         else:
             _count("bytes", output.done)
-    _count("records", total.counts["read"])
-    _count("findings", sum(finding.count for finding in total.findings()))
+    _count("records", total[Totals].records)
+    _count("findings", _occurrences(total))
     yield (_TALLY, key % _TREE[0]), total
 
 
-def _plan(seed: int, job: Job) -> Iterator[Message]:
+def _plan(seed: int, job: Job[Any]) -> Iterator[Message]:
     return messages(job, job.plan(), 0) if seed == 0 else iter(())
 
 
-def _run(group: tuple[Key, Iterable[Any]], job: Job, step: int) -> Iterator[Message]:
+def _run(group: tuple[Key, Iterable[Any]], job: Job[Any], step: int) -> Iterator[Message]:
     (target, key), values = group
     if target == step:
         yield from messages(job, job.run_stage(job.stages[step], key, values), key)
@@ -65,8 +70,11 @@ def _merge(group: tuple[Key, Iterable[Tally]], width: int) -> Message:
     return (_TALLY, key % width), Tally().merge(tallies)
 
 
-def _finish(group: tuple[Key, Iterable[Tally]], job: Job) -> list[Report]:
-    return [job.finish(Tally().merge(group[1]))]
+def _finish(group: tuple[Key, Iterable[Tally]], job: Job[Any]) -> list[Any]:
+    total = Tally().merge(group[1])
+    counted, result = _occurrences(total), job.finish(total)
+    _count("findings", _occurrences(total) - counted)  # Those that only the end of the job finds.
+    return [result]
 
 
 def _same(message: Any) -> list[Any]:
@@ -84,7 +92,7 @@ def _joining(more: beam.PCollection, label: str) -> beam.PCollection:
 
 
 def up_to(
-    pipeline: beam.Pipeline, job: Job, stop: int, extra: Mapping[str, list[beam.PCollection]]
+    pipeline: beam.Pipeline, job: Job[Any], stop: int, extra: Mapping[str, list[beam.PCollection]]
 ) -> beam.PCollection:
     """The messages that are left once the stages before `stop` have run."""
     stream = pipeline | "Seed" >> beam.Create(range(_SEEDS)) | "Plan" >> _step(pipeline, _plan, job)
@@ -99,12 +107,15 @@ def up_to(
 
 
 def run_stages(
-    pipeline: beam.Pipeline, job: Job, extra: Mapping[str, list[beam.PCollection]] | None = None
+    pipeline: beam.Pipeline,
+    job: Job[Any],
+    extra: Mapping[str, list[beam.PCollection]] | None = None,
 ) -> beam.PCollection:
-    """The job's one Report. `extra` has more messages, to join the chain before a named stage."""
+    """The job's one result. `extra` has more messages, to join the chain before a named stage."""
     stream = up_to(pipeline, job, len(job.stages), extra or {})
     for width in _TREE[1:]:
         stream |= f"GroupFor{width}" >> beam.GroupByKey()
         stream |= f"MergeTo{width}" >> beam.Map(_merge, width).with_output_types(Message)
-    finish = using_storage(pipeline, _finish, job).with_output_types(Report)
+    finish = using_storage(pipeline, _finish, job)
+    finish = finish.with_output_types(Report if isinstance(job, ReportJob) else Any)
     return stream | "GroupAll" >> beam.GroupByKey() | "Finish" >> finish

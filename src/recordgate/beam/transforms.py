@@ -15,7 +15,7 @@ from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.diffing.job import SIDES, Diff
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Job, Send
+from recordgate.jobs import ReportJob, Send
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.setups import RANGE_BYTES, Names, Splits, diff_job, to_dataset, validation_job
 from recordgate.storage import PathLike, is_url
@@ -23,7 +23,7 @@ from recordgate.storage.flags import using
 from recordgate.storage.remote import flags_of
 from recordgate.validation.job import Validation
 
-_Job = TypeVar("_Job", bound=Job)
+_Job = TypeVar("_Job", bound=ReportJob)
 
 
 class DeriveExpectedKeys(beam.PTransform):
@@ -185,13 +185,14 @@ class ValidateRecords(beam.PTransform):
 
 
 def _check(job: Validation, split: Any, batch: Sequence[Any]) -> Iterator[Any]:
-    for shard, positions in elements.to_memory_shards(batch, None, split):
+    for numbered, positions in elements.to_memory_shards(batch, None, split):
+        shard = numbered.shard
         check = job.start_check(shard, explain=True)
-        outputs = list(job.check_shard(shard, check))
+        outputs = list(job.check_shard(numbered, check))
         if job.contract and job.keyed:
             keys = elements.with_only(shard, (*job.contract.id, *job.contract.group))
-            outputs.append(Send("describe", shard.number, keys))
-        for message in messages(job, outputs, shard.number):
+            outputs.append(Send("describe", numbered.number, numbered._replace(shard=keys)))
+        for message in messages(job, outputs, numbered.number):
             yield "messages", message, None
         for (payload, index, _), position in zip(shard.memory or (), positions, strict=True):
             record = payload if isinstance(batch[position], elements.Located) else batch[position]
@@ -267,7 +268,8 @@ class DiffRecords(beam.PTransform):
 
 
 def _key(job: Diff, side: str, batch: Sequence[Any]) -> Iterator[Any]:
-    for shard, _ in elements.to_memory_shards(batch, side, None):
-        for message in messages(job, job.run_stage("scan", shard.number, [shard]), shard.number):
+    for numbered, _ in elements.to_memory_shards(batch, side, None):
+        key = numbered.number
+        for message in messages(job, job.run_stage("scan", key, [numbered]), key):
             yield "scan", message, None
-        yield "fetch", ((job.stages.index("fetch"), shard.number), shard), None
+        yield "fetch", ((job.stages.index("fetch"), key), numbered), None

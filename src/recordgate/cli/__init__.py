@@ -16,11 +16,11 @@ from typing import Any, TextIO
 
 import typer
 
-from recordgate.api.running import NothingChecked, storage_flags
+from recordgate.api.running import storage_flags
 from recordgate.cli import report_files
 from recordgate.cli.app import app_for
 from recordgate.cli.output import echo
-from recordgate.errors import RecordgateError
+from recordgate.errors import NothingChecked, RecordgateError
 from recordgate.report.words import printable
 
 

@@ -33,6 +33,18 @@ class _Command(TyperCommand):
             )
         return extra
 
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Lists the flags under their headings, which Typer itself does only with Rich."""
+        sections: dict[str, list[Any]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                usual = f"{parameter.param_type_name.title()}s"
+                heading = getattr(parameter, "rich_help_panel", None) or usual
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
 
 class _Root(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

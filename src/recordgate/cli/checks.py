@@ -1,38 +1,48 @@
 """`keys`, `validate`, `diff` and `repair`."""
 
-from typing import Annotated, Any
+import os
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from recordgate.api import checks
 from recordgate.api.inputs import Inputs
-from recordgate.cli.dataset_flags import (
-    Contract,
-    Dataset,
-    contract_flags,
-    input_files,
-    reading_flags,
-    rtp_flags,
-    taking,
-)
+from recordgate.api.running import JobRunner
+from recordgate.cli import dataset_flags as flags
 from recordgate.cli.flags import Html, Jobs, Json, Junit, MaxPixels, Runner
 from recordgate.cli.output import check, echo, print_report
-from recordgate.contract.load import nearby_contract
+from recordgate.contract.load import CONTRACT_FILE, nearby_contract
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_PIXELS
+from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
 from recordgate.report.words import printable
 
 
-@taking(contract_flags, rtp_flags)
+def _mention_displaced(dataset: str, contract: str | None, schema: str | None) -> None:
+    own = os.path.join(dataset, CONTRACT_FILE)
+    if schema and not contract and os.path.isfile(own):
+        text = f"--schema took the place of the dataset's contract. For both, add --contract {own}"
+        echo(printable(text), err=True)
+
+
 def keys(
     context: Context,
     dataset: Annotated[str | None, Argument(help="A dataset with a contract or options.")] = None,
-    contract: Contract = None,
-    **flags: Any,
+    contract: flags.Contract = None,
+    options: flags.Options = None,
+    schema: flags.Schema = None,
+    fg_config: flags.FgConfig = None,
+    selected_cols: flags.SelectedCols = None,
+    rtp_layout: flags.RtpLayout = None,
+    label_fields: flags.LabelFields = None,
+    effective_fields: flags.EffectiveFields = None,
+    unfiltered_requests: flags.UnfilteredRequests = False,
+    rtp_separator: flags.RtpSeparator = None,
+    field_separator: flags.FieldSeparator = None,
+    value_separator: flags.ValueSeparator = None,
 ) -> None:
     """Print the expected keys, sorted, one a line."""
-    inputs = Inputs(beam_args=context.obj, **flags)
+    inputs = Inputs.among(flags.keywords(context))
     found = inputs.contract(contract, inputs.dataset(dataset or "."))
     if found is None:
         raise RecordgateError(
@@ -43,11 +53,10 @@ def keys(
         echo("\n".join(map(printable, sorted(found.keys))))
 
 
-@taking(contract_flags, reading_flags, rtp_flags)
 def validate(
     context: Context,
-    dataset: Dataset,
-    contract: Contract = None,
+    dataset: flags.Dataset,
+    contract: flags.Contract = None,
     keys_only: Annotated[
         bool, Option("--keys-only", help="Check only integrity and the set of keys.")
     ] = False,
@@ -57,29 +66,40 @@ def validate(
     jobs: Jobs = None,
     runner: Runner = None,
     max_pixels: MaxPixels = MAX_PIXELS,
-    **flags: Any,
+    options: flags.Options = None,
+    schema: flags.Schema = None,
+    pattern: flags.Pattern = None,
+    split: flags.Split = None,
+    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
+    fg_config: flags.FgConfig = None,
+    selected_cols: flags.SelectedCols = None,
+    rtp_layout: flags.RtpLayout = None,
+    label_fields: flags.LabelFields = None,
+    effective_fields: flags.EffectiveFields = None,
+    unfiltered_requests: flags.UnfilteredRequests = False,
+    rtp_separator: flags.RtpSeparator = None,
+    field_separator: flags.FieldSeparator = None,
+    value_separator: flags.ValueSeparator = None,
 ) -> None:
     """Check every record against the contract."""
-    inputs = [dataset, *input_files(contract, flags)]
-    flags |= {"jobs": jobs, "runner": runner, "beam_args": context.obj, "max_pixels": max_pixels}
 
     def run() -> Report:
-        report = checks.validate(dataset, contract, keys_only=keys_only, **flags)
+        report = checks.validate(**flags.keywords(context))
+        _mention_displaced(dataset, contract, schema)
         if report.contract is None and (flag := nearby_contract(dataset)):
             echo(
                 printable(f"No contract was applied. To use the one nearby, give {flag}"), err=True
             )
         return report
 
-    check(run, inputs=inputs, json=json, html=html, junit=junit)
+    check(run, inputs=flags.input_files(context), json=json, html=html, junit=junit)
 
 
-@taking(contract_flags, reading_flags, rtp_flags)
 def diff(
     context: Context,
     control: Annotated[str, Argument(help="The dataset to compare against.")],
     candidate: Annotated[str, Argument(help="The dataset that may have changed.")],
-    contract: Contract = None,
+    contract: flags.Contract = None,
     pair: Annotated[
         str | None,
         Option(metavar="MODE", help="id, position or content; id if there is one, else position."),
@@ -102,40 +122,59 @@ def diff(
     jobs: Jobs = None,
     runner: Runner = None,
     max_pixels: MaxPixels = MAX_PIXELS,
-    **flags: Any,
+    options: flags.Options = None,
+    schema: flags.Schema = None,
+    pattern: flags.Pattern = None,
+    split: flags.Split = None,
+    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
+    fg_config: flags.FgConfig = None,
+    selected_cols: flags.SelectedCols = None,
+    rtp_layout: flags.RtpLayout = None,
+    label_fields: flags.LabelFields = None,
+    effective_fields: flags.EffectiveFields = None,
+    unfiltered_requests: flags.UnfilteredRequests = False,
+    rtp_separator: flags.RtpSeparator = None,
+    field_separator: flags.FieldSeparator = None,
+    value_separator: flags.ValueSeparator = None,
+    candidate_fg_config: flags.CandidateFgConfig = None,
+    candidate_selected_cols: flags.CandidateSelectedCols = None,
+    candidate_rtp_layout: flags.CandidateRtpLayout = None,
 ) -> None:
     """Pair the records of two datasets, and compare the pairs."""
-    inputs = [control, candidate, *input_files(contract, flags)]
-    flags |= {"pair": pair, "id": id, "ignore": ignore, "rtol": rtol, "atol": atol}
-    flags |= {"jobs": jobs, "runner": runner, "beam_args": context.obj, "max_pixels": max_pixels}
     check(
-        lambda: checks.diff(control, candidate, contract, **flags),
-        inputs=inputs,
+        lambda: checks.diff(**flags.keywords(context)),
+        inputs=flags.input_files(context),
         json=json,
         html=html,
         junit=junit,
     )
 
 
-@taking(contract_flags, reading_flags)
 def repair(
     context: Context,
-    dataset: Dataset,
+    dataset: flags.Dataset,
     out: Annotated[str, Argument(help="A new or empty local folder.")],
-    contract: Contract = None,
+    contract: flags.Contract = None,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
     jobs: Jobs = None,
+    runner: Runner = None,
     max_pixels: MaxPixels = MAX_PIXELS,
-    **flags: Any,
+    options: flags.Options = None,
+    schema: flags.Schema = None,
+    pattern: flags.Pattern = None,
+    split: flags.Split = None,
+    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
 ) -> None:
     """Copy the records that pass to OUT. The report and exit status are the copy's."""
     from recordgate.api.repairing import repair
 
     def run() -> Report:
-        inputs = Inputs(beam_args=context.obj, **flags)
-        account, report = repair(dataset, out, contract, inputs, max_pixels=max_pixels, jobs=jobs)
+        inputs = Inputs.among(flags.keywords(context))
+        where = JobRunner(jobs, runner, context.obj)
+        account, report = repair(dataset, out, contract, inputs, max_pixels, where)
+        _mention_displaced(dataset, contract, schema)
         err = "-" in (json, html, junit)
         print_report(
             account, heading="Left out:" if account.findings else "Nothing was left out.", err=err
@@ -143,4 +182,4 @@ def repair(
         echo("\nThe copy:", err=err)
         return report
 
-    check(run, inputs=[dataset, *input_files(contract, flags)], json=json, html=html, junit=junit)
+    check(run, inputs=flags.input_files(context), json=json, html=html, junit=junit)

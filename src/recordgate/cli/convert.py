@@ -1,24 +1,17 @@
 """`convert`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from recordgate.cli.dataset_flags import (
-    Contract,
-    contract_flags,
-    input_files,
-    reading_flags,
-    rtp_flags,
-    taking,
-)
+from recordgate.cli import dataset_flags as flags
 from recordgate.cli.flags import Html, Json, Junit
 from recordgate.cli.output import check
 from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.storage import same_file
 
 
-@taking(contract_flags, reading_flags, rtp_flags)
 def convert(
     context: Context,
     source: Annotated[
@@ -41,11 +34,24 @@ def convert(
     dtype: Annotated[
         str | None, Option(metavar="TYPE", help="Write every number as float32 or float64.")
     ] = None,
-    contract: Contract = None,
+    contract: flags.Contract = None,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
-    **flags: Any,
+    options: flags.Options = None,
+    schema: flags.Schema = None,
+    pattern: flags.Pattern = None,
+    split: flags.Split = None,
+    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
+    fg_config: flags.FgConfig = None,
+    selected_cols: flags.SelectedCols = None,
+    rtp_layout: flags.RtpLayout = None,
+    label_fields: flags.LabelFields = None,
+    effective_fields: flags.EffectiveFields = None,
+    unfiltered_requests: flags.UnfilteredRequests = False,
+    rtp_separator: flags.RtpSeparator = None,
+    field_separator: flags.FieldSeparator = None,
+    value_separator: flags.ValueSeparator = None,
 ) -> None:
     """Convert rows to TFRecord or RecordIO. If any row is bad, nothing is written."""
     from recordgate import recordio
@@ -54,18 +60,10 @@ def convert(
         raise RecordgateError("convert writes a file, which appears whole; name one in place of -")
     if any(same_file(out, path) for path in (json, html, junit) if path):
         raise RecordgateError(f"{out} is the output; write the report somewhere else")
-    inputs = [source, *input_files(contract, flags)]
+    keywords = flags.keywords(context)
     for name, columns in (("features", features), ("label", label)):
         if columns and columns[1:]:
             raise RecordgateError(f"--{name} takes one column; join several into a vector first")
-        flags[name] = columns[0] if columns else None
-    flags |= {"storage": storage, "dtype": dtype}
-    check(
-        lambda: recordio.convert(
-            source, out, to=to, contract=contract, beam_args=context.obj, **flags
-        ),
-        inputs=inputs,
-        json=json,
-        html=html,
-        junit=junit,
-    )
+        keywords[name] = columns[0] if columns else None
+    inputs = flags.input_files(context)
+    check(lambda: recordio.convert(**keywords), inputs=inputs, json=json, html=html, junit=junit)

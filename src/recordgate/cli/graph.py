@@ -35,7 +35,7 @@ def verify(
     runner: flags.Runner = None,
 ) -> None:
     """Check a graph's partitions against their metadata and the original. Local files only."""
-    from recordgate.api.running import run_job
+    from recordgate.api.running import JobRunner
     from recordgate.graphs.job import VerifyGraph
 
     job = VerifyGraph(
@@ -45,7 +45,7 @@ def verify(
         formats=None if formats is None else formats.split(","),
     )
     check(
-        lambda: run_job(job, jobs=jobs, runner=runner, beam_args=ctx.obj or ()),
+        lambda: JobRunner(jobs, runner, ctx.obj or ()).run(job),
         inputs=[config, original],
         json=json,
         html=html,

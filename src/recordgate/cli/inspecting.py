@@ -3,25 +3,19 @@
 import os
 import re
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
 
 from recordgate import storage
 from recordgate.api.inputs import Inputs
-from recordgate.cli.dataset_flags import (
-    Contract,
-    Dataset,
-    contract_flags,
-    reading_flags,
-    rtp_flags,
-    taking,
-)
-from recordgate.cli.flags import Jobs, MaxPixels
+from recordgate.api.running import JobRunner
+from recordgate.cli import dataset_flags as flags
+from recordgate.cli.flags import Jobs, MaxPixels, Runner
 from recordgate.cli.output import echo, echo_pieces, print_report
 from recordgate.cli.progress import progress_bar
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_PIXELS
+from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.words import plural
 
 _SHOWN_BY_DEFAULT = 3
@@ -41,26 +35,38 @@ def _can_replace(path: str) -> bool:
     return all(_INFERRED_LINE.fullmatch(line) for line in storage.read_bytes(path).splitlines())
 
 
-@taking(reading_flags, rtp_flags)
 def infer(
     context: Context,
-    dataset: Dataset,
+    dataset: flags.Dataset,
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE", help="Write the contract here.")
     ] = None,
     jobs: Jobs = None,
+    runner: Runner = None,
     max_pixels: MaxPixels = MAX_PIXELS,
-    **flags: Any,
+    pattern: flags.Pattern = None,
+    split: flags.Split = None,
+    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
+    fg_config: flags.FgConfig = None,
+    selected_cols: flags.SelectedCols = None,
+    rtp_layout: flags.RtpLayout = None,
+    label_fields: flags.LabelFields = None,
+    effective_fields: flags.EffectiveFields = None,
+    unfiltered_requests: flags.UnfilteredRequests = False,
+    rtp_separator: flags.RtpSeparator = None,
+    field_separator: flags.FieldSeparator = None,
+    value_separator: flags.ValueSeparator = None,
 ) -> None:
     """Print a contract that this data passes."""
+    from recordgate.api.inferring import infer
     from recordgate.contract.expand import to_message
     from recordgate.contract.text import to_text
-    from recordgate.validation.infer import infer
 
     if output and output != "-" and not _can_replace(output):
         raise RecordgateError(f"{output} holds more than infer would write again; name a new file")
+    data = Inputs.among(flags.keywords(context)).dataset(dataset)
     with progress_bar():
-        found = infer(Inputs(beam_args=context.obj, **flags).dataset(dataset), max_pixels, jobs)
+        found = infer(data, max_pixels, JobRunner(jobs, runner, context.obj))
     if found.contract.keys or found.report.passed:
         comments = [
             f"Inferred from {plural(found.report.records, 'record')}.",
@@ -79,10 +85,9 @@ def infer(
         raise Exit(1)
 
 
-@taking(contract_flags, reading_flags, rtp_flags)
 def show(
     context: Context,
-    dataset: Dataset,
+    dataset: flags.Dataset,
     dash: Annotated[str | None, Argument(hidden=True)] = None,  # Other commands take `--json -`.
     record: Annotated[
         int | None,
@@ -98,8 +103,21 @@ def show(
     json: Annotated[
         bool, Option("--json", help="Print whole records, one JSON line each.")
     ] = False,
-    contract: Contract = None,
-    **flags: Any,
+    contract: flags.Contract = None,
+    options: flags.Options = None,
+    schema: flags.Schema = None,
+    pattern: flags.Pattern = None,
+    split: flags.Split = None,
+    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
+    fg_config: flags.FgConfig = None,
+    selected_cols: flags.SelectedCols = None,
+    rtp_layout: flags.RtpLayout = None,
+    label_fields: flags.LabelFields = None,
+    effective_fields: flags.EffectiveFields = None,
+    unfiltered_requests: flags.UnfilteredRequests = False,
+    rtp_separator: flags.RtpSeparator = None,
+    field_separator: flags.FieldSeparator = None,
+    value_separator: flags.ValueSeparator = None,
 ) -> None:
     """Print records, readably: the first few, or one by index or id."""
     from recordgate.records import display, lookup
@@ -108,7 +126,7 @@ def show(
         raise RecordgateError(f"show takes one dataset and prints to standard output, not {dash}")
     if record is not None and id is not None:
         raise RecordgateError("give --record or --id, not both")
-    inputs = Inputs(beam_args=context.obj, **flags)
+    inputs = Inputs.among(flags.keywords(context))
     data = inputs.dataset(dataset)
     rules = inputs.contract(contract, data)
     queries = _queries(rules.id if rules else (), id)

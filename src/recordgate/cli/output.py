@@ -82,16 +82,11 @@ def check(
         raise RecordgateError("cannot write the report: standard output is closed")
     with progress_bar():
         report = run()
-    for path, render in ((json, Report.to_json), (html, Report.to_html), (junit, _to_junit)):
+    renderers = (json, Report.to_json), (html, Report.to_html), (junit, Report.to_junit)
+    for path, render in renderers:
         if path == "-":
             echo(render(report).rstrip("\n"))
         elif path is not None:
             storage.write_text(path, render(report))
     print_report(report, err="-" in paths)
     raise typer.Exit(0 if report.passed else 1)
-
-
-def _to_junit(report: Report) -> str:
-    from recordgate.report.junit import to_junit
-
-    return to_junit(report)

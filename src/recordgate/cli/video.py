@@ -92,13 +92,13 @@ def validate(
     runner: flags.Runner = None,
 ) -> None:
     """Find the videos that would break a sampler or train wrongly."""
-    from recordgate.api.running import run_job
+    from recordgate.api.running import JobRunner
     from recordgate.video.validation import ValidateVideos
 
     dataset = _find(root, images, annotations, list_file, layout, step, max_pixels)
     job = ValidateVideos(dataset, frames, reverse_prob or 0.0)
     check(
-        lambda: run_job(job, jobs=jobs, runner=runner, beam_args=ctx.obj or ()),
+        lambda: JobRunner(jobs, runner, ctx.obj or ()).run(job),
         inputs=[root, *dataset.folders, dataset.list_file],
         json=json,
         html=html,

@@ -42,6 +42,7 @@ class Rule:
     no_kind_is_null: bool = False
     allow_longer_than: int | None = None
     channels: int | None = None
+    value_rules: tuple[tuple[str, Any], ...] = ()  # Every other field, with its setting.
 
     @property
     def is_unsigned(self) -> bool:

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableSequence
 from contextlib import contextmanager
 from typing import Any
 
+from recordgate.contract import value_rules
 from recordgate.contract.literals import LISTS
 from recordgate.contract.model import DTYPES, FieldPath, Fields, Rule, Tolerance
 from recordgate.contract.options import OptionError
@@ -64,7 +65,10 @@ def as_integer(text: str, *, unsigned: bool = False) -> int | None:
 
 def to_fields(message: pb.Feature) -> Fields:
     _require(message.HasField("name"), "a feature needs a name")
-    given = {field.name: value for field, value in message.ListFields()}
+    given: dict[str, Any] = {
+        field.name: tuple(value) if isinstance(value, MutableSequence) else value
+        for field, value in message.ListFields()
+    }
     with _about(given.pop("name")):
         for name in given.pop("emptied", ()):
             _require(name in LISTS and name in _CONVERSIONS, f"it has no list named {name}")
@@ -84,7 +88,10 @@ def to_fields(message: pb.Feature) -> Fields:
 
 def to_rule(name: str, fields: Fields) -> Rule:
     implied = "BYTES" if "encoding" in fields else "INT64" if "dtype" in fields else None
-    return Rule(name, **{"kind": implied, **fields})
+    named: dict[str, Any] = {"kind": implied}
+    named |= {field: value for field, value in fields.items() if field in Rule.__annotations__}
+    others = sorted(item for item in fields.items() if item[0] not in named)
+    return Rule(name, **named, value_rules=tuple(others))
 
 
 def check_rule(rule: Rule, *, is_list: bool, whole: bool = True) -> None:
@@ -94,6 +101,9 @@ def check_rule(rule: Rule, *, is_list: bool, whole: bool = True) -> None:
         if whole:
             _check_encoding(rule)
             _check_values(rule)
+            for field, setting in rule.value_rules:
+                if cause := value_rules.module_for(field).refusal(setting, rule):
+                    raise Mistake(cause)
 
 
 def _check_counts(rule: Rule, is_list: bool) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recordgate.conversion.values import Array, Cell, Fault, Value, as_objects
+from recordgate.conversion.values import Array, BadCell, Cell, Value, as_objects
 from recordgate.storage.parquet import is_list, is_number
 
-NULL = Fault("missing-feature", "the value is null")
-_NULL_INSIDE = Fault("bad-tensor", "the list holds a null")
-_UNEVEN = Fault("bad-tensor", "the inner lists differ in length")
+NULL = BadCell("missing-feature", "the value is null")
+_NULL_INSIDE = BadCell("bad-tensor", "the list holds a null")
+_UNEVEN = BadCell("bad-tensor", "the inner lists differ in length")
 
 
 def is_plain(kind: Any) -> bool:

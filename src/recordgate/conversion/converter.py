@@ -8,7 +8,7 @@ import numpy as np
 
 from recordgate.conversion.casting import Caster, DType, stored_type
 from recordgate.conversion.options import Columns, Options
-from recordgate.conversion.values import Fault, Row, Survey, Value
+from recordgate.conversion.values import BadCell, Row, Survey, Value
 from recordgate.errors import RecordgateError
 from recordgate.records import wording
 from recordgate.report.codes import WARNING
@@ -18,7 +18,7 @@ from recordgate.report.words import plural, quote, sample_line
 # Up to this many elements, a sparse value goes into an Example dense, which is simpler to parse.
 WIDEST_EXPANDED = 4096
 _LARGEST_RECORDIO = (1 << 29) - 1
-_ABSENT = Fault("missing-feature", "the feature is absent")
+_ABSENT = BadCell("missing-feature", "the feature is absent")
 _FIX_SOURCE = "Fix these rows in the source, or leave them out of it."
 _NAN_POLICY = "Both formats allow these, and they are written as they are."
 
@@ -61,7 +61,7 @@ class Converter:
             self.count += 1
             for name in names or row.cells:
                 cell = row.cells.get(name, _ABSENT)
-                if isinstance(cell, Fault):
+                if isinstance(cell, BadCell):
                     self._fail(cell.code, name, row, cell.detail)
                 elif names:
                     self._check(name, cell, row)

@@ -16,7 +16,7 @@ _CHUNK = 1 << 20
 _STRIP = 16 << 20  # A block of a column-major array costs one read for each column.
 
 
-class Stored:
+class StoredArray:
     """An array in an open file of `size` bytes."""
 
     def __init__(self, name: str, file: IO[bytes], size: int) -> None:

@@ -9,7 +9,7 @@ from typing import IO
 
 from recordgate.conversion import scipy_npz
 from recordgate.conversion.arrays import count_mismatch, dense_cells
-from recordgate.conversion.npy import Stored
+from recordgate.conversion.npy import StoredArray
 from recordgate.conversion.values import Cell, Damaged, Survey
 
 
@@ -17,7 +17,7 @@ class Npy:
     """The file's one array is the column `features`."""
 
     def __init__(self, file: IO[bytes], size: int, max_row_bytes: int) -> None:
-        self._array, self._max_row_bytes = Stored("features", file, size), max_row_bytes
+        self._array, self._max_row_bytes = StoredArray("features", file, size), max_row_bytes
         self.columns = {"features"}
 
     def count_rows(self, names: Sequence[str]) -> int:
@@ -73,11 +73,11 @@ class Npz:
                 return scipy_npz.Matrix(self._open).shape[0]
             return (*self._open(names[0]).shape, 0)[0] if names else 0
 
-    def _open(self, name: str) -> Stored:
+    def _open(self, name: str) -> StoredArray:
         if name not in self._members:
             raise Damaged("corrupt-data", f"the sparse matrix lacks its array {name}")
         member = self._members[name]
-        return Stored(name, self._zip.open(member), member.file_size)
+        return StoredArray(name, self._zip.open(member), member.file_size)
 
     def cells(self, names: Sequence[str]) -> Iterator[tuple[Cell, ...]]:
         with _unzipping():

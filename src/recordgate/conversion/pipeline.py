@@ -5,27 +5,28 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from recordgate import _native, storage
+from recordgate import storage
 from recordgate.conversion import encoding
 from recordgate.conversion.converter import Converter
 from recordgate.conversion.options import Columns, Options, choose, require
 from recordgate.conversion.records import INDICES, SHAPE, Records
 from recordgate.conversion.sources import find_files, refuse_as_output
 from recordgate.conversion.tables import Tables
-from recordgate.conversion.values import Source, Survey
+from recordgate.conversion.values import RowSource, Survey
 from recordgate.errors import RecordgateError
 from recordgate.records.changes import Snapshot
+from recordgate.records.containers.framed import RECORDIO, TFRECORD
 from recordgate.records.discovery import Dataset
-from recordgate.records.listing import tally_listing
+from recordgate.records.listing import Listings, tally_listing
 from recordgate.records.planning import to_shards
 from recordgate.records.writing import compressing
 from recordgate.report.codes import ERROR
-from recordgate.report.model import Report, Sample
+from recordgate.report.model import Report
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing, plural, quote
 
-_FORMATS = {"tfrecord": _native.Format.EXAMPLE, "recordio": _native.Format.RECORDIO}
-_NAMES = {"tfrecord": "TFRecord", "recordio": "RecordIO"}
+_CONTAINERS = {"tfrecord": TFRECORD, "recordio": RECORDIO}
 _ENDINGS = {"TFRecord": r"\.tfrec\w*(\.gz)?$", "RecordIO": r"\.(pbr|recordio)(\.gz)?$"}
 _BYTES_A_WRITE = 1 << 20
 _NOTHING = "Nothing was written."
@@ -53,7 +54,7 @@ def convert_dataset(
         if not checked.passed:
             return replace(checked, notes=(_NOTHING, *checked.notes))
         tally = Tally()
-        tally.kept["snapshot", None] = Snapshot(found)
+        tally[Listings].snapshots[None] = Snapshot(found)
         report = _convert_records(Records(to_shards(dataset, found)), out, options, tally)
         findings = {(f.severity, f.code, f.feature or ""): f for f in report.findings}
         findings |= {(f.severity, f.code, f.feature or ""): f for f in checked.findings}
@@ -70,7 +71,7 @@ def convert_dataset(
 
 
 def _convert_records(records: Records, out: str, options: Options, tally: Tally) -> Report:
-    same = records.format == _FORMATS[options.to].name
+    same = records.parser == _CONTAINERS[options.to].parser
     reshaped = options.features is not None or options.storage or options.dtype
     if reshaped or not (same or options.to == "tfrecord"):
         return convert_source(records, out, options, tally)
@@ -83,7 +84,7 @@ def _convert_records(records: Records, out: str, options: Options, tally: Tally)
     return _report(tally, count, out, options, [])
 
 
-def convert_source(source: Source, out: str, options: Options, tally: Tally) -> Report:
+def convert_source(source: RowSource, out: str, options: Options, tally: Tally) -> Report:
     """Converts the features and the label."""
     survey = source.survey(options.wanted, tally)
     if _has_errors(tally):
@@ -99,7 +100,7 @@ def convert_source(source: Source, out: str, options: Options, tally: Tally) -> 
 
 
 def _convert_rows(
-    source: Source,
+    source: RowSource,
     columns: Columns | None,
     survey: Survey,
     out: str,
@@ -131,13 +132,13 @@ def _write(payloads: Iterable[bytes], out: str, options: Options, tally: Tally) 
     try:
         with storage.write_whole(out) as file, compressing(file, compression) as write:
             for run in _runs(payloads):
-                write(_native.frame(_FORMATS[options.to], run))
+                write(_CONTAINERS[options.to].frame(run))
                 count += len(run)
             if not count and not _has_errors(tally):
                 tally.add("empty-dataset", None, Sample(detail="the source has no rows"))
             if _has_errors(tally):
                 raise _Abandoned
-            if snapshot := tally.kept.get(("snapshot", None)):
+            if snapshot := tally[Listings].snapshots.get(None):
                 snapshot.require_unchanged()
             if storage.file_size(storage.resolved(out)):
                 tally.notes.add("It replaced the file that was there.")
@@ -164,8 +165,9 @@ def _has_errors(tally: Tally) -> bool:
 def _report(tally: Tally, count: int, out: str, options: Options, notes: list[str]) -> Report:
     if _has_errors(tally):
         return tally.report(records=count, notes=(_NOTHING,))
-    wrote = f"Wrote {plural(count, f'{_NAMES[options.to]} record')} to {os.path.basename(out)}."
-    other = next(name for to, name in _NAMES.items() if to != options.to)
+    written = plural(count, f"{_CONTAINERS[options.to].name} record")
+    wrote = f"Wrote {written} to {os.path.basename(out)}."
+    other = next(container.name for to, container in _CONTAINERS.items() if to != options.to)
     if re.search(_ENDINGS[other], out.lower()):
         tally.notes.add(f"Its name says {other}, which it is not.")
     return tally.report(records=count, notes=(wrote, *sorted(tally.notes), *notes))

@@ -8,8 +8,8 @@ import numpy as np
 from recordgate import _native
 from recordgate.conversion.values import (
     Array,
+    BadCell,
     Cell,
-    Fault,
     Row,
     Survey,
     Value,
@@ -20,6 +20,7 @@ from recordgate.conversion.values import (
 from recordgate.jobs import Progress
 from recordgate.jobs.local import listener
 from recordgate.records import wording
+from recordgate.records.containers.framed import TFRECORD
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Shard
 from recordgate.report.tally import Tally
@@ -36,14 +37,16 @@ class Records:
 
     def __init__(self, shards: Sequence[Shard]) -> None:
         self._shards = shards
-        self.format = shards[0].format if shards else "EXAMPLE"
-        self._survey = Survey(laid_out=self.format == "EXAMPLE")  # `rows` adds later columns.
+        self.parser = (shards[0].container if shards else TFRECORD).parser
+        # `rows` adds the columns that only later records have.
+        self._survey = Survey(laid_out=self.parser == TFRECORD.parser)
 
     def survey(self, wanted: Sequence[str], tally: Tally) -> Survey:
-        profiler, columns = _native.Profiler(), self._survey.columns
+        scan = _native.Scan()
+        profiler, columns = _native.Profiler(scan), self._survey.columns
         for shard in self._shards:
             for batch in Reader(shard):
-                profiler.add(batch)
+                scan.feed(batch, [profiler])
                 columns.update(name for name, *_ in profiler.profiles())
                 if all(name in columns or f"{name}/values" in columns for name in wanted):
                     return self._survey
@@ -51,7 +54,7 @@ class Records:
 
     def batches(self, tally: Tally) -> Iterator[tuple[Shard, _native.Batch]]:
         progress = listener.get() or (lambda _: None)
-        progress(Progress(expected=sum(shard.size for shard in self._shards)))
+        progress(Progress(expected=sum(shard.file.size for shard in self._shards)))
         for shard in self._shards:
             reader = Reader(shard)
             for batch in reader:
@@ -63,7 +66,7 @@ class Records:
         for shard, batch in self.batches(tally):
             for position in range(len(batch)):
                 row = Row({}, batch.index(position), shard.name, batch.offset(position))
-                features = _native.decode(batch.format, batch.payload(position))
+                features = _native.decode(batch.parser, batch.payload(position))
                 if isinstance(features, tuple):
                     detail = wording.detail(features[0], features[1:])
                     tally.add("unparsable-record", None, row.sample(detail))
@@ -81,11 +84,13 @@ class Records:
 def _cell(feature: "_Feature") -> Cell:
     _, is_list, lists, shape, keys = feature
     if not lists[0][0]:
-        return Fault("missing-feature", "the feature is present, but has no value that can be read")
+        return BadCell(
+            "missing-feature", "the feature is present, but has no value that can be read"
+        )
     stored, items = lists[0]
     if is_list:
         if any(kind != stored or len(step) != len(items) for kind, step in lists):
-            return Fault("wrong-shape", "the steps of the sequence differ in kind or in length")
+            return BadCell("wrong-shape", "the steps of the sequence differ in kind or in length")
         shape = None if len(items) == 1 else [len(lists), len(items)]
         items = [item for _, step in lists for item in step]
     values = as_objects(items) if stored == "bytes" else np.array(items, stored)
@@ -101,16 +106,16 @@ def _integers(feature: "_Feature") -> Array | None:
 def _laid_out(name: str, found: dict[str, "_Feature"]) -> Cell:
     """Reads back the sparse values and the matrices that `convert` writes to Examples."""
     cell = _cell(found[name])
-    if isinstance(cell, Fault) or cell.values.dtype.hasobject:
+    if isinstance(cell, BadCell) or cell.values.dtype.hasobject:
         return cell
     if name + SHAPE not in found:
-        return Fault("bad-tensor", f"there is a {name}{INDICES}, but no {name}{SHAPE} to fill")
+        return BadCell("bad-tensor", f"there is a {name}{INDICES}, but no {name}{SHAPE} to fill")
     shape = _integers(found[name + SHAPE])
     if shape is None or not len(shape):
-        return Fault("bad-tensor", f"{name}{SHAPE} does not hold integers")
+        return BadCell("bad-tensor", f"{name}{SHAPE} does not hold integers")
     if name + INDICES not in found:
         return dense(cell.values, tuple(shape.tolist()))
     keys = _integers(found[name + INDICES])
     if keys is None:
-        return Fault("bad-tensor", f"{name}{INDICES} does not hold integers")
+        return BadCell("bad-tensor", f"{name}{INDICES} does not hold integers")
     return sparse(cell.values, keys, tuple(shape.tolist()))

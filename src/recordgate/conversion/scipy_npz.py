@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from recordgate.conversion.arrays import require_convertible
-from recordgate.conversion.npy import Stored
+from recordgate.conversion.npy import StoredArray
 from recordgate.conversion.values import Array, Cell, Damaged, sparse
 from recordgate.errors import RecordgateError
 
@@ -25,7 +25,7 @@ def _require(holds: object, fault: str) -> None:
 
 
 class Matrix:
-    def __init__(self, member: Callable[[str], Stored]) -> None:
+    def __init__(self, member: Callable[[str], StoredArray]) -> None:
         self._member = member
         shape = self._integers("shape").whole().tolist()
         if len(shape) != 2:
@@ -36,7 +36,7 @@ class Matrix:
         require_convertible("features", self._data.dtype, self.shape)
         _require(self._data.dtype.kind in "biuf", "its values are not numbers")
 
-    def _integers(self, name: str) -> Stored:
+    def _integers(self, name: str) -> StoredArray:
         array = self._member(name)
         _require(array.dtype.kind in "iu" and len(array.shape) == 1, f"{name} is not integers")
         return array

@@ -13,7 +13,7 @@ from recordgate.records.discovery import Dataset, Listing
 def find_files(dataset: Dataset) -> tuple[Listing, str | None]:
     """The files, and their format if they are tables."""
     found = dataset.discover()
-    if dataset.reading.rows:
+    if dataset.reading.container:
         return found, None
     format = _format_of(found)
     if not (found.single or dataset.patterns) and (format == "Parquet" or not found.files):

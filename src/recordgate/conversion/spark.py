@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from recordgate.conversion import arrow
-from recordgate.conversion.values import Array, Cell, Fault, Value, dense, sparse
+from recordgate.conversion.values import Array, BadCell, Cell, Value, dense, sparse
 from recordgate.storage.parquet import is_list, is_number
 
 SPARSE, DENSE = 0, 1  # The field `type`.
@@ -59,12 +59,12 @@ def ml_cells(array: Any) -> Iterator[Cell]:
         if not present:
             yield arrow.NULL
         elif fields["type"] not in (SPARSE, DENSE):
-            yield Fault("bad-tensor", f"type is {fields['type']}, not 0 (sparse) or 1 (dense)")
+            yield BadCell("bad-tensor", f"type is {fields['type']}, not 0 (sparse) or 1 (dense)")
         else:
             try:
                 yield read(fields)
             except _Unusable as error:
-                yield Fault("bad-tensor", f"{error} is null, or holds a null")
+                yield BadCell("bad-tensor", f"{error} is null, or holds a null")
 
 
 def _vector(fields: _Fields) -> Cell:
@@ -80,7 +80,7 @@ def _matrix(fields: _Fields) -> Cell:
     values, by_row = fields.array("values"), fields.number("isTransposed")
     if fields["type"] == DENSE:
         cell = dense(values, shape)
-        if by_row or isinstance(cell, Fault):
+        if by_row or isinstance(cell, BadCell):
             return cell
         return Value(values.reshape(columns, rows).T.ravel(), shape)
     pointers = fields.array("colPtrs").astype(np.int64)
@@ -88,8 +88,8 @@ def _matrix(fields: _Fields) -> Cell:
     runs, extent = shape if by_row else (columns, rows)
     fits = len(pointers) == runs + 1 > 0 and pointers[0] == 0 and pointers[-1] == len(inner)
     if not fits or (pointers[1:] < pointers[:-1]).any():
-        return Fault("bad-tensor", f"colPtrs does not fit rowIndices and the shape {list(shape)}")
+        return BadCell("bad-tensor", f"colPtrs does not fit rowIndices and the shape {list(shape)}")
     if ((inner < 0) | (inner >= extent)).any():
-        return Fault("bad-tensor", f"one of rowIndices is outside the shape {list(shape)}")
+        return BadCell("bad-tensor", f"one of rowIndices is outside the shape {list(shape)}")
     outer = np.repeat(np.arange(runs), np.diff(pointers))
     return sparse(values, outer * columns + inner if by_row else inner * columns + outer, shape)

@@ -9,10 +9,10 @@ from recordgate.conversion.npz import Npy, Npz
 from recordgate.conversion.values import Cell, Damaged, Row, Survey
 from recordgate.jobs import Progress
 from recordgate.jobs.local import listener
-from recordgate.records.discovery import File
+from recordgate.records.shard import File
 from recordgate.records.stream import HEADER
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
 _MAGIC = {b"PAR1": "Parquet", b"PK\x03\x04": ".npz", b"PK\x05\x06": ".npz", b"\x93NUM": ".npy"}
 _ROWS_A_STEP = 256

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recordgate.errors import RecordgateError
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
 Array = NDArray[Any]
 MOST_ELEMENTS = (1 << 63) - 1
@@ -29,14 +29,14 @@ class Value(NamedTuple):
         return sum(map(len, self.values)) if self.values.dtype.hasobject else self.values.nbytes
 
 
-class Fault(NamedTuple):
+class BadCell(NamedTuple):
     """What a row holds in place of a value."""
 
     code: str
     detail: str
 
 
-Cell = Value | Fault
+Cell = Value | BadCell
 
 
 class Row(NamedTuple):
@@ -67,7 +67,7 @@ class Survey:
     laid_out: bool = False  # Whether a column's `/shape` and `/indices` are read with it.
 
 
-class Source(Protocol):
+class RowSource(Protocol):
     def survey(self, wanted: Sequence[str], tally: Tally) -> Survey:
         """Once it has found all those `wanted`, it may leave other columns for `rows` to add."""
 
@@ -91,7 +91,7 @@ def as_objects(strings: Sequence[str | bytes]) -> Array:
 
 def dense(values: Array, shape: tuple[int, ...]) -> Cell:
     if min(shape) < 0 or math.prod(shape) != len(values):
-        return Fault("bad-tensor", f"{len(values):,} values do not fill the shape {list(shape)}")
+        return BadCell("bad-tensor", f"{len(values):,} values do not fill the shape {list(shape)}")
     return Value(values, shape)
 
 
@@ -99,17 +99,17 @@ def sparse(values: Array, keys: Array, shape: tuple[int, ...], *, add: bool = Fa
     """Keys may come in any order. With `add`, the values of a repeated key are summed."""
     size = math.prod(shape)
     if min(shape) < 0 or size > MOST_ELEMENTS:
-        return Fault("bad-tensor", f"no tensor has the shape {list(shape)}")
+        return BadCell("bad-tensor", f"no tensor has the shape {list(shape)}")
     if len(keys) != len(values):
-        return Fault("bad-tensor", f"there are {len(keys):,} indices and {len(values):,} values")
+        return BadCell("bad-tensor", f"there are {len(keys):,} indices and {len(values):,} values")
     keys = keys.astype(np.int64, copy=False)
     if np.count_nonzero(keys[1:] <= keys[:-1]):
         order = np.argsort(keys, kind="stable")
         keys, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
         if len(keys) < len(order) and not add:
-            return Fault("bad-tensor", f"index {keys[counts.argmax()]} is repeated")
+            return BadCell("bad-tensor", f"index {keys[counts.argmax()]} is repeated")
         values = np.add.reduceat(values[order], starts, dtype=values.dtype.type)
     if len(keys) and not 0 <= int(keys[0]) <= int(keys[-1]) < size:
         outside = keys[0] if keys[0] < 0 else keys[-1]
-        return Fault("bad-tensor", f"index {outside} is outside the shape {list(shape)}")
+        return BadCell("bad-tensor", f"index {outside} is outside the shape {list(shape)}")
     return Value(values, shape, keys)

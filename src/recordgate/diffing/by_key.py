@@ -4,9 +4,9 @@ The first pass reduces each record to a 48-byte row, and the rows are joined. Th
 reads only the shards that hold a differing pair or a sample, and sends on only those pairs.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import fsencode
 from typing import Any
 
@@ -14,19 +14,27 @@ from isal import igzip_lib
 
 from recordgate import _native
 from recordgate.diffing.compare import Comparison
-from recordgate.diffing.job import SIDES, Diff
+from recordgate.diffing.job import SIDES, Diff, Pairs
 from recordgate.jobs import Output, Progress, Send
 from recordgate.jobs.spill import gather
 from recordgate.records import cases, wording
-from recordgate.records.planning import ROWS_A_FLUSH
-from recordgate.records.reader import Reader
-from recordgate.records.shard import Shard
-from recordgate.report.model import Report, Sample
+from recordgate.records.planning import ROWS_A_FLUSH, split_name_of, to_join
+from recordgate.records.reader import Reader, RecordCounts
+from recordgate.records.shard import Numbered, Shard
+from recordgate.report.model import Report
+from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing
 
 _BYTES_A_FLUSH = 8 << 20
 _MOST_IN_CENSUS = 5000
+
+
+@dataclass
+class _Kinds(Part):
+    # By the feature's name, the side, and the kind that the record holds it with.
+    records: Counter[tuple[str, str, str]] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,37 +43,45 @@ class KeyDiff(Diff):
     def own_stages(self) -> tuple[str, ...]:
         return "scan", "join", "select", "fetch", *(["compare"] if self.pair == "id" else [])
 
-    def dispatch(self, shard: Shard) -> Iterator[Output]:
-        yield Send("scan", shard.number, shard)
-        yield Send("fetch", shard.number, shard)
+    def dispatch(self, numbered: Numbered) -> Iterator[Output]:
+        yield Send("scan", numbered.number, numbered)
+        yield Send("fetch", numbered.number, numbered)
 
-    def scan(self, key: int, shards: Iterable[Shard]) -> Iterator[Output]:
-        for shard in shards:
-            reader = Reader(shard)
-            keyer = _native.Keyer(
-                self.id,
-                self.tolerances.contract.group,
-                self.pair == "id",
-                shard.logical,
-                self.tolerances.counting(reader.tally),
-                shard.split_number,
-                shard.source,
-            )
-            for batch in reader:
-                keyer.add(batch)
-                yield reader.progress()
-                if keyer.row_count >= ROWS_A_FLUSH:
-                    yield from (Send("join", *piece) for piece in keyer.take_rows(shard.buckets))
-            yield from (Send("join", *piece) for piece in keyer.take_rows(shard.buckets))
-            wording.add_hits(reader.tally, keyer.hits(), shard.name, shard.side)
-            for name, kind, count in sorted(keyer.census())[:_MOST_IN_CENSUS]:
-                reader.tally.counts["census", (name, shard.side, kind)] += count
-            yield reader.tally
+    def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
+        for numbered in values:
+            if self.in_memory:  # No plan has seen it.
+                yield split_name_of(numbered)
+            for output in self._scan_shard(numbered.shard):
+                if isinstance(output, bytes):
+                    yield from to_join(_native.deal_pair_rows, output, numbered)
+                else:
+                    yield output
+
+    def _scan_shard(self, shard: Shard) -> Iterator[Tally | Progress | bytes]:
+        reader, scan = Reader(shard), _native.Scan()
+        collector = _native.PairCollector(
+            scan,
+            self.id,
+            self.tolerances.contract.group,
+            self.pair == "id",
+            shard.reading.logical,
+            self.tolerances.counting(reader.tally),
+        )
+        for batch in reader:
+            scan.feed(batch, [collector])
+            yield reader.progress()
+            if collector.row_count >= ROWS_A_FLUSH:
+                yield collector.take_rows()
+        yield collector.take_rows()
+        wording.add_hits(reader.tally, collector.hits(), shard.name, shard.side)
+        for name, kind, count in sorted(collector.census())[:_MOST_IN_CENSUS]:
+            reader.tally[_Kinds].records[name, shard.side or "", kind] += count
+        yield reader.tally
 
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
         join = _native.PairJoin(gather(pieces), self.index_bits, self.pair == "id")
         tally = Tally()
-        tally.counts.update({("pairs", split): count for split, count in join.pairs.items()})
+        tally[Pairs].by_split.update(join.pairs)
         yield tally
         yield from cases.offer(cases.Topic("split-changed"), join.moved)
         for side in SIDES:
@@ -85,10 +101,10 @@ class KeyDiff(Diff):
         requests = gather(second.sort_out(values))
         if second.done and not len(requests):
             return
-        shard = second.shard
-        fetcher = _native.Fetcher(requests, shard.source, fsencode(shard.name or ""))
+        shard, first_location = second.numbered.shard, second.numbered.first_location
+        fetcher = _native.Fetcher(requests, first_location, fsencode(shard.file.name))
         reader = Reader(shard)
-        unread = shard.size
+        unread = shard.file.size
         yield Progress(expected=unread)
         for batch in reader:
             second.add(batch)
@@ -97,6 +113,8 @@ class KeyDiff(Diff):
                 for bucket, piece in fetcher.take():
                     # Light compression costs less than the disk or the network that it saves.
                     yield Send("compare", bucket, igzip_lib.compress(piece, 1))
+                    if shard.side == "candidate" and shard.file.split:
+                        yield Send("compare", bucket, shard.file.split)
             yield (step := reader.progress())
             unread -= step.done
             if second.done and fetcher.done:
@@ -105,14 +123,27 @@ class KeyDiff(Diff):
                 return
         raise second.changed()
 
-    def compare(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
-        comparison = Comparison(self.id, self.tolerances, self.max_pixels)
-        comparison.native.compare_fetched(gather(map(igzip_lib.decompress, pieces)))
+    def compare(self, key: int, values: Iterable[bytes | str]) -> Iterator[Output]:
+        """A bucket's candidates are all of one shard. The values are records, and its split."""
+        split = None
+
+        def records() -> Iterator[bytes]:
+            nonlocal split
+            for value in values:
+                if isinstance(value, str):
+                    split = value
+                else:
+                    yield igzip_lib.decompress(value)
+
+        fetched = gather(records())
+        comparison = Comparison(self.id, self.tolerances, self.max_pixels, split)
+        comparison.native.compare_fetched(fetched)
+        del fetched
         yield from comparison.decode()
         yield comparison.finish()
 
     def finish(self, tally: Tally) -> Report:
-        cases.add_samples(tally)
+        cases.add_findings(tally)
         if self.pair == "content":
             for glob in self.tolerances.inexact():
                 detail = "pairing by content is exact, so this tolerance did not apply"
@@ -122,11 +153,11 @@ class KeyDiff(Diff):
 
 
 def _explain_few_pairs(tally: Tally) -> None:
-    totals = {side: tally.counts["records", side] for side in SIDES}
-    if 2 * sum(tally.counted("pairs").values()) >= min(totals.values()):
+    totals = {side: tally[RecordCounts].total(side) for side in SIDES}
+    if 2 * tally[Pairs].by_split.total() >= min(totals.values()):
         return
     shares: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: {s: {} for s in SIDES})
-    for (name, side, kind), count in sorted(tally.counted("census").items()):
+    for (name, side, kind), count in sorted(tally[_Kinds].records.items()):
         shares[name][side][kind or "no kind"] = count / totals[side]
     unlike = []
     for name, sides in shares.items():

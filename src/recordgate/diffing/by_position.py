@@ -6,15 +6,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from recordgate.diffing.compare import Comparison
-from recordgate.diffing.job import SIDES, Diff
+from recordgate.diffing.job import SIDES, Diff, Pairs
 from recordgate.jobs import Output, Send
 from recordgate.records.discovery import Listing
 from recordgate.records.reader import Reader
-from recordgate.records.shard import NO_END, Shard, Span
+from recordgate.records.shard import NO_END, Numbered, Span
 from recordgate.report.model import Report
+from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 
-_Partners = tuple[Shard | None, Shard | None]
+_Partners = tuple[Numbered | None, Numbered | None]
+
+
+@dataclass
+class _Differing(Part):
+    pairs: int = 0
+    imbalance: int = 0  # 0, modulo 2**64, if the records of differing pairs only moved.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,9 +30,9 @@ class PositionDiff(Diff):
     def own_stages(self) -> tuple[str, ...]:
         return "match", "compare"
 
-    def arrange(self, shards: list[Shard], listings: list[Listing]) -> list[Shard]:
+    def arrange(self, shards: list[Numbered], listings: list[Listing]) -> list[Numbered]:
         lone = any(found.single for found in listings) and all(len(f.files) == 1 for f in listings)
-        names = {(shard.side, shard.name) for shard in shards}
+        names = {(s.shard.side, s.shard.name) for s in shards}
         numbers: dict[str, int] = defaultdict(lambda: len(numbers))
 
         def partner_name(name: str) -> str:
@@ -33,15 +40,21 @@ class PositionDiff(Diff):
             twins = any({(side, bare), (side, f"{bare}.gz")} <= names for side in SIDES)
             return "" if lone else name if twins else bare
 
-        return [replace(s, partners=numbers[partner_name(s.name or "")]) for s in shards]
+        # Pairing by position takes a gap for damage and skips its partner, so it gets no gaps.
+        return [
+            s._replace(
+                shard=s.shard.read_with(gapless=True),
+                partners=numbers[partner_name(s.shard.file.name)],
+            )
+            for s in shards
+        ]
 
-    def dispatch(self, shard: Shard) -> Iterator[Output]:
-        assert shard.partners is not None
-        yield Send("match", shard.partners, shard)
+    def dispatch(self, numbered: Numbered) -> Iterator[Output]:
+        yield Send("match", numbered.partners, numbered)
 
-    def match(self, key: int, values: Iterable[Shard]) -> Iterator[Output]:
-        shards = sorted(values, key=lambda shard: shard.number)
-        control, candidate = ([s for s in shards if s.side == side] for side in SIDES)
+    def match(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
+        shards = sorted(values, key=lambda numbered: numbered.number)
+        control, candidate = ([s for s in shards if s.shard.side == side] for side in SIDES)
         for partners in _line_up(control, candidate):
             yield Send("compare", next(s for s in reversed(partners) if s).number, partners)
 
@@ -49,11 +62,12 @@ class PositionDiff(Diff):
         for partners in values:
             yield from self._compare(*partners)
 
-    def _compare(self, control: Shard | None, candidate: Shard | None) -> Iterator[Output]:
-        names = control.name if control else None, candidate.name if candidate else None
-        comparison = Comparison(self.id, self.tolerances, self.max_pixels, names)
+    def _compare(self, control: Numbered | None, candidate: Numbered | None) -> Iterator[Output]:
+        names = control.shard.name if control else None, candidate.shard.name if candidate else None
+        split = next(s.shard.file.split for s in (candidate, control) if s)
+        comparison = Comparison(self.id, self.tolerances, self.max_pixels, split, names)
         native = comparison.native
-        readers = [Reader(shard) if shard else None for shard in (control, candidate)]
+        readers = [Reader(s.shard) if s else None for s in (control, candidate)]
         streams = [iter(reader or ()) for reader in readers]
         batches = [next(stream, None) for stream in streams]
         while any(batch is not None for batch in batches):
@@ -72,9 +86,9 @@ class PositionDiff(Diff):
                     yield reader.progress()
         tally = comparison.finish().merge(reader.tally for reader in readers if reader)
         if candidate and native.pairs:
-            tally.counts["pairs", candidate.split_number] = native.pairs
-        tally.counts["differing_pairs"] = native.differing_pairs
-        tally.counts["imbalance"] = native.imbalance
+            tally[Pairs].by_split[candidate.split_number] = native.pairs
+        tally[_Differing].pairs = native.differing_pairs
+        tally[_Differing].imbalance = native.imbalance
         yield tally
 
     def finish(self, tally: Tally) -> Report:
@@ -91,27 +105,31 @@ class PositionDiff(Diff):
         changed = tally.features("values-differ")
         if self.id:
             return any(name in changed for name in self.id)
-        differing = tally.counts["differing_pairs"]
-        if differing and tally.counts["imbalance"] & NO_END == 0:
+        differing = tally[_Differing].pairs
+        if differing and tally[_Differing].imbalance & NO_END == 0:
             return True
         common = sum(2 * tally.count("values-differ", name) > differing for name in changed)
-        return 2 * differing > sum(tally.counted("pairs").values()) > 1 and common > 1
+        return 2 * differing > tally[Pairs].by_split.total() > 1 and common > 1
 
 
-def _line_up(control: list[Shard], candidate: list[Shard]) -> Iterator[_Partners]:
+def _line_up(control: list[Numbered], candidate: list[Numbered]) -> Iterator[_Partners]:
     """Cuts the spans of two partner shards at the same indexes."""
     if not control or not candidate:
         yield from ((span, None) for span in control)
         yield from ((None, span) for span in candidate)
     elif len(control) == 1 or len(candidate) == 1:  # One side can be read only from its start.
-        yield replace(control[0], span=Span()), replace(candidate[0], span=Span())
+        yield _with_span(control[0], Span()), _with_span(candidate[0], Span())
     else:
-        firsts = [shard.span.first for shard in candidate]
-        firsts += [shard.span.first for shard in control if shard.span.first > firsts[-1]]
+        firsts = [s.shard.span.first for s in candidate]
+        firsts += [s.shard.span.first for s in control if s.shard.span.first > firsts[-1]]
         for first, stop in zip(firsts, [*firsts[1:], NO_END], strict=True):
             yield _cut(control, first, stop), _cut(candidate, first, stop)
 
 
-def _cut(spans: list[Shard], first: int, stop: int) -> Shard:
-    shard = spans[bisect_right(spans, first, key=lambda s: s.span.first) - 1]
-    return replace(shard, span=shard.span._replace(first=first, stop=stop))
+def _cut(spans: list[Numbered], first: int, stop: int) -> Numbered:
+    found = spans[bisect_right(spans, first, key=lambda s: s.shard.span.first) - 1]
+    return _with_span(found, found.shard.span._replace(first=first, stop=stop))
+
+
+def _with_span(numbered: Numbered, span: Span) -> Numbered:
+    return numbered._replace(shard=replace(numbered.shard, span=span))

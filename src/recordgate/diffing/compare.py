@@ -9,8 +9,8 @@ from recordgate.contract.model import Rule
 from recordgate.diffing.tolerances import Tolerances
 from recordgate.jobs import Progress
 from recordgate.records import wording
-from recordgate.report.model import Change, Preview, Sample
-from recordgate.report.tally import PREVIEWS_A_FINDING, Tally
+from recordgate.report.tally import Tally
+from recordgate.report.values import PREVIEWS_A_FINDING, Change, Preview, Sample
 
 if TYPE_CHECKING:
     from recordgate._native import _Arrays
@@ -34,7 +34,8 @@ def _preview(arrays: "_Arrays") -> Preview | None:
 class Comparison:
     """Feed `native`, call `decode` after each step, and `finish` once.
 
-    `names` are the control's and the candidate's file, where the records do not carry their own.
+    `split` is the candidate's. `names` are the control's and the candidate's file, where the
+    records do not carry their own.
     """
 
     def __init__(
@@ -42,9 +43,10 @@ class Comparison:
         id: Sequence[str],
         tolerances: Tolerances,
         max_pixels: int,
+        split: str | None,
         names: tuple[str | None, str | None] = (None, None),
     ) -> None:
-        self._tally = Tally()
+        self._tally = Tally(split)
         groups = tolerances.contract.group
         self.native = _native.Comparer(id, groups, tolerances.counting(self._tally))
         self._tolerances, self._max_pixels, self._names = tolerances, max_pixels, names

@@ -1,7 +1,8 @@
 """What the ways of pairing have in common: the plan, and the end of the report."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from recordgate import storage
 from recordgate.contract.model import Contract
@@ -10,11 +11,20 @@ from recordgate.jobs import Output, Progress
 from recordgate.limits import MAX_PIXELS
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.listing import tally_listing
-from recordgate.records.planning import DatasetJob, conclude_reading, split_names, to_shards
-from recordgate.records.shard import Shard
-from recordgate.report.model import Report, Sample
+from recordgate.records.planning import (
+    DatasetJob,
+    SplitNames,
+    conclude_reading,
+    split_name_of,
+    to_numbered,
+)
+from recordgate.records.reader import RecordCounts
+from recordgate.records.shard import Numbered
+from recordgate.report.model import Report
+from recordgate.report.parts import Part
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing
 
 SIDES = ("control", "candidate")
@@ -23,6 +33,11 @@ _FLOATS_ONLY = (
     "--atol and --rtol apply to floats, and not to decoded pixels or other integers. For those, "
     'give the contract a tolerance, such as `tolerance { features: "image" atol: 2 }`.'
 )
+
+
+@dataclass
+class Pairs(Part):
+    by_split: Counter[int] = field(default_factory=Counter)  # The candidate's split, by number.
 
 
 def _are_one(control: Listing, candidate: Listing) -> bool:
@@ -63,24 +78,26 @@ class Diff(DatasetJob):
         ):
             yield tally_listing(found, side)
             yield Progress(expected=sum(file.size for file in found.files))
-            shards += to_shards(
+            shards += to_numbered(
                 dataset, found, side=side, others=[other], range_bytes=self.range_bytes
             )
-        for shard in self.arrange(shards, listings):
-            yield from self.send(shard)
+        for numbered in self.arrange(shards, listings):
+            yield split_name_of(numbered)
+            yield from self.send(numbered)
 
-    def arrange(self, shards: list[Shard], listings: list[Listing]) -> list[Shard]:
+    def arrange(self, shards: list[Numbered], listings: list[Listing]) -> list[Numbered]:
         """Tells each shard what it needs to know of the other side."""
         if any(len({file.split is None for file in found.files}) > 1 for found in listings):
             # Records may move to and from split 0, so "no split" gets a number beside real splits.
-            number = max(shard.split_number for shard in shards) + 1
+            number = max(s.split_number for s in shards) + 1
             whole = {side for side, found in zip(SIDES, listings, strict=True) if found.single}
             shards = [
-                s if s.split or s.side in whole else replace(s, split_number=number) for s in shards
+                s if s.split_number or s.shard.side in whole else s._replace(split_number=number)
+                for s in shards
             ]
-        if all(shard.format == "EXAMPLE" for shard in shards):
+        if all(s.shard.container.parser == "example" for s in shards):
             return shards
-        return [replace(shard, logical=True) for shard in shards]
+        return [s._replace(shard=s.shard.read_with(logical=True)) for s in shards]
 
     def finish(self, tally: Tally) -> Report:
         for position, side in enumerate(SIDES):
@@ -97,13 +114,12 @@ class Diff(DatasetJob):
             tally.notes.add(_FLOATS_ONLY)
         if ignored := self.tolerances.ignore:
             tally.notes.add(f"These were left out of the comparison: {listing(ignored)}.")
-        names = split_names(tally)
-        pairs = tally.counted("pairs")
+        names, pairs = tally[SplitNames].by_number, tally[Pairs].by_split
         return tally.report(
             contract=self.contract and self.contract.name,
             pair=self.pair,
-            records=sum(pairs.values()),
+            records=pairs.total(),
             splits=dict(sorted((name, n) for k, n in pairs.items() if (name := names[k]))),
-            control_records=tally.counts["records", "control"],
-            candidate_records=tally.counts["records", "candidate"],
+            control_records=tally[RecordCounts].total("control"),
+            candidate_records=tally[RecordCounts].total("candidate"),
         )

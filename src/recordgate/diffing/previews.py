@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recordgate.report.model import Preview, Thumbnail
+from recordgate.report.values import Preview, Thumbnail
 
 _SIDE = 128
 _FEWEST_ELEMENTS = 16

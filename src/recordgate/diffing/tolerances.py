@@ -1,19 +1,26 @@
 """Which tolerance applies to a feature."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
 from recordgate import _native
 from recordgate.contract.model import Contract, Rule, Tolerance
 from recordgate.errors import RecordgateError
+from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 
 # numpy.allclose's.
 _RTOL = 1e-5
 _ATOL = 1e-8
 _DEFAULT = Tolerance(("*",))
+
+
+@dataclass
+class _Matches(Part):
+    features_compared: int = 0
+    globs: set[str] = field(default_factory=set)  # Those that match a feature.
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Tolerances:
         """These tolerances, for the scanner. They note in `tally` which globs match a feature."""
 
         def ask(name: str, is_list: bool) -> _native.Tolerance:
-            tally.counts["features_compared"] = 1
+            tally[_Matches].features_compared += 1
             self._count(name, tally)
             return self(name, is_list)
 
@@ -54,7 +61,7 @@ class Tolerances:
     def _count(self, name: str, tally: Tally) -> None:
         for glob in self._globs:
             if Tolerance((glob,)).matches(name):
-                tally.counts["glob_matches", glob] = 1
+                tally[_Matches].globs.add(glob)
 
     @cached_property
     def _globs(self) -> list[str]:
@@ -62,12 +69,12 @@ class Tolerances:
 
     def idle(self, tally: Tally) -> Iterator[tuple[str, str]]:
         """Each glob that had no effect, and why. A feature that the contract lists is no typo."""
-        if not tally.counts["features_compared"]:
+        if not tally[_Matches].features_compared:
             return
         for name in self.contract.keys:
             self._count(name, tally)
         for glob in dict.fromkeys(g for t in self._listed if not t.optional for g in t.features):
-            if not tally.counts["glob_matches", glob]:
+            if glob not in tally[_Matches].globs:
                 owner = "--ignore" if glob in self.ignore else "a tolerance"
                 yield glob, f"this glob of {owner} matches no feature"
         earlier: list[str] = []

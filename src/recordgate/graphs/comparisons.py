@@ -14,8 +14,8 @@ from recordgate.graphs.layout import IdMap, Layout
 from recordgate.graphs.original import Original
 from recordgate.graphs.partition import Partition, Type
 from recordgate.jobs import Output, Send
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
 SKIPPED = "checks that need a faulty file were left out; verify again when it is mended"
 _SAVE_IDS = (

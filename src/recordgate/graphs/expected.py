@@ -13,8 +13,9 @@ from recordgate.graphs.original import Chunked
 from recordgate.graphs.structure import read_ends
 from recordgate.jobs import Output
 from recordgate.report.codes import WARNING
-from recordgate.report.model import Sample
+from recordgate.report.parts import Totals
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import plural
 
 
@@ -45,7 +46,7 @@ def original_array(join: Join, array: Chunked) -> Iterator[Output]:
     def slabs() -> Iterator[tuple[Values, Values]]:
         rows = 0
         for file in array.files:
-            tally.counts["files"] += file.exists()
+            tally[Totals].files += file.exists()
             for slab in read_chunk(file, array.format, array.delimiters):
                 if not len(slab.values):
                     continue
@@ -87,7 +88,7 @@ def _check_shape(join: Join, file: File, slab: Slab) -> None:
 
 def assignments(join: Join, file: File, parts: int) -> Iterator[Output]:
     tally = Tally()
-    tally.counts["files"] += file.exists()
+    tally[Totals].files += file.exists()
 
     def slabs() -> Iterator[tuple[Values, Values]]:
         lines = 0

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from recordgate.graphs.binary import Array
 from recordgate.graphs.files import add
 from recordgate.graphs.partition import Partition, Type
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
 # `partition_graph` adds this feature when a machine has several trainers.
 _ADDED_BY_DGL = "trainer_id"

@@ -9,8 +9,8 @@ from typing import IO, Any
 
 from recordgate import storage
 from recordgate.errors import RecordgateError
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import quote
 
 # Arrays are read about this many bytes at a time. A task holds a few such slabs.

@@ -10,8 +10,8 @@ from recordgate.graphs.join import Join, groups, send_found
 from recordgate.graphs.layout import Layout
 from recordgate.graphs.structure import read_ends
 from recordgate.jobs import Output, Progress
-from recordgate.report.model import Sample
 from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import Sample
 
 
 def owned_ids(join: Join, part: int, original_ids: Array) -> Iterator[Output]:

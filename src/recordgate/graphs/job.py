@@ -13,15 +13,16 @@ from recordgate.graphs.files import Damaged, File, local
 from recordgate.graphs.layout import Layout, PartFiles, read_layout
 from recordgate.graphs.original import read_original
 from recordgate.graphs.partition import Partition, PartitionCheck
-from recordgate.jobs import Job, Output, Send
+from recordgate.jobs import Output, ReportJob, Send
 from recordgate.report.model import Report
+from recordgate.report.parts import Totals
 from recordgate.report.tally import Tally
 from recordgate.report.words import quote
 
 _NO_ORIGINAL = "feature values and edges were not compared with the original; give --original"
 
 
-class VerifyGraph(Job):
+class VerifyGraph(ReportJob):
     # The expected side is sent first, so that a block need not hold rows while it waits for it.
     stages = ("check_partition", "reconcile", "send_expected", "send_found", join.STAGE)
 
@@ -62,7 +63,7 @@ class VerifyGraph(Job):
         yield tally
 
     def _plan(self, tally: Tally) -> Iterator[Output]:
-        tally.counts["files"] += 1
+        tally[Totals].files += 1
         layout, files = read_layout(self._config, tally)
         for number, part_files in files.items():
             yield Send("check_partition", number, (layout, part_files))
@@ -70,7 +71,7 @@ class VerifyGraph(Job):
         if self._original is None:
             tally.notes.add(_NO_ORIGINAL)
         else:
-            tally.counts["files"] += 1
+            tally[Totals].files += 1
             try:
                 original = read_original(self._original, layout, tally)
             except Damaged as damage:
@@ -78,7 +79,7 @@ class VerifyGraph(Job):
                 tally.notes.add(SKIPPED)
         yield Send("reconcile", 0, (layout, original))
         if self._assignments and self._assignments.exists():
-            tally.counts["files"] += 1
+            tally[Totals].files += 1
             try:
                 check_assignment_metadata(self._assignments, layout)
             except Damaged as damage:

@@ -17,8 +17,8 @@ import numpy as np
 from recordgate.graphs.binary import Values, in_numpy
 from recordgate.graphs.files import MAX_ITEMS, add, slab_rows
 from recordgate.jobs import Output, Progress, Send
-from recordgate.report.model import Sample
 from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import Sample
 
 STAGE = "compare"
 MESSAGE_BYTES = 16 << 10

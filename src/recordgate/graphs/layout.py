@@ -11,8 +11,8 @@ import numpy as np
 from recordgate.errors import RecordgateError
 from recordgate.graphs.binary import Values
 from recordgate.graphs.files import MAX_ITEMS, Damaged, File, add, is_count
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing, plural, quote
 
 DEFAULT_TYPE = {"node": "_N", "edge": "_N:_E:_N"}

@@ -6,8 +6,8 @@ from typing import Any
 from recordgate.errors import RecordgateError
 from recordgate.graphs.files import Damaged, File, add, is_count
 from recordgate.graphs.layout import IdMap, Layout
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import quote
 
 _FORMATS = ("numpy", "parquet", "csv")

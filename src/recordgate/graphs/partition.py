@@ -11,8 +11,9 @@ from recordgate.graphs.layout import DEFAULT_TYPE, IdMap, Layout, PartFiles
 from recordgate.graphs.structure import read_ends
 from recordgate.jobs import Progress
 from recordgate.report.codes import WARNING
-from recordgate.report.model import Sample
+from recordgate.report.parts import Totals
 from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import plural, quote
 
 # DGL's source lists int16 for a node's _TYPE, but the edges' entry has the same key and wins.
@@ -44,11 +45,11 @@ class PartitionCheck:
         self.partition = Partition(number, files)
 
     def run(self, formats: tuple[str, ...] | None) -> Iterator[Progress]:
-        self.tally.counts["records"] += 1
+        self.tally[Totals].records += 1
         try:
             if file := self._files.graph:
                 yield Progress(expected=file.size())
-                self.tally.counts["files"] += 1
+                self.tally[Totals].files += 1
                 yield from self._graph(file, formats)
                 yield Progress(done=file.size())
         except Damaged as damage:
@@ -235,7 +236,7 @@ class PartitionCheck:
             yield Progress()
 
     def _tensors(self, file: File) -> dict[str, Array]:
-        self.tally.counts["files"] += file.exists()
+        self.tally[Totals].files += file.exists()
         return read_tensors(file)
 
     def _has_owned_rows(self, label: str, array: Array, ids: IdMap, name: str) -> bool:

@@ -1,14 +1,16 @@
 """A job is a chain of plain functions with a shuffle between them.
 
-The local thread pool and the Beam transforms only arrange these calls, so both give one report.
+The local thread pool and the Beam transforms only arrange these calls, so both give one result.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
+
+Result = TypeVar("Result")
 
 
 class Send(NamedTuple):
@@ -35,8 +37,8 @@ class Progress(NamedTuple):
 Output = Tally | Send | Progress
 
 
-class Job(ABC):
-    """A picklable description of a check. Its methods keep no state between calls."""
+class Job(ABC, Generic[Result]):
+    """A picklable description of some work. Its methods keep no state between calls."""
 
     # The names, in order, of methods of the form `(key, values) -> Iterator[Output]`.
     stages: tuple[str, ...]
@@ -46,9 +48,26 @@ class Job(ABC):
         """Finds the inputs and sends them to the stages."""
 
     @abstractmethod
-    def finish(self, tally: Tally) -> Report:
-        """Turns the merge of every tally yielded into the report."""
+    def finish(self, tally: Tally) -> Result:
+        """Turns the merge of every tally yielded into the result."""
+
+    @abstractmethod
+    def pack(self, result: Result) -> str:
+        """The result as text, in which form a Beam worker hands it to the driver."""
+
+    @abstractmethod
+    def unpack(self, text: str) -> Result: ...
 
     def run_stage(self, stage: str, key: int, values: Iterable[Any]) -> Iterator[Output]:
         outputs: Iterator[Output] = getattr(self, stage)(key, values)
         return outputs
+
+
+class ReportJob(Job[Report]):
+    def pack(self, result: Report) -> str:
+        from recordgate.report.json_format import to_json
+
+        return to_json(result, previews=True)
+
+    def unpack(self, text: str) -> Report:
+        return Report.from_json(text)

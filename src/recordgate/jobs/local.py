@@ -12,7 +12,6 @@ from typing import TypeVar
 from recordgate.jobs import Job, Output, Progress, Send
 from recordgate.jobs.spill import Shuffle
 from recordgate.limits import positive
-from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 
 Item = TypeVar("Item")
@@ -74,7 +73,7 @@ def for_each(
             stop.set()
 
 
-def run_local(job: Job, jobs: int | None = None) -> Report:
+def run_local(job: Job[Result], jobs: int | None = None) -> Result:
     progress = listener.get()
     total = Tally()
     shuffles = {stage: Shuffle() for stage in job.stages}

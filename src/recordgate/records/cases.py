@@ -1,12 +1,17 @@
-"""Turns what a join knows, hashes and locations, into samples with a file, an offset and an id.
+"""Gives a join's findings their samples.
 
-A join's buckets each offer their first few cases. `select` keeps the first of them all, a second
-pass describes just those records, and `add_samples` words them when the tallies have merged.
+A join sees only hashes and locations, so it knows that record 12 of shard 3 repeats an id, but not
+the id or the byte offset. Each such record is a case. To report the first few:
+
+1. `offer`: each bucket of the join counts its cases, and sends on its first few.
+2. `select`: one call keeps the first few of all buckets, and asks their shards for those records.
+3. `SecondPass`: each of those shards is read again, as far as the last record asked for.
+4. `add_findings`: at the end of the job, the counts and the records are put together.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,11 +19,12 @@ from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, Send
 from recordgate.records import wording
-from recordgate.records.planning import split_names
-from recordgate.records.shard import Shard
+from recordgate.records.planning import SplitNames
+from recordgate.records.shard import Numbered
 from recordgate.report import words
-from recordgate.report.model import Sample
+from recordgate.report.parts import Part
 from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import Sample
 
 if TYPE_CHECKING:
     from recordgate._native import _Case, _Cases
@@ -37,11 +43,18 @@ class Wanted(NamedTuple):
     position: int = 0
 
 
+@dataclass
+class _Joined(Part):
+    counts: Counter[tuple[Topic, int]] = field(default_factory=Counter)  # With the split's number.
+    chosen: dict[Topic, list["_Case"]] = field(default_factory=dict)
+    described: dict[Wanted, Sample] = field(default_factory=dict)
+
+
 def offer(topic: Topic, cases: "_Cases") -> Iterator[Output]:
-    count, first = cases
-    if count:
+    counts, first = cases
+    if counts:
         tally = Tally()
-        tally.add(topic.code, topic.feature, count=count)
+        tally[_Joined].counts.update({(topic, split): count for split, count in counts.items()})
         yield tally
         yield Send("select", 0, (topic, first))
 
@@ -60,7 +73,7 @@ def select(
     for topic, cases in offers:
         chosen[topic] = sorted([*chosen[topic], *cases], key=lambda c: (c[0], c[4]))[:MAX_SAMPLES]
     tally = Tally()
-    tally.kept["cases"] = dict(chosen)
+    tally[_Joined].chosen.update(chosen)
     yield tally
     for wanted in {w for t, cases in chosen.items() for case in cases for w in _wanted(t, case)}:
         yield Send(stage, wanted.location >> bits, wanted)
@@ -72,13 +85,13 @@ class SecondPass:
     def __init__(self, id: Sequence[str]) -> None:
         self.tally = Tally()
         self._id = id
-        self._shards: list[Shard] = []
+        self._shards: list[Numbered] = []
         self._wanted: list[Wanted] = []
 
     def sort_out(self, values: Iterable[Any]) -> Iterator[bytes]:
         """Keeps the shard and what is wanted, and passes on the rest."""
         for value in values:
-            if isinstance(value, Shard):
+            if isinstance(value, Numbered):
                 self._shards.append(value)
             elif isinstance(value, Wanted):
                 self._wanted.append(value)
@@ -87,7 +100,7 @@ class SecondPass:
         self._wanted.sort(key=lambda wanted: -wanted.location)
 
     @property
-    def shard(self) -> Shard:
+    def numbered(self) -> Numbered:
         if len(self._shards) != 1:
             raise RecordgateError("two batches of records drew the same random number; run again")
         return self._shards[0]
@@ -97,25 +110,25 @@ class SecondPass:
         return not self._wanted
 
     def add(self, batch: _native.Batch) -> None:
-        shard = self.shard
+        shard, described = self.numbered.shard, self.tally[_Joined].described
         while self._wanted and len(batch):
             wanted = self._wanted[-1]
-            index = shard.index_of(wanted.location)
+            index = self.numbered.index_of(wanted.location)
             if index > batch.index(len(batch) - 1):
                 return
             for position in islice((i for i in range(len(batch)) if batch.index(i) == index), 1):
                 [place] = batch.places(self._id, [position])
                 quoted = _quote(batch, position, wanted) if wanted.feature is not None else ""
-                self.tally.kept[wanted] = wording.at(place, shard.name, shard.side, quoted)
-            if self._wanted.pop() not in self.tally.kept:
+                described[wanted] = wording.at(place, shard.name, shard.side, quoted)
+            if self._wanted.pop() not in described:
                 raise self.changed()
 
     def changed(self) -> RecordgateError:
-        return RecordgateError(f"{self.shard.path} changed while it was being read")
+        return RecordgateError(f"{self.numbered.shard.file.path} changed while it was being read")
 
 
 def _quote(batch: _native.Batch, position: int, wanted: Wanted) -> str:
-    features = _native.decode(batch.format, batch.payload(position))
+    features = _native.decode(batch.parser, batch.payload(position))
     assert isinstance(features, list)
     [values] = (
         lists[0][1]
@@ -145,11 +158,15 @@ _DETAILS: dict[str, _Describe] = {
 }
 
 
-def add_samples(tally: Tally) -> None:
-    splits = split_names(tally)
-    for topic, cases in tally.kept.get("cases", {}).items():
+def add_findings(tally: Tally) -> None:
+    splits, joined = tally[SplitNames].by_number, tally[_Joined]
+    for (topic, number), count in joined.counts.items():
+        in_split = Tally(splits[number])
+        in_split.add(topic.code, topic.feature, count=count)
+        tally.merge([in_split])
+    for topic, cases in joined.chosen.items():
         for case in cases:
-            this, other = (tally.kept[wanted] for wanted in _wanted(topic, case))
+            this, other = (joined.described[wanted] for wanted in _wanted(topic, case))
             detail = _DETAILS[topic.code](this, other, *(_split(splits[n]) for n in case[2:4]))
             control = replace(other, side=None) if topic.code == "split-changed" else None
             tally.add(

@@ -4,7 +4,8 @@ import zlib
 from array import array
 
 from recordgate.errors import RecordgateError
-from recordgate.records.discovery import File, Listing
+from recordgate.records.discovery import Listing
+from recordgate.records.shard import File
 
 
 def _mark(file: File) -> int:

@@ -1,13 +1,15 @@
 """How shards are compressed. A trainer must be told, and is told once for all of a split."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from recordgate.records.shard import Shard
 from recordgate.records.shard_names import NUMBERED
 from recordgate.records.stream import promised_compression
-from recordgate.report.model import Sample
+from recordgate.report.parts import NamedCounts, Part
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing, plural
 
 _NAMES = {"none": "uncompressed", "gzip": "gzip", "zlib": "zlib"}
@@ -21,25 +23,30 @@ class _Group(NamedTuple):
     belied: bool  # The names say otherwise.
 
 
+@dataclass
+class _Compressions(Part):
+    shards: NamedCounts[_Group] = field(default_factory=NamedCounts)
+
+
 def count(tally: Tally, shard: Shard, compression: str) -> None:
-    name = shard.name or ""
-    numbered = shard.split is None and NUMBERED.fullmatch(name)
+    name = shard.file.name
+    numbered = shard.file.split is None and NUMBERED.fullmatch(name)
     stem = numbered[1] if numbered else ""
     belied = promised_compression(name) != compression
-    topic = "compression", _Group(shard.side, shard.split, stem, compression, belied)
-    tally.counts[topic] += 1
-    tally.mention(topic, name)
+    group = _Group(shard.side, shard.file.split, stem, compression, belied)
+    tally[_Compressions].shards.add(group, name)
 
 
 def conclude(tally: Tally, side: str | None) -> None:
-    groups = {g: n for g, n in tally.counted("compression").items() if g.side == side}
+    shards = tally[_Compressions].shards
+    groups = {g: n for g, n in shards.counts.items() if g.side == side}
     read_together, alike = defaultdict(list), defaultdict(list)
     for group in groups:
         read_together[group.split, group.stem].append(group)
         alike[group.compression, group.belied].append(group)
 
     def names(members: list[_Group]) -> list[str]:
-        return sorted(name for group in members for name in tally.mentions["compression", group])
+        return sorted(name for group in members for name in shards.names[group])
 
     for (split, _), members in read_together.items():
         kinds = {group.compression for group in members}

@@ -5,9 +5,12 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from recordgate.report.words import quote
+
 FILE = "dataset_info.json"
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 _FORMAT = "tfrecord"
+_OTHER_FORMATS = ("array_record", "parquet", "riegeli")
 
 
 class Listed(NamedTuple):
@@ -20,11 +23,14 @@ def listed_shards(text: str) -> list[Listed]:
     """Empty for another tool's file, or another format's. Raises ValueError if it is malformed."""
     try:
         document = json.loads(text)
-        return [shard for split in _splits(document) for shard in _shards(document, split)]
+        shards = [shard for split in _splits(document) for shard in _shards(document, split)]
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not JSON: {error.msg} at line {error.lineno}") from error
     except (TypeError, ValueError, KeyError, AttributeError, RecursionError) as error:
         raise ValueError("its splits are not as TFDS writes them") from error
+    if not shards and _has_splits(document) and _format(document) not in (_FORMAT, *_OTHER_FORMATS):
+        raise ValueError(f"TFDS has no file format {quote(_format(document))}")
+    return shards
 
 
 def is_companion(name: str) -> bool:
@@ -61,12 +67,17 @@ def _field(message: dict[str, Any], name: str) -> Any:
     return message.get(_key(message, name))
 
 
-def _splits(document: Any) -> list[Any]:
+def _has_splits(document: Any) -> bool:
     # Hugging Face writes a file of this name too, whose splits are not a list.
-    if not isinstance(document, dict) or not isinstance(document.get("splits"), list):
-        return []
-    splits: list[Any] = document["splits"]
-    return splits if (_field(document, "file_format") or _FORMAT).lower() == _FORMAT else []
+    return isinstance(document, dict) and isinstance(document.get("splits"), list)
+
+
+def _format(document: dict[str, Any]) -> str:
+    return str.lower(_field(document, "file_format") or _FORMAT)
+
+
+def _splits(document: Any) -> list[Any]:
+    return document["splits"] if _has_splits(document) and _format(document) == _FORMAT else []
 
 
 def _shards(document: dict[str, Any], split: dict[str, Any]) -> Iterator[Listed]:

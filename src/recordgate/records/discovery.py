@@ -8,24 +8,15 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from recordgate import _native, storage
+from recordgate import storage
 from recordgate.errors import RecordgateError
-from recordgate.records import dataset_info, shard_names, stream
-from recordgate.records.shard import Reading
+from recordgate.records import containers, dataset_info, shard_names, stream
+from recordgate.records.shard import File, Reading
 from recordgate.records.splits import Split, splits_of
 from recordgate.storage.globs import Glob, is_glob
 from recordgate.storage.stats import SPECIAL, UNREACHABLE, Stat
 
 _MOST_OPENED = 100  # Of the files passed over.
-
-
-class File(NamedTuple):
-    name: str  # Relative to the dataset.
-    path: str
-    size: int
-    split: str | None = None
-    version: str = ""  # As in `Stat`.
-    listed_records: int | None = None  # How many a dataset_info.json says that it holds.
 
 
 class Info(NamedTuple):
@@ -182,10 +173,8 @@ class _Search:
     def _shards(self, listed: Collection[str]) -> list[str]:
         answers = {name: self._is_asked_for(name) for name in self.names}
         undecided = [name for name, answer in answers.items() if answer is None]
-        if rows := self.dataset.reading.rows:
-            usual = {name for name in undecided if rows.is_shard(shard_names.bare(name))}
-        else:
-            usual = shard_names.named_as_shards(undecided, self._holds_records)
+        find_shards = (self.dataset.reading.container or containers).find_shards
+        usual = find_shards(undecided, self._holds_records)
         return [name for name, asked in answers.items() if asked or name in usual or name in listed]
 
     def _splits(
@@ -212,7 +201,7 @@ class _Search:
         return aliases
 
     def _infos(self) -> Iterator[Info]:
-        if self.dataset.reading.rows:
+        if self.dataset.reading.container:
             return
         for name, stat in self.stats.items():
             folder, base = os.path.split(name)
@@ -232,10 +221,8 @@ class _Search:
         path, size = self._path(name), self.stats[name].size
         if size <= 0:
             return False
-        with suppress(RecordgateError, stream.Broken), stream.Source(path, size) as source:
-            head = source.read(1 << 12)
-            chunks = stream.chunks(source, head, stream.compression_of(head, path))
-            return _native.sniff(next(filter(None, chunks), b"")) is not None
+        with suppress(RecordgateError), stream.OpenFile(path, size) as file:
+            return containers.recognize(stream.Contents(file, 1 << 12)) is not None
         return False
 
 

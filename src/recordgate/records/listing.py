@@ -1,30 +1,34 @@
 """What the names of a dataset's files tell, before any is read."""
 
 import os
-import re
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import islice
+from dataclasses import dataclass, field
 
 from recordgate.records.changes import Snapshot
 from recordgate.records.discovery import Listing
-from recordgate.records.shard_names import NUMBERED
+from recordgate.records.numbering import check_numbering
 from recordgate.report import words
-from recordgate.report.model import Sample
-from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.parts import NamedCounts, Part, Totals
+from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
-_HASH = re.compile(r"[0-9a-f]{16,}")  # Some writers end each shard's name with one of its own.
+
+@dataclass
+class Listings(Part):
+    """By side."""
+
+    snapshots: dict[str | None, Snapshot] = field(default_factory=dict)
+    passed_over: NamedCounts[str | None] = field(default_factory=NamedCounts)
 
 
 def tally_listing(listing: Listing, side: str | None) -> Tally:
     """Counts the files, and finds the shards that are missing and what else looks amiss."""
     tally = Tally()
-    tally.kept["snapshot", side] = Snapshot(listing)
-    tally.counts["files"] = len(listing.files)
-    tally.counts["passed_over"] = tally.counts["passed_over", side] = len(listing.passed_over)
-    tally.mention(("passed_over", side), *listing.passed_over)
+    tally[Totals].files, tally[Totals].passed_over = len(listing.files), len(listing.passed_over)
+    tally[Listings].snapshots[side] = Snapshot(listing)
+    tally[Listings].passed_over.add(side, *listing.passed_over)
     if not listing.single:
-        _add_numbering_gaps(tally, listing, side)
+        check_numbering(tally, (f for f in listing.files if f.listed_records is None), side)
     _add_infos(tally, listing, side)
     splits = {file.split for file in listing.files}
     # A split with no shard is `empty-split`, and a dataset with none is `empty-dataset`.
@@ -72,7 +76,7 @@ def _add_infos(tally: Tally, listing: Listing, side: str | None) -> None:
         beside = by_folder[os.path.dirname(info.name)]
         if info.fault:
             tally.add("bad-metadata", None, Sample(info.name, detail=info.fault, side=side))
-        elif info.shards and not beside and names.isdisjoint(info.shards):
+        elif info.shards and not names:  # That is `empty-dataset`.
             tally.notes.add(f"None of the shards that {info.name} lists is there.")
         elif info.shards:
             for name in info.shards.keys() - names:
@@ -83,30 +87,3 @@ def _add_infos(tally: Tally, listing: Listing, side: str | None) -> None:
                     f"{info.name} does not list these shards, so TFDS would not read them: "
                     f"{words.listing(unlisted)}."
                 )
-
-
-def _numbered_sets(names: Iterable[str]) -> Iterable[list[re.Match[str]]]:
-    sets = defaultdict(list)
-    for match in filter(None, map(NUMBERED.fullmatch, names)):
-        start, _, joint, total, rest = match.groups()
-        sets[start, joint, int(total), _HASH.sub("*", rest.removesuffix(".gz"))].append(match)
-    return sets.values()
-
-
-def _add_numbering_gaps(tally: Tally, listing: Listing, side: str | None) -> None:
-    unlisted = (file.name for file in listing.files if file.listed_records is None)
-    for matches in _numbered_sets(unlisted):
-        start, _, joint, of, rest = matches[0].groups()
-        total, present = int(of), {int(match[2]) for match in matches}
-        if len(of) < 5 and min(present) > total:  # Such as 2026_of_12, which numbers nothing.
-            continue
-        first = int(total in present and 0 not in present)  # Some writers count from 1.
-        expected = range(first, first + total)
-        if count := total - sum(number in expected for number in present):
-            there = f"only {matches[0][0]} is" if total - count <= 1 else f"{total - count:,} are"
-            detail = f"its numbering promises {total:,} shards, and {there} there"
-            width = min(len(match[2]) for match in matches)
-            gaps = islice((number for number in expected if number not in present), MAX_SAMPLES)
-            names = (f"{start}{n:0{width}}{joint}{of}{_HASH.sub('*', rest)}" for n in gaps)
-            samples = (Sample(name, detail=detail, side=side) for name in names)
-            tally.add("missing-shard", None, *samples, count=count)

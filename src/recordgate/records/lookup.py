@@ -11,7 +11,7 @@ from recordgate.records.discovery import Dataset
 from recordgate.records.planning import to_shards
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Span
-from recordgate.report.model import Sample
+from recordgate.report.values import Sample
 from recordgate.report.words import as_text
 
 _VALUES_A_RUN = 1 << 14
@@ -62,8 +62,8 @@ def find(
 
 
 def _found(at: Sample, view: _native.RecordView) -> Found:
-    if view.fault:
-        return Found(replace(at, detail=wording.detail(view.fault[0], view.fault[1:])))
+    if view.error:
+        return Found(replace(at, detail=wording.detail(view.error[0], view.error[1:])))
     return Found(at, view)
 
 

@@ -1,19 +1,30 @@
 """From a dataset to its shards, and what every job over datasets has in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any
 
 from recordgate import _native
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Job, Output, Send
+from recordgate.jobs import Output, ReportJob, Send
 from recordgate.records import compressions, spans
+from recordgate.records.containers.base import Container
+from recordgate.records.containers.framed import TFRECORD
 from recordgate.records.discovery import Dataset, Listing
-from recordgate.records.reader import Reader
-from recordgate.records.shard import FILE_INDEX_BITS, MEMORY_INDEX_BITS, Shard, Stored
-from recordgate.report.model import Sample
+from recordgate.records.listing import Listings
+from recordgate.records.reader import Reader, RecordCounts
+from recordgate.records.shard import (
+    FILE_INDEX_BITS,
+    MEMORY_INDEX_BITS,
+    FeatureLayout,
+    Numbered,
+    Shard,
+)
+from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing, of_side
 
 ROWS_A_FLUSH = 1 << 17  # How many key rows a scan holds before it sends them on.
@@ -33,61 +44,63 @@ def split_numbers(*listings: Listing) -> dict[str | None, int]:
     return {None: 0} | {name: n for n, name in enumerate(sorted(filter(None, names)), 1)}
 
 
-def to_shards(
+def to_shards(dataset: Dataset, found: Listing, side: str | None = None) -> list[Shard]:
+    shards = [Shard(file, dataset.reading, side) for file in found.files]
+    if dataset.reading.container:
+        return shards
+    container, first_record = _survey(shards)
+    reading = replace(dataset.reading, container=container, first_record=first_record)
+    return [replace(shard, reading=reading) for shard in shards]
+
+
+def to_numbered(
     dataset: Dataset,
     found: Listing,
     *,
     side: str | None = None,
     others: Sequence[Listing] = (),
     range_bytes: int | None = None,
-) -> list[Shard]:
+) -> list[Numbered]:
     """Numbers the files in order, leaving room for their spans and for the other side's."""
-    numbers = split_numbers(found, *others)
-    template = Shard(None, side=side, reading=dataset.reading, buckets=bucket_count(found, *others))
-    shards, number = [], int(side == "candidate")
-    for file in found.files:
-        shard = replace(template, name=file.name, path=file.path, size=file.size, split=file.split)
-        shard = replace(shard, listed_records=file.listed_records)
-        shards.append(replace(shard, number=number, split_number=numbers[file.split]))
-        number += 2 * spans.range_count(file.size, range_bytes)
-    if number > 2 * _MOST_SHARDS:
+    steps = (2 * spans.range_count(file.size, range_bytes) for file in found.files)
+    numbers = list(accumulate(steps, initial=int(side == "candidate")))
+    if numbers[-1] > 2 * _MOST_SHARDS:
         raise RecordgateError(
             f"{dataset.location} has more than {_MOST_SHARDS:,} shards, the limit"
         )
-    kind, first_record = _survey(shards)
-    if kind == "EXAMPLE":
-        return shards
-    return [replace(shard, format=kind, first_record=first_record) for shard in shards]
+    splits, buckets = split_numbers(found, *others), bucket_count(found, *others)
+    return [
+        Numbered(shard, number, splits[shard.file.split], buckets)
+        for shard, number in zip(to_shards(dataset, found, side), numbers, strict=False)
+    ]
 
 
-def _survey(shards: Sequence[Shard]) -> tuple[str, tuple[Stored, ...]]:
-    """The format of the first shard that has one, and for RecordIO the first record's layout."""
-    kind = None
+def _survey(shards: Sequence[Shard]) -> tuple[Container, tuple[FeatureLayout, ...]]:
+    """The container of the first shard that shows one and, if it matters, the first record."""
+    container = None
     for shard in shards:
-        if shard.reading.rows:
-            return "ROW", ()
-        reader = Reader(replace(shard, format=kind or shard.format))
-        for batch in reader if shard.size else ():
-            kind = kind or (reader.format and reader.format.name)
-            if kind == "EXAMPLE":
-                return kind, ()
-            if batch.format != _native.Format.RECORDIO:
+        reader = Reader(shard.read_with(container=container or TFRECORD))
+        for batch in reader if shard.file.size else ():
+            container = container or reader.recognized
+            if container and not container.first_record_is_schema:
+                return container, ()
+            if container != reader.container:
                 break
             for position in range(len(batch)):
                 view = _native.RecordView(batch, position)
-                if not view.fault:
-                    return "RECORDIO", tuple(_stored(view))
-    return kind or "EXAMPLE", ()
+                if not view.error:
+                    return reader.container, tuple(_layouts(view))
+    return container or TFRECORD, ()
 
 
-def _stored(view: _native.RecordView) -> Iterator[Stored]:
+def _layouts(view: _native.RecordView) -> Iterator[FeatureLayout]:
     for number, (name, _, _, shape, sparse) in enumerate(view.features()):
         values = view.values(number)
-        yield Stored(name, values.type, values.count, tuple(shape or ()), sparse)
+        yield FeatureLayout(name, values.type, values.count, tuple(shape or ()), sparse)
 
 
 @dataclass(frozen=True, kw_only=True)
-class DatasetJob(Job):
+class DatasetJob(ReportJob):
     """A job whose plan passes each shard to `send`, which splits the large ones."""
 
     range_bytes: int | None = None  # Uncompressed shards larger than this are split.
@@ -98,7 +111,7 @@ class DatasetJob(Job):
     def own_stages(self) -> tuple[str, ...]: ...
 
     @abstractmethod
-    def dispatch(self, shard: Shard) -> Iterator[Output]:
+    def dispatch(self, numbered: Numbered) -> Iterator[Output]:
         """Sends a shard, or a span of one, to the job's own stages."""
 
     @property
@@ -109,51 +122,69 @@ class DatasetJob(Job):
     def index_bits(self) -> int:
         return MEMORY_INDEX_BITS if self.in_memory else FILE_INDEX_BITS
 
-    def send(self, shard: Shard) -> Iterator[Output]:
-        ranges = spans.range_count(shard.size, self.range_bytes)
-        if ranges == 1 or shard.reading.rows:
-            yield from self.dispatch(shard)
+    def send(self, numbered: Numbered) -> Iterator[Output]:
+        ranges = spans.range_count(numbered.shard.file.size, self.range_bytes)
+        if ranges == 1 or not numbered.shard.container.framing:
+            yield from self.dispatch(numbered)
             return
         for position in range(ranges):
-            yield Send("probe", shard.number + 2 * position, (shard, position))
+            yield Send("probe", numbered.number + 2 * position, (numbered, position))
 
-    def probe(self, key: int, values: Iterable[tuple[Shard, int]]) -> Iterator[Output]:
+    def probe(self, key: int, values: Iterable[tuple[Numbered, int]]) -> Iterator[Output]:
         assert self.range_bytes
-        [(shard, position)] = values
-        if spans.is_plain(shard):
+        [(numbered, position)] = values
+        if spans.is_plain(numbered.shard):
             start = position * self.range_bytes
-            found = spans.probe(shard, start, start + self.range_bytes, search=position > 0)
-            yield Send("stitch", shard.number, (shard, position, found))
+            found = spans.probe(
+                numbered.shard, start, start + self.range_bytes, search=position > 0
+            )
+            yield Send("stitch", numbered.number, (numbered, position, found))
         elif position == 0:
-            yield from self.dispatch(shard)
+            yield from self.dispatch(numbered)
 
     def stitch(self, key: int, values: Iterable[Any]) -> Iterator[Output]:
         assert self.range_bytes
         probed = list(values)
-        probes = {position: found for _, position, found in probed}
-        for span in spans.stitch(probed[0][0], probes, self.range_bytes, step=2):
-            yield from self.dispatch(span)
+        whole, probes = probed[0][0], {position: found for _, position, found in probed}
+        for position, shard in spans.stitch(whole.shard, probes, self.range_bytes):
+            yield from self.dispatch(whole._replace(shard=shard, number=key + 2 * position))
+
+
+def to_join(
+    deal: Callable[[bytes, int, int, int], list[tuple[int, bytes]]], rows: bytes, numbered: Numbered
+) -> Iterator[Send]:
+    """Gives a shard's rows their locations, and sends each to its bucket of the stage "join"."""
+    for piece in deal(rows, numbered.first_location, numbered.split_number, numbered.buckets):
+        yield Send("join", *piece)
+
+
+@dataclass
+class SplitNames(Part):
+    """Joins know a split by its number. This lets the end of the job name it."""
+
+    by_number: dict[int, str | None] = field(default_factory=dict)
+
+
+def split_name_of(numbered: Numbered) -> Tally:
+    tally = Tally()
+    tally[SplitNames].by_number[numbered.split_number] = numbered.shard.file.split
+    return tally
 
 
 def split_records(tally: Tally, side: str | None) -> dict[str, int]:
-    counted = tally.counted("in_split")
-    return dict(sorted((s, n) for (of, s, _), n in counted.items() if of == side and s is not None))
-
-
-def split_names(tally: Tally) -> dict[int, str | None]:
-    return {number: split for _, split, number in tally.counted("in_split")}
+    counts = tally[RecordCounts].of_splits(side)
+    return dict(sorted((split, count) for split, count in counts.items() if split is not None))
 
 
 def conclude_reading(tally: Tally, side: str | None, required_splits: Sequence[str] = ()) -> None:
     """Adds what can be said of one dataset only once all its shards are read."""
-    if snapshot := tally.kept.get(("snapshot", side)):
+    if snapshot := tally[Listings].snapshots.get(side):
         snapshot.require_unchanged()
         required_splits = [*required_splits, *(split for split, _ in snapshot.dataset.exact)]
-    if not tally.counts["frames", side]:
+    if side not in tally[RecordCounts].sides_with_data:
         detail = "no records were found"
-        if passed_over := tally.counts["passed_over", side]:
-            names = listing(tally.mentions["passed_over", side], passed_over)
-            detail += f"; passed over {names}"
+        if tally[Listings].passed_over.counts[side]:
+            detail += f"; passed over {tally[Listings].passed_over.listing(side)}"
         tally.add("empty-dataset", None, Sample(detail=detail, side=side))
     splits = split_records(tally, side)
     for split in sorted(set(required_splits)):

@@ -1,47 +1,56 @@
-"""The unit of work: a file, a run of records in one, or records held in memory."""
+"""A shard is what one worker reads in one go: a file, part of one, or records held in memory.
+
+It says nothing of the dataset's other files, so neither does what is found in it. `Numbered` adds
+its place among them.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from recordgate import _native
 from recordgate.limits import MAX_RECORD_BYTES
-from recordgate.report.model import Sample
-from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
 if TYPE_CHECKING:
-    from recordgate.contract.model import Contract
-    from recordgate.records.stream import Source
+    from recordgate.records.containers.base import Container
 
-# A location is a shard's number above a record's index. Files take the first; records in memory
-# come in small shards with random numbers, and take the second.
+# A record's location is one 64-bit number: its shard's number, then this many bits of its index.
 FILE_INDEX_BITS = 40
-MEMORY_INDEX_BITS = 10
+MEMORY_INDEX_BITS = 10  # Shards in memory are small, and need the other bits for a random number.
 NO_END = (1 << 64) - 1
 
 
-class RowFormat(Protocol):
-    """A format that is parsed in Python. It must pickle."""
+class File(NamedTuple):
+    """Which bytes a shard is, and what the dataset says of them."""
 
-    def contract(self) -> Contract:
-        """The contract that the format's own configuration implies."""
+    name: str  # Relative to the dataset. Empty for records that come from no file.
+    path: str
+    size: int
+    split: str | None = None
+    version: str = ""  # Its modification time or ETag, as in `Stat`.
+    listed_records: int | None = None  # How many a dataset_info.json says that it holds.
 
-    def is_shard(self, name: str) -> bool:
-        """Whether a file in a folder holds rows, by its name in lower case and less `.gz`."""
 
-    def read(self, shard: Shard, source: Source, tally: Tally) -> Iterator[_native.Batch]:
-        """Yields batches in `Format.ROW`, and adds the rows that it leaves out to `tally`.
+class FeatureLayout(NamedTuple):
+    """How a record stores one feature."""
 
-        Indexes ascend, and `tally.counts["frames"]` ends as one more than the last row's.
-        """
+    name: str
+    type: str
+    length: int
+    shape: tuple[int, ...]
+    sparse: bool
 
 
 @dataclass(frozen=True)
 class Reading:
+    """How the files of a dataset are read."""
+
     max_record_bytes: int = MAX_RECORD_BYTES
-    rows: RowFormat | None = None
+    container: Container | None = None  # A flag names it, or else `to_shards` finds it.
+    first_record: tuple[FeatureLayout, ...] = ()  # Where the container takes that for its schema.
+    logical: bool = False  # Whether a diff fingerprints logical values instead of stored ones.
+    gapless: bool = False  # Whether rows are indexed without counting blank lines.
 
 
 class Span(NamedTuple):
@@ -53,46 +62,47 @@ class Span(NamedTuple):
     stop: int = NO_END
 
 
-class Stored(NamedTuple):
-    """How a RecordIO dataset's first record stores one feature."""
-
-    name: str
-    type: str
-    length: int
-    shape: tuple[int, ...]
-    sparse: bool
-
-
 @dataclass(frozen=True)
 class Shard:
-    name: str | None
-    path: str = ""
-    size: int = 0
-    number: int = 0
-    split: str | None = None
-    split_number: int = 0  # 0 for no split.
-    listed_records: int | None = None  # How many the dataset's metadata says that the file holds.
-    side: str | None = None
-    reading: Reading = Reading()
-    format: str = "EXAMPLE"  # The dataset's, as a name in _native.Format.
-    first_record: tuple[Stored, ...] = ()
-    logical: bool = False  # Whether a diff fingerprints logical values instead of stored ones.
-    partners: int | None = None  # In a diff by position, shared with the other side's shard.
-    buckets: int = 1  # How many ways the keys are shuffled.
+    file: File
+    reading: Reading
+    side: str | None = None  # "control" or "candidate", in a diff.
     span: Span = Span()  # noqa: RUF009 (it is a tuple)
     memory: tuple[tuple[bytes, int, int], ...] | None = None  # Payloads, indexes and offsets.
 
     @property
-    def source(self) -> int:
-        """What to add to a record's index, modulo 2**64, to get its location."""
-        if self.memory is None:
-            return self.number << FILE_INDEX_BITS
-        return ((self.number << MEMORY_INDEX_BITS) - self.memory[0][1]) & NO_END
+    def name(self) -> str | None:
+        return self.file.name or None
 
-    def index_of(self, location: int) -> int:
-        return (location - self.source) & NO_END
+    @property
+    def container(self) -> Container:
+        assert self.reading.container
+        return self.reading.container
+
+    def read_with(self, **changes: Any) -> Shard:
+        return replace(self, reading=replace(self.reading, **changes))
 
     def sample(
         self, record: int | None = None, offset: int | None = None, detail: str = ""
     ) -> Sample:
         return Sample(self.name, record, offset, None, detail, self.side)
+
+
+class Numbered(NamedTuple):
+    """A shard with its place in a job, which joins need in order to name a record in few bytes."""
+
+    shard: Shard
+    number: int
+    split_number: int  # 0 for no split.
+    buckets: int  # How many ways the job shuffles its keys.
+    partners: int = 0  # In a diff by position, a number shared with the other side's shard.
+
+    @property
+    def first_location(self) -> int:
+        """What to add to a record's index, modulo 2**64, to get its location."""
+        if self.shard.memory is None:
+            return self.number << FILE_INDEX_BITS
+        return ((self.number << MEMORY_INDEX_BITS) - self.shard.memory[0][1]) & NO_END
+
+    def index_of(self, location: int) -> int:
+        return (location - self.first_location) & NO_END

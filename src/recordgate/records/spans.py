@@ -5,6 +5,7 @@ are then chained. A probe that started at a false header, such as a record insid
 not meet the one before it, and that range is probed again from the true frame.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,19 +25,19 @@ def range_count(size: int, range_bytes: int | None) -> int:
 
 
 def is_plain(shard: Shard) -> bool:
-    with stream.Source(shard.path, shard.size) as source:
-        found = _native.sniff(source.read(stream.HEADER))
-    return found is not None and found.name == shard.format
+    with stream.OpenFile(shard.file.path, shard.file.size) as file:
+        return _native.sniff(file.read(stream.HEADER)) == shard.container.framing
 
 
 def probe(shard: Shard, offset: int, stop: int, *, search: bool) -> Probe | None:
     """With `search`, `offset` is any byte, and None means that no frame starts before `stop`."""
-    kind = getattr(_native.Format, shard.format)
-    framer = _native.Framer(kind, shard.reading.max_record_bytes, offset, 0, search)
+    container, limit = shard.container, shard.reading.max_record_bytes
+    assert container.framing
+    framer = _native.Framer(container.framing, container.parser, limit, offset, 0, search)
     first = None if search else (offset, 0)
-    with stream.Source(shard.path, shard.size, offset) as source:
-        while first or source.position < 2 * stop - offset:
-            chunk = source.read(stream.CHUNK)
+    with stream.OpenFile(shard.file.path, shard.file.size, offset) as file:
+        while first or file.position < 2 * stop - offset:
+            chunk = file.read(stream.CHUNK)
             batch = framer.feed(chunk) if chunk else framer.finish()
             if len(batch):
                 first = first or (batch.offset(0), batch.index(0))
@@ -49,12 +50,11 @@ def probe(shard: Shard, offset: int, stop: int, *, search: bool) -> Probe | None
 
 
 def stitch(
-    shard: Shard, probes: dict[int, Probe | None], range_bytes: int, step: int
-) -> list[Shard]:
-    """The shard as spans, numbered `step` apart. `probes` has each range's, by its position."""
-    spans = []
+    shard: Shard, probes: dict[int, Probe | None], range_bytes: int
+) -> Iterator[tuple[int, Shard]]:
+    """The shard as spans, each with its range's position. `probes` has each range's."""
     offset = index = 0
-    for position in range(range_count(shard.size, range_bytes)):
+    for position in range(range_count(shard.file.size, range_bytes)):
         stop = (position + 1) * range_bytes
         if offset >= stop:  # One record covers the whole range.
             continue
@@ -63,8 +63,7 @@ def stitch(
             found = probe(shard, offset, stop, search=False)
         assert found is not None
         span = Span(offset, index, index, NO_END if found.end is None else index + found.frames)
-        spans.append(replace(shard, number=shard.number + position * step, span=span))
+        yield position, replace(shard, span=span)
         if found.end is None:
             break
         offset, index = found.end, index + found.frames
-    return spans

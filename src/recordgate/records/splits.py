@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import reduce
+from itertools import islice
 from operator import and_
 from typing import NamedTuple
 
@@ -19,37 +20,46 @@ class Split(NamedTuple):
     assumed: bool = False  # It is a sub-folder's name, and nothing says that it is a split.
 
 
+class _Clue(NamedTuple):
+    word: str
+    is_folder: bool
+
+
 def splits_of(names: Sequence[str]) -> list[Split]:
     """The splits of a dataset's shards, given their relative paths."""
     paths = [os.fsencode(name).decode("utf-8", "backslashreplace").split("/") for name in names]
-    clues = _without_shared([_clues(path) for path in paths])
+    clues = _without_shared(_without_crossing([_clues(path) for path in paths]))
     depth = _telling_depth([path for path, found in zip(paths, clues, strict=True) if not found])
     return [_split(path, found, depth) for path, found in zip(paths, clues, strict=True)]
 
 
-def _split(path: list[str], clues: list[str], depth: int) -> Split:
+def _split(path: list[str], clues: list[_Clue], depth: int) -> Split:
     folders = path[:-1]
     for folder in folders:
         if folder.startswith(_PREFIX) and folder != _PREFIX:
             return Split(folder.removeprefix(_PREFIX))
     if clues:
-        return Split(clues[0])
+        return Split(clues[0].word)
     return Split(folders[depth], assumed=True) if folders else Split(None)
 
 
-def _clues(path: list[str]) -> list[str]:
+def _clues(path: list[str]) -> list[_Clue]:
     """The splits that a path speaks of, the likeliest first."""
     *folders, base = path
-    in_folders = [folder.lower() for folder in folders if folder.lower() in _WORDS]
-    weak_folders = [folder.lower() for folder in folders if folder.lower() in _WEAK_WORDS]
+    in_folders = [_Clue(folder.lower(), True) for folder in folders if folder.lower() in _WORDS]
+    weak_folders = [
+        _Clue(folder.lower(), True) for folder in folders if folder.lower() in _WEAK_WORDS
+    ]
     # A dataset's name comes first and is joined by underscores: human_eval-train.tfrecord.
     fields = re.split(r"[-.]", base.lower())[::-1]
     alone = [field for field in fields if field in _WORDS + _WEAK_WORDS]
     joined = [
         word for field in fields if field not in alone for word in split_words_in(field)[::-1]
     ]
-    in_name = [word for group in (alone, joined) for word in sorted(group, key=_is_weak)]
-    if in_name and in_name[0] in _WORDS:
+    in_name = [
+        _Clue(word, False) for group in (alone, joined) for word in sorted(group, key=_is_weak)
+    ]
+    if in_name and in_name[0].word in _WORDS:
         return [*in_folders, *in_name, *weak_folders]
     return [*in_folders, *weak_folders, *in_name]
 
@@ -62,7 +72,16 @@ def split_words_in(text: str) -> list[str]:
     return [word for word in re.findall(r"[a-z]+", text.lower()) if word in _WORDS + _WEAK_WORDS]
 
 
-def _without_shared(clues: list[list[str]]) -> list[list[str]]:
+def _without_crossing(clues: list[list[_Clue]]) -> list[list[_Clue]]:
+    """A word in file names under both training/ and testing/ would join the two, so is no split."""
+    folders: dict[_Clue, set[_Clue]] = defaultdict(set)
+    for found in clues:
+        if found and not found[0].is_folder:
+            folders[found[0]].update(islice((clue for clue in found if clue.is_folder), 1))
+    return [[clue for clue in found if len(folders[clue]) < 2] or found for found in clues]
+
+
+def _without_shared(clues: list[list[_Clue]]) -> list[list[_Clue]]:
     """A word in every path, as in dev/train/ and dev/test/, is no split if each has another."""
     distinct = {tuple(found) for found in clues}
     if len(distinct) < 2:

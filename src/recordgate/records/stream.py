@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
 from types import TracebackType
 
 from isal import igzip_lib
@@ -37,8 +38,8 @@ class EmptyMember(bytes):
     detail = "a gzip member is empty, and TensorFlow stops there in silence, before the rest"
 
 
-class Source:
-    """An open file. It must have the size that was listed, so a cut read is never a cut file."""
+class OpenFile:
+    """It must have the size that was listed, so a cut read is never a cut file."""
 
     def __init__(self, path: str, size: int, offset: int = 0) -> None:
         self.path, self.size = path, size
@@ -46,7 +47,7 @@ class Source:
         self.file = storage.open_file(path)
         self.seek(offset)
 
-    def __enter__(self) -> "Source":
+    def __enter__(self) -> "OpenFile":
         return self
 
     def __exit__(
@@ -73,6 +74,38 @@ class Source:
         return data
 
 
+class Contents:
+    """A look at the start of an open file, and then one pass over all of it."""
+
+    def __init__(self, file: OpenFile, head_bytes: int = CHUNK) -> None:
+        self.file = file
+        is_partway = file.position > 0
+        self.head = file.read(head_bytes)  # As it is stored.
+        self.compression = "none" if is_partway else compression_of(self.head, file.path)
+        self._chunks = chunks(file, self.head, self.compression)
+        self._seen: list[bytes] = []
+        self._broken: Broken | None = None
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first bytes once inflated: HEADER or more, if there are so many."""
+        start = b""
+        try:
+            while len(start) < HEADER and (chunk := next(self._chunks, None)) is not None:
+                self._seen.append(chunk)
+                start += chunk
+        except Broken as error:
+            self._broken = error
+        return start
+
+    def chunks(self) -> Iterator[bytes]:
+        """The inflated bytes from the start. Raises Broken."""
+        yield from self._seen
+        if self._broken:
+            raise self._broken
+        yield from self._chunks
+
+
 def promised_compression(name: str) -> str:
     return _ENDINGS.get(os.path.splitext(name)[1].lower(), "none")
 
@@ -90,16 +123,16 @@ def compression_of(head: bytes, path: str) -> str:
     return "zlib" if zlib_header and head[4:8] != bytes(4) else "none"
 
 
-def chunks(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
-    """The uncompressed stream. `head` is what has been read of the source. Raises Broken."""
+def chunks(file: OpenFile, head: bytes, compression: str) -> Iterator[bytes]:
+    """The uncompressed stream. `head` is what has been read of the file. Raises Broken."""
     if compression == "none":
         while head:
             yield head
-            head = source.read(CHUNK)
+            head = file.read(CHUNK)
         return
     small = bytearray()  # A stream may have a member for each record.
     try:
-        for chunk in _inflate(source, head, compression):
+        for chunk in _inflate(file, head, compression):
             if isinstance(chunk, EmptyMember):
                 yield from (bytes(small), chunk)
                 small.clear()
@@ -117,13 +150,13 @@ def chunks(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
     yield bytes(small)
 
 
-def _inflate(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
+def _inflate(file: OpenFile, head: bytes, compression: str) -> Iterator[bytes]:
     flag = igzip_lib.DECOMP_GZIP if compression == "gzip" else igzip_lib.DECOMP_ZLIB
     pending = memoryview(head)
     step = _READ
     after_empty = False
     while True:
-        start, delivered = source.position - len(pending), 0
+        start, delivered = file.position - len(pending), 0
         inflater = igzip_lib.IgzipDecompressor(flag)
         try:
             if compression == "gzip" and len(pending) > 3 and pending[3] & 0xE0:
@@ -131,7 +164,7 @@ def _inflate(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
             while not inflater.eof:
                 data = pending[:0]
                 if inflater.needs_input:
-                    pending = pending or memoryview(source.read(_READ))
+                    pending = pending or memoryview(file.read(_READ))
                     data, pending = pending[:step], pending[step:]
                     step = min(2 * step, _READ)
                 chunk = inflater.decompress(data, CHUNK)
@@ -140,22 +173,22 @@ def _inflate(source: Source, head: bytes, compression: str) -> Iterator[bytes]:
                     after_empty = False
                     yield EmptyMember()
                 yield chunk
-                if not (chunk or data or inflater.eof) and source.position == source.size:
+                if not (chunk or data or inflater.eof) and file.position == file.size:
                     raise Broken("truncated-file", f"the {compression} stream ends early")
         except igzip_lib.IsalError:
-            yield from _salvage(source, start, delivered, compression)
+            yield from _salvage(file, start, delivered, compression)
         after_empty = not delivered
         # The unused input is copied, so the next member starts with little of it.
         back, step = len(inflater.unused_data) + len(pending), 1 << 12
-        if back == 0 and source.position == source.size:
+        if back == 0 and file.position == file.size:
             return
         if back < step or not _ends_with(pending, back):
-            source.seek(source.position - back)
-            pending = memoryview(source.read(_READ))
+            file.seek(file.position - back)
+            pending = memoryview(file.read(_READ))
         else:
             pending = memoryview(pending.obj)[-back:]
         if compression != "gzip" or not _GZIP.startswith(pending[:3].tobytes()):
-            left = source.size - source.position + len(pending)
+            left = file.size - file.position + len(pending)
             raise Broken("corrupt-data", f"{left:,} stray bytes follow the {compression} stream")
 
 
@@ -164,17 +197,17 @@ def _ends_with(pending: memoryview, size: int) -> bool:
     return memoryview(pending.obj).nbytes >= size
 
 
-def _salvage(source: Source, start: int, delivered: int, compression: str) -> Iterator[bytes]:
+def _salvage(file: OpenFile, start: int, delivered: int, compression: str) -> Iterator[bytes]:
     """Yields the rest of what precedes the break in a member, then raises Broken.
 
     isal drops the output of the call that fails, which for a bad trailer is whole records. So
     zlib, which can go back to a copy of its state, reads the member again.
     """
     inflater = zlib.decompressobj(31 if compression == "gzip" else 15)
-    source.seek(start)
+    file.seek(start)
     cause, position = "invalid data", start
     step = 1 << 12  # At most 4 MB once inflated.
-    while not inflater.eof and (data := source.read(step)):
+    while not inflater.eof and (data := file.read(step)):
         saved = inflater.copy()
         try:
             chunk = inflater.decompress(data)
@@ -183,13 +216,13 @@ def _salvage(source: Source, start: int, delivered: int, compression: str) -> It
                 cause = str(error).rpartition(": ")[2]
                 break
             inflater, step = saved, 1
-            source.seek(position)
+            file.seek(position)
             continue
-        position = source.position
+        position = file.position
         yield chunk[delivered:]
         delivered = max(0, delivered - len(chunk))
     raise Broken(
         "corrupt-data",
         f"the {compression} stream breaks at byte {position:,} of the file ({cause}); "
-        f"{source.size - position:,} compressed bytes were left unread",
+        f"{file.size - position:,} compressed bytes were left unread",
     )

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from recordgate.records.kinds import KINDS
 from recordgate.records.shard import NO_END
-from recordgate.report.model import Sample
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import as_text, is_text, plural, quote
 
 if TYPE_CHECKING:

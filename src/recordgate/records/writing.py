@@ -6,17 +6,17 @@ from typing import IO
 
 from isal import isal_zlib
 
-from recordgate import _native
+from recordgate.records.containers.framed import RECORDIO, TFRECORD
 
 _WINDOW_BITS = {"gzip": 31, "zlib": 15}
 
 
 def frame_tfrecord(payload: bytes) -> bytes:
-    return _native.frame(_native.Format.EXAMPLE, [payload])
+    return TFRECORD.frame([payload])
 
 
 def frame_recordio(payload: bytes) -> bytes:
-    return _native.frame(_native.Format.RECORDIO, [payload])
+    return RECORDIO.frame([payload])
 
 
 @contextmanager

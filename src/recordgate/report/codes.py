@@ -138,7 +138,7 @@ CODES: dict[str, Code] = {
         _REPARTITION, "fault"),
     "count-mismatch": Code(
         "A shard has another number of records than its metadata says; or a partition, of nodes, "
-        "edges or feature rows.",
+        "edges or feature rows. A warning for more shards than their numbering promises.",
         _REPARTITION, "file"),
     "wrong-partition": Code(
         "A node or edge is outside its partition's range or type, or its assigned partition.",

@@ -17,8 +17,14 @@ from PIL import Image
 
 from recordgate.report import words
 from recordgate.report.codes import CODES, ERROR
-from recordgate.report.model import Change, Finding, Report, Sample, Thumbnail
-from recordgate.report.tally import PREVIEWS_A_FINDING
+from recordgate.report.values import (
+    PREVIEWS_A_FINDING,
+    Change,
+    Finding,
+    ReportValues,
+    Sample,
+    Thumbnail,
+)
 
 _PAGE_BYTES = 9_500_000
 _NOTEBOOK_BYTES = 2_000_000  # A notebook stores its outputs.
@@ -43,11 +49,11 @@ class _Row:
     change: Change | None
 
 
-def to_html(report: Report) -> str:
+def to_html(report: ReportValues) -> str:
     return _page(report, _PAGE_BYTES)
 
 
-def to_notebook(report: Report) -> str:
+def to_notebook(report: ReportValues) -> str:
     """The page in a sandboxed frame, under a verdict that stays where a viewer strips frames."""
     rows = len(_fold(report.findings))
     height = min(640, 380 + 48 * rows) if rows else 260
@@ -59,7 +65,7 @@ def to_notebook(report: Report) -> str:
     )
 
 
-def _page(report: Report, limit: int) -> str:
+def _page(report: ReportValues, limit: int) -> str:
     """Renders less and less until the page fits: first fewer samples, then fewer findings."""
     findings = report.findings
     groups = _fold(findings)

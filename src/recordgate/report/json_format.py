@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from recordgate.errors import RecordgateError
-from recordgate.report.model import Change, Finding, Preview, Report, Sample, Thumbnail
+from recordgate.report.values import Change, Finding, Preview, ReportValues, Sample, Thumbnail
 
 VERSION = 1
 _OPTIONAL = ("unit", "pair", "control_records", "candidate_records")
@@ -14,7 +14,7 @@ _PICTURES = ("control", "candidate", "heat")
 _Json = dict[str, Any]
 
 
-def to_json(report: Report, *, previews: bool = False) -> str:
+def to_json(report: ReportValues, *, previews: bool = False) -> str:
     """`previews` adds the pictures of the HTML page, for a report on its way from a worker."""
     document = {
         "version": VERSION,
@@ -78,14 +78,14 @@ def _sample(sample: Sample, previews: bool) -> _Json:
     return document
 
 
-def from_json(text: str) -> Report:
+def from_json(text: str) -> ReportValues:
     try:
         document = json.loads(text)
         if document["version"] != VERSION:
             raise RecordgateError(
                 f"the report has version {document['version']}, and this recordgate reads {VERSION}"
             )
-        return Report(
+        return ReportValues(
             findings=[_read_finding(finding) for finding in document["findings"]],
             notes=tuple(document["notes"]),
             **{

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from recordgate.report import words
 from recordgate.report.codes import ERROR
-from recordgate.report.model import Finding, Report
+from recordgate.report.values import Finding, ReportValues
 
 _MOST_OF_A_CODE = 1000  # CI systems refuse large files. One more case stands for the rest.
 _NAME_WIDTH = 200
@@ -22,7 +22,7 @@ class _Case(NamedTuple):
     lines: list[str]
 
 
-def to_junit(report: Report) -> str:
+def to_junit(report: ReportValues) -> str:
     cases = list(_cases(report))
     failures = sum(case.severity == ERROR for case in cases)
     name = f"recordgate.{'diff' if report.pair else _line(report.unit or 'validate')}"
@@ -54,7 +54,7 @@ def to_junit(report: Report) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root).decode("ascii")}\n'
 
 
-def _cases(report: Report) -> Iterator[_Case]:
+def _cases(report: ReportValues) -> Iterator[_Case]:
     totals: Counter[tuple[str, str]] = Counter()
     for finding in report.findings:
         code, severity = finding.code, finding.severity

@@ -1,121 +1,22 @@
-"""A finished report and its parts: frozen values that survive pickling and JSON."""
+"""A finished report, and the forms that it takes. Each renderer is imported when it is needed."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from recordgate.report.codes import ERROR
+from recordgate.report.values import Change, Finding, Preview, ReportValues, Sample, Thumbnail
 
-
-@dataclass(frozen=True, slots=True)
-class Thumbnail:
-    """8-bit pixels, row by row, with 1 or 3 channels."""
-
-    height: int
-    width: int
-    channels: int
-    pixels: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class Preview:
-    """A changed image or grid. `heat` is one channel: 0 where equal, 255 at the largest error."""
-
-    control: Thumbnail
-    candidate: Thumbnail
-    heat: Thumbnail
-    caption: str
-
-
-@dataclass(frozen=True, slots=True)
-class Sample:
-    """One place where a finding occurs.
-
-    `file` is relative to the dataset, `record` counts frames from 0, and `offset` is in the
-    uncompressed stream. In a diff `side` names the dataset, and a pair's sample gives the
-    candidate's place with the control's under `control`.
-    """
-
-    file: str | None = None
-    record: int | None = None
-    offset: int | None = None
-    id: str | None = None
-    detail: str = ""
-    side: str | None = None
-    control: Sample | None = None
-    preview: Preview | None = field(default=None, compare=False, repr=False)
-
-    @property
-    def order(self) -> tuple[str, int, str, str, str]:
-        """A total order, by file and record, so that merges keep the same samples."""
-        record = -1 if self.record is None else self.record
-        return self.file or "", record, self.side or "", self.id or "", self.detail
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """How much a feature changed, over the pairs in which it differs.
-
-    The errors are None for bytes that are not decoded, and infinite where a value became NaN.
-    `worst` is the pair with the largest absolute error, and its detail names the element.
-    """
-
-    elements: int
-    differing_elements: int
-    max_abs_error: float | None = None
-    max_rel_error: float | None = None
-    worst: Sample | None = None
-
-    @property
-    def share(self) -> float:
-        return self.differing_elements / self.elements if self.elements else 0.0
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """Every occurrence of one code in one feature: an exact count and the first ten places."""
-
-    code: str
-    severity: str
-    feature: str | None
-    count: int
-    samples: tuple[Sample, ...]
-    hint: str = ""
-    change: Change | None = None
+# Stored pickles look for the parts of a report in this module.
+__all__ = ["Change", "Finding", "Preview", "Report", "Sample", "Thumbnail"]
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(ReportValues):
     """The result of a check. It holds no timings, so every runner gives the same one.
 
     The last three fields are set only by a diff, where `records` counts pairs. `unit` says what
     `records` counts where that is not records or pairs: partitions or videos.
     """
-
-    findings: list[Finding]
-    records: int
-    contract: str | None = None
-    splits: Mapping[str, int] = field(default_factory=dict)
-    files: int = 0
-    files_passed_over: int = 0
-    notes: tuple[str, ...] = ()
-    unit: str | None = None
-    pair: str | None = None
-    control_records: int | None = None
-    candidate_records: int | None = None
-
-    @property
-    def passed(self) -> bool:
-        """Whether there are no errors. Warnings pass."""
-        return all(finding.severity != ERROR for finding in self.findings)
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    @property
-    def verdict(self) -> str:
-        return "PASS" if self.passed else "FAIL"
 
     def to_json(self) -> str:
         from recordgate.report.json_format import to_json
@@ -127,13 +28,19 @@ class Report:
         """Opens a stored report."""
         from recordgate.report.json_format import from_json
 
-        return from_json(text)
+        return Report(**vars(from_json(text)))
 
     def to_html(self) -> str:
         """One self-contained page."""
         from recordgate.report.html import to_html
 
         return to_html(self)
+
+    def to_junit(self) -> str:
+        """JUnit XML, in which an error is a failed case and a warning is a skipped one."""
+        from recordgate.report.junit import to_junit
+
+        return to_junit(self)
 
     def _repr_html_(self) -> str:
         from recordgate.report.html import to_notebook

@@ -3,33 +3,42 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar, cast
 
 from recordgate.limits import MAX_FINDINGS, too_many_findings
-from recordgate.report.codes import CODES
-from recordgate.report.model import Change, Finding, Report, Sample
+from recordgate.report.codes import CODES, ERROR, WARNING
+from recordgate.report.model import Report
+from recordgate.report.parts import Part, Totals
+from recordgate.report.values import PREVIEWS_A_FINDING, Change, Finding, Sample
 
 MAX_SAMPLES = 10
-PREVIEWS_A_FINDING = 2
 FINDINGS_WITH_PREVIEWS = 100
-MAX_MENTIONS = 5
 
-_Key = tuple[str, str | None]
+_Part = TypeVar("_Part", bound=Part)
+
+
+class _Key(NamedTuple):
+    code: str
+    feature: str | None
+    severity: str
+
+    @property
+    def order(self) -> tuple[str, str, str]:
+        return self.code, self.feature or "", self.severity
+
+
+def _key(code: str, feature: str | None, severity: str | None = None) -> _Key:
+    return _Key(code, feature, severity or CODES[code].severity)
 
 
 @dataclass(slots=True)
 class _Entry:
-    severity: str
     hint: str
-    count: int
-    samples: list[Sample]
-    change: Change | None
-
-
-def _order(key: _Key) -> tuple[str, str]:
-    return key[0], key[1] or ""
+    by_split: Counter[str | None] = field(default_factory=Counter)
+    samples: list[Sample] = field(default_factory=list)
+    change: Change | None = None
 
 
 def _largest(*errors: float | None) -> float | None:
@@ -55,15 +64,23 @@ def _keep_previews(samples: list[Sample], first: int) -> list[Sample]:
 
 
 class Tally:
-    """Findings so far, with the counters and names that a job needs to finish its report."""
+    """Findings so far, notes, and the parts that a job needs to finish its report.
 
-    def __init__(self) -> None:
+    What is added counts toward `split`. Warnings and errors are kept apart, so that `findings`
+    alone decides how severe a finding is, with the whole dataset's counts before it.
+    """
+
+    def __init__(self, split: str | None = None) -> None:
+        self.notes: set[str] = set()
+        self._split = split
         self._entries: dict[_Key, _Entry] = {}
         self._previewed: set[_Key] = set()
-        self.counts: Counter[Hashable] = Counter()
-        self.mentions: dict[Hashable, list[str]] = {}
-        self.notes: set[str] = set()
-        self.kept: dict[Hashable, Any] = {}  # A few values for `finish`, each under its own key.
+        self._parts: dict[type[Part], Part] = {}
+
+    def __getitem__(self, kind: type[_Part]) -> _Part:
+        if kind not in self._parts:
+            self._parts[kind] = kind()
+        return cast(_Part, self._parts[kind])
 
     def add(
         self,
@@ -76,97 +93,92 @@ class Tally:
         change: Change | None = None,
     ) -> None:
         """Records `count` occurrences. `severity` and `hint` default to the code's own."""
-        severity, hint = severity or CODES[code].severity, hint or CODES[code].hint
-        key = code, feature
+        entry = self._add(_key(code, feature, severity), hint or CODES[code].hint, samples, change)
+        entry.by_split[self._split] += count
+
+    def _add(
+        self, key: _Key, hint: str, samples: Sequence[Sample], change: Change | None
+    ) -> _Entry:
         entry = self._entries.get(key)
         if entry is None:
             if len(self._entries) >= MAX_FINDINGS:
                 raise too_many_findings()
-            entry = self._entries[key] = _Entry(severity, hint, 0, [], None)
-        # "error" sorts first, so one error among warnings makes the finding an error.
-        entry.severity, entry.hint = min((entry.severity, entry.hint), (severity, hint))
-        entry.count += count
+            entry = self._entries[key] = _Entry(hint)
+        entry.hint = min(entry.hint, hint)
         entry.change = _merge_changes(entry.change, change)
         if len(entry.samples) == MAX_SAMPLES:
             last = entry.samples[-1].order
-            samples = tuple(sample for sample in samples if sample.order < last)
+            samples = [sample for sample in samples if sample.order < last]
         if samples:
             merged = sorted([*entry.samples, *samples], key=lambda sample: sample.order)
             entry.samples = _keep_previews(merged[:MAX_SAMPLES], PREVIEWS_A_FINDING)
             if any(sample.preview for sample in samples):
                 self._limit_previews(key)
+        return entry
+
+    def wants_sample(self, code: str, feature: str | None, severity: str | None = None) -> bool:
+        """Whether the next sample would be kept, if samples come in order."""
+        entry = self._entries.get(_key(code, feature, severity))
+        return entry is None or len(entry.samples) < MAX_SAMPLES
 
     def wants_preview(self, code: str, feature: str) -> bool:
         """Whether a preview on the next sample would be kept, if samples come in order."""
         room = len(self._previewed) < FINDINGS_WITH_PREVIEWS
         return self.count(code, feature) < PREVIEWS_A_FINDING and (
-            room or (code, feature) <= max(map(_order, self._previewed))
+            room or _key(code, feature).order <= max(key.order for key in self._previewed)
         )
 
     def _limit_previews(self, key: _Key) -> None:
         self._previewed.add(key)
         if len(self._previewed) > FINDINGS_WITH_PREVIEWS:
-            last = max(self._previewed, key=_order)
+            last = max(self._previewed, key=lambda key: key.order)
             self._previewed.remove(last)
             self._entries[last].samples = _keep_previews(self._entries[last].samples, 0)
 
-    def mention(self, topic: Hashable, *names: str) -> None:
-        """Keeps the first few `names` in sorted order, for a note to quote."""
-        self.mentions[topic] = sorted({*self.mentions.get(topic, ()), *names})[:MAX_MENTIONS]
+    def _of_any_severity(self, code: str, feature: str | None) -> Iterator[_Entry]:
+        keys = (_Key(code, feature, severity) for severity in (ERROR, WARNING))
+        return (self._entries[key] for key in keys if key in self._entries)
 
     def count(self, code: str, feature: str | None = None) -> int:
-        entry = self._entries.get((code, feature))
-        return entry.count if entry else 0
+        return self.by_split(code, feature).total()
+
+    def by_split(self, code: str, feature: str | None = None) -> Counter[str | None]:
+        """None counts what is in no split, or is about the whole dataset."""
+        return sum((entry.by_split for entry in self._of_any_severity(code, feature)), Counter())
 
     def features(self, code: str) -> list[str]:
         """The features that have a finding with this code, sorted."""
-        return sorted(f for c, f in self._entries if c == code and f is not None)
+        return sorted({f for c, f, _ in self._entries if c == code and f is not None})
 
     def set_hint(self, code: str, feature: str | None, hint: str) -> None:
-        self._entries[code, feature].hint = hint
-
-    def counted(self, topic: str) -> dict[Any, int]:
-        """The counters whose key is `(topic, name)`, by name."""
-        return {
-            key[1]: count
-            for key, count in self.counts.items()
-            if isinstance(key, tuple) and key[0] == topic
-        }
+        for entry in self._of_any_severity(code, feature):
+            entry.hint = hint
 
     def merge(self, others: Iterable[Tally]) -> Tally:
         """Adds `others`, which are left as they were, to this tally and returns it."""
         for other in others:
-            for (code, feature), e in other._entries.items():
-                self.add(
-                    code,
-                    feature,
-                    *e.samples,
-                    count=e.count,
-                    severity=e.severity,
-                    hint=e.hint,
-                    change=e.change,
-                )
-            self.counts.update(other.counts)
+            for key, theirs in other._entries.items():
+                ours = self._add(key, theirs.hint, theirs.samples, theirs.change)
+                ours.by_split.update(theirs.by_split)
+            for kind, part in other._parts.items():
+                self[kind].merge(part)
             self.notes |= other.notes
-            self.kept |= other.kept
-            for topic, names in other.mentions.items():
-                self.mention(topic, *names)
         return self
 
     def findings(self) -> list[Finding]:
         findings = [
-            Finding(code, e.severity, feature, e.count, tuple(e.samples), e.hint, e.change)
-            for (code, feature), e in self._entries.items()
+            Finding(code, severity, feature, e.by_split.total(), tuple(e.samples), e.hint, e.change)
+            for (code, feature, severity), e in self._entries.items()
         ]
         return sorted(findings, key=lambda f: (f.severity, f.code, f.feature or ""))
 
     def report(self, **fields: Any) -> Report:
-        """The report, with the counters "records", "files", "passed_over" and ("split", NAME)."""
+        """The findings, totals and notes. `fields` add to them or take their place."""
+        totals = self[Totals]
         defaults: dict[str, Any] = {
-            "records": self.counts["records"],
-            "splits": dict(sorted(self.counted("split").items())),
-            "files": self.counts["files"],
-            "files_passed_over": self.counts["passed_over"],
+            "records": totals.records,
+            "files": totals.files,
+            "files_passed_over": totals.passed_over,
             "notes": tuple(sorted(self.notes)),
         }
         return Report(self.findings(), **{**defaults, **fields})

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from recordgate.report import words
 from recordgate.report.codes import ERROR
-from recordgate.report.model import Finding, Report
+from recordgate.report.values import Finding, ReportValues
 
 _MOST_FINDINGS = 10
 _MOST_NOTES = 6
@@ -14,16 +14,16 @@ _WIDTH = 300
 Line = tuple[str, str]  # Text and its Rich style.
 
 
-def summary(report: Report) -> str:
+def summary(report: ReportValues) -> str:
     return "\n".join(text for text, _ in lines(report))
 
 
-def lines(report: Report) -> Iterator[Line]:
+def lines(report: ReportValues) -> Iterator[Line]:
     for text, style in _lines(report):
         yield words.shorten_middle(words.printable(text), _WIDTH if style else 2 * _WIDTH), style
 
 
-def _lines(report: Report) -> Iterator[Line]:
+def _lines(report: ReportValues) -> Iterator[Line]:
     yield f"{report.verdict}: {words.scope(report)}", "bold green" if report.passed else "bold red"
     shown = _choose(report.findings)
     samples = 3 if len(shown) <= 4 else 1

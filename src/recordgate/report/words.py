@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from recordgate.report.codes import CODES
-from recordgate.report.model import Change, Finding, Report, Sample
+from recordgate.report.values import Change, Finding, ReportValues, Sample
 
 
 def printable(text: str) -> str:
@@ -55,7 +55,7 @@ def of_side(side: str | None) -> str:
     return f" of the {side}" if side else ""
 
 
-def amount(finding: Finding, report: Report) -> str:
+def amount(finding: Finding, report: ReportValues) -> str:
     """The finding's count, with what it counts."""
     unit = CODES[finding.code].unit if finding.code in CODES else "place"
     # The codes that formats share count what the report counts.
@@ -90,7 +90,7 @@ def size_of(change: Change) -> str:
     return text
 
 
-def scope(report: Report) -> str:
+def scope(report: ReportValues) -> str:
     """What was checked, such as "600 records (train 500, val 100) in 4 files"."""
     if report.pair:
         text = (

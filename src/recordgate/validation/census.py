@@ -1,20 +1,31 @@
 """What needs a count of the records that hold each feature: `min_records`, and misspelled names."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from recordgate.contract.model import Contract
-from recordgate.report.model import Sample
+from recordgate.report.parts import Part
 from recordgate.report.renames import match_names, rename_hint
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import plural, quote
 
 _MOST_UNLISTED = 10_000  # Of the first names in sorted order, so that sharding does not matter.
 
 
+@dataclass
+class _Census(Part):
+    # Records, by a listed feature's name, whether it is a feature list, and the split.
+    held: Counter[tuple[str, bool, str | None]] = field(default_factory=Counter)
+    unlisted: Counter[str] = field(default_factory=Counter)
+
+
 def needs_census(contract: Contract) -> bool:
     if contract.allow_unexpected:
         return bool(contract.features or contract.feature_lists)
-    return any(rule.min_records for rule in contract.rules)
+    return any(rule.min_records or rule.optional for rule in contract.rules)
 
 
 def add_census(
@@ -26,10 +37,10 @@ def add_census(
         if rule is None:
             unlisted.append((name, records))
         elif rule.optional or rule.min_records:
-            tally.counts["held", (name, is_list, split)] += records
+            tally[_Census].held[name, is_list, split] += records
     if contract.allow_unexpected:  # Otherwise each has a finding of its own.
         for name, records in sorted(unlisted)[:_MOST_UNLISTED]:
-            tally.counts["unlisted", name] += records
+            tally[_Census].unlisted[name] += records
 
 
 def check_min_records(tally: Tally, contract: Contract, splits: Iterable[str | None]) -> None:
@@ -37,7 +48,7 @@ def check_min_records(tally: Tally, contract: Contract, splits: Iterable[str | N
     for is_list, rules in (False, contract.features), (True, contract.feature_lists):
         for rule in rules.values():
             for split in splits if rule.min_records else ():
-                held = tally.counts["held", (rule.name, is_list, split)]
+                held = tally[_Census].held[rule.name, is_list, split]
                 if held < rule.min_records and split not in rule.not_in_split:
                     where = "" if split is None else f" of the split {quote(split)}"
                     detail = (
@@ -56,8 +67,8 @@ def check_min_records(tally: Tally, contract: Contract, splits: Iterable[str | N
 
 def suggest_unlisted(tally: Tally, contract: Contract) -> None:
     """Under `allow_unexpected`, a feature with a misspelled name has no finding to give it away."""
-    unlisted = dict(sorted(tally.counted("unlisted").items())[:_MOST_UNLISTED])
-    held = {name for name, _, _ in tally.counted("held")}
+    unlisted = dict(sorted(tally[_Census].unlisted.items())[:_MOST_UNLISTED])
+    held = {name for name, _, _ in tally[_Census].held}
     missing = set(tally.features("missing-feature"))
     never_held = {rule.name for rule in contract.rules if rule.optional} - held
     for name, match in match_names(sorted(missing | never_held), list(unlisted)):
@@ -67,3 +78,25 @@ def suggest_unlisted(tally: Tally, contract: Contract) -> None:
         # A name in more records than lack this one stands beside it, and not in its place.
         elif name in never_held or unlisted[match] <= tally.count("missing-feature", name):
             tally.set_hint("missing-feature", name, rename_hint(name, match))
+    for name in never_held - set(tally.features("not-checked")):
+        if name in unlisted:
+            detail = "no record holds it so; it is a feature list and not a feature, or the reverse"
+            hint = "Swap `feature` and `feature_list` in the contract."
+        elif re.search(r"\*|\{\w+\}", name):
+            detail = "no record holds a feature of just this name, so its rules did not apply"
+            hint = "A feature's name is not a glob. Use a `block` with `for_each`."
+        else:
+            continue
+        tally.add("not-checked", name, Sample(detail=detail), hint=hint)
+    if len(contract.layers) > 1:
+        _suggest_lower(tally, contract, never_held - set(tally.features("not-checked")))
+
+
+def _suggest_lower(tally: Tally, contract: Contract, never_held: set[str]) -> None:
+    """An upper layer that misspells a feature adds an idle one, and does not add to its rules."""
+    *lower, top = contract.layers
+    below = {name for layer in lower for rules in layer.rules.values() for name in rules}
+    above = {name for rules in top.rules.values() for name in rules}
+    for name, match in match_names(sorted(never_held - below), sorted(below - above)):
+        detail = f"no record holds it, so its rules did not apply; a lower layer has {quote(match)}"
+        tally.add("not-checked", name, Sample(detail=detail), hint=rename_hint(name, match))

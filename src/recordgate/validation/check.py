@@ -1,40 +1,94 @@
 """Checks the records of one shard."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from recordgate import _native
 from recordgate.jobs import Progress
 from recordgate.records import wording
+from recordgate.records.planning import ROWS_A_FLUSH
+from recordgate.records.reader import Reader
 from recordgate.records.shard import Shard
 from recordgate.report.codes import WARNING
-from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.parts import Part
+from recordgate.report.tally import Tally
 from recordgate.validation.census import add_census
 from recordgate.validation.rules import Rules
+
+if TYPE_CHECKING:
+    from recordgate._native import _Place
 
 _UNLIKE_FIRST = "Every record must be like the first. Fix the writer, or give a contract."
 _NAN_POLICY = "RecordIO allows these. To refuse them, set `finite: true` in a contract."
 
 
-class ShardCheck:
-    """With `explain`, `rejected` has the codes and features of the last batch's bad records."""
+@dataclass
+class Checked(Part):
+    all_zero_rows: int = 0
+    shards_held_to_first_record: int = 0
 
-    def __init__(self, rules: Rules, shard: Shard, max_pixels: int, explain: bool = False) -> None:
-        self.checker = _native.Checker(
-            rules.native, shard.split, shard.split_number, shard.source, explain
-        )
+
+class ShardCheck:
+    """With `explain`, `rejected` has the codes and features of the last batch's bad records.
+
+    `keys` gathers a row for each value of these `id` and `group` features.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        shard: Shard,
+        max_pixels: int,
+        *,
+        id: Sequence[str] = (),
+        group: Sequence[str] = (),
+        explain: bool = False,
+    ) -> None:
+        self._scan = _native.Scan(rules.native)
+        self._checker = _native.Checker(self._scan, rules.native, shard.file.split, explain)
+        self.keys = _native.KeyCollector(self._scan, id, group)
+        self._visitors = [self._checker, *([self.keys] if id or group else [])]
+        self._value_rules = None
+        if rules.has_value_rules:
+            from recordgate.validation.value_rules import ValueRules  # Imports numpy.
+
+            self._value_rules = ValueRules(self._scan, rules.contract)
+            self._visitors.append(self._value_rules.visitor)
         self.rejected: dict[int, list[tuple[str, str | None]]] = defaultdict(list)
-        self._rules, self._shard, self._max_pixels = rules, shard, max_pixels
-        self._tally = Tally()
+        self._rules, self._shard, self._max_pixels, self._id = rules, shard, max_pixels, id
+        self._tally = Tally(shard.file.split)
+
+    def run(self) -> Iterator[Tally | Progress | bytes]:
+        """Reads the shard. The bytes are key rows. Nothing here depends on any other shard."""
+        reader = Reader(self._shard)
+        for batch in reader:
+            yield from self.add(batch)
+            yield reader.progress()
+            if self.keys.row_count >= ROWS_A_FLUSH:
+                yield self._take_key_rows()
+        if self.keys.row_count:
+            yield self._take_key_rows()
+        yield self.finish().merge([reader.tally])
+
+    def _take_key_rows(self) -> bytes:
+        if repeats := self.keys.compact():
+            self._tally.add("duplicate-id", ",".join(self._id), count=repeats)
+        return self.keys.take_rows()
 
     def add(self, batch: _native.Batch) -> Iterator[Progress]:
         """Yields between decodings, which can be slow."""
-        encoded = self.checker.check(batch)
+        self._scan.feed(batch, self._visitors)
         self.rejected.clear()
-        for index, code, feature in self.checker.faults():
+        for index, code, feature in self._checker.take_failures():
             if not self._is_warning(code):
                 self.rejected[index].append((code, feature))
-        if not encoded:
+        if self._value_rules and (breaches := self._value_rules.breaches()):
+            places = {place[1]: place for place in batch.places(self._rules.contract.id)}
+            for (index, code, feature), detail in sorted(breaches.items()):
+                self._reject(places[index], code, feature, detail)
+        if not (encoded := self._checker.take_encoded()):
             return
         from recordgate.validation.encoded import faults  # Imports numpy.
 
@@ -46,17 +100,20 @@ class ShardCheck:
                     found.setdefault(code, f"value {number}: {detail}" if values[1:] else detail)
                 yield Progress()
             for code, detail in found.items():
-                self.rejected[place[1]].append((code, rule.name))
-                wanted = self._tally.count(code, rule.name) < MAX_SAMPLES
-                samples = [wording.at(place, self._shard.name, None, detail)] if wanted else []
-                self._tally.add(code, rule.name, *samples)
+                self._reject(place, code, rule.name, detail)
+
+    def _reject(self, place: "_Place", code: str, feature: str, detail: str) -> None:
+        self.rejected[place[1]].append((code, feature))
+        wanted = self._tally.wants_sample(code, feature)
+        samples = [wording.at(place, self._shard.name, None, detail)] if wanted else []
+        self._tally.add(code, feature, *samples)
 
     def _is_warning(self, code: str) -> bool:
         return self._rules.implied and code == "non-finite"
 
     def finish(self) -> Tally:
         tally = self._tally
-        for code, feature, count, occurrences in self.checker.hits():
+        for code, feature, count, occurrences in self._checker.hits():
             samples = (wording.sample(o, self._shard.name, None) for o in occurrences)
             if self._is_warning(code):
                 tally.add(code, feature, *samples, count=count, severity=WARNING, hint=_NAN_POLICY)
@@ -65,7 +122,7 @@ class ShardCheck:
                 tally.add(
                     code, feature, *samples, count=count, hint=_UNLIKE_FIRST if drift else None
                 )
-        add_census(tally, self._rules.contract, self._shard.split, self.checker.census())
-        tally.counts["all_zero_rows"] = self.checker.all_zero_rows
-        tally.counts["like_first"] = self._rules.implied
+        add_census(tally, self._rules.contract, self._shard.file.split, self._checker.census())
+        tally[Checked].all_zero_rows = self._checker.all_zero_rows
+        tally[Checked].shards_held_to_first_record = int(self._rules.implied)
         return tally

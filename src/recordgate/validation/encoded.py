@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from recordgate import _native
 from recordgate.contract.model import Rule
 from recordgate.records import wording
 from recordgate.records.encodings import Undecodable, decode
 from recordgate.records.encodings.channels import with_channels
 from recordgate.report.words import plural
+from recordgate.validation.rules import native_bound
 
 
 def faults(
@@ -67,25 +69,35 @@ def _value_faults(rule: Rule, array: NDArray[Any]) -> Iterator[tuple[str, str]]:
     if array.dtype.kind == "O" or (array.dtype.kind == "c" and bounded):
         yield "wrong-kind", "the tensor's elements are not real numbers, so the rules cannot apply"
         return
-    if rule.finite and array.dtype.kind in "fc" and not (finite := np.isfinite(array)).all():
-        where, found = _element(array, int(finite.argmin()))
-        text = str(found) if isinstance(found, complex) else wording.number(found)
-        yield "non-finite", f"{where} is {text}"
+    if rule.finite and array.dtype.kind in "fc":
+        numbers = _widened(array)
+        if (at := _native.first_non_finite(numbers)) < numbers.size:
+            where, found = _element(array, at * array.size // numbers.size)
+            text = str(found) if isinstance(found, complex) else wording.number(found)
+            yield "non-finite", f"{where} is {text}"
     if not bounded or array.size == 0:
         return
     least = -math.inf if rule.min is None else rule.min
     most = math.inf if rule.max is None else rule.max
-    if array.dtype.kind == "f":
-        precision = np.float64 if array.itemsize == 8 else np.float32
-        with np.errstate(over="ignore"):
-            exact = array.astype(precision, copy=False)
-            outside = (exact < precision(least)) | (exact > precision(most))
-        at = int(outside.argmax()) if outside.any() else None
-    else:  # Python compares an int with a float exactly, and numpy does not.
-        extremes = (int(array.argmin()), int(array.argmax()))
-        at = next((i for i in extremes if not least <= int(array.flat[i]) <= most), None)
-    if at is not None:
-        yield "out-of-range", wording.outside(*_element(array, at), least, most)
+    # Of integers, only the extremes are widened, so an image does not grow eightfold.
+    places = None if array.dtype.kind == "f" else [int(array.argmin()), int(array.argmax())]
+    numbers = _widened(array if places is None else array.flat[places])
+    is_unsigned = array.dtype.kind == "u"
+    at = _native.first_outside(numbers, native_bound(least), native_bound(most), is_unsigned)
+    if at < numbers.size:
+        element = _element(array, at if places is None else places[at])
+        yield "out-of-range", wording.outside(*element, least, most)
+
+
+def _widened(array: NDArray[Any]) -> NDArray[Any]:
+    """Flat, and of a type that the scanner takes. A complex number becomes two real ones."""
+    flat = np.ascontiguousarray(array).reshape(-1)
+    if flat.dtype.kind == "c":
+        flat = flat.view(flat.real.dtype)
+    if flat.dtype.kind != "f":
+        return flat.astype(np.int64)
+    wide = np.float64 if flat.itemsize == 8 else np.float32
+    return np.require(flat, wide, "A").view(wide)  # The view drops a stated byte order.
 
 
 def _element(array: NDArray[Any], index: int) -> tuple[str, Any]:

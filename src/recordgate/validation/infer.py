@@ -1,35 +1,15 @@
 """Infers a contract from the data: its structure, but no ranges or vocabularies to overfit."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
-from recordgate import _native
 from recordgate.contract.model import Contract, Rule
-from recordgate.errors import RecordgateError
-from recordgate.jobs import Progress
-from recordgate.jobs.local import for_each, run_local
-from recordgate.limits import MAX_FEATURES
-from recordgate.records.discovery import Dataset
-from recordgate.records.kinds import KINDS
-from recordgate.records.planning import to_shards
-from recordgate.records.reader import Reader
-from recordgate.records.shard import Shard
 from recordgate.report.model import Report
 from recordgate.report.words import listing, plural, printable
-from recordgate.validation.job import Validation
+from recordgate.validation.profile import FeatureProfile, Profile
 
 _RARE = 0.02  # A smaller share of exceptions looks more like faults than like the design.
-
-
-@dataclass
-class _Seen:
-    records: Counter[str | None] = field(default_factory=Counter)  # By split.
-    kinds: Counter[str | None] = field(default_factory=Counter)
-    lengths: Counter[int] = field(default_factory=Counter)  # Each shard's least and greatest.
-    non_finite: int = 0
-    images: int = 0
-    other_strings: int = 0
 
 
 @dataclass
@@ -39,20 +19,20 @@ class Inference:
     report: Report  # Of the data against the contract. It fails only if the data is damaged.
 
 
-def infer(dataset: Dataset, max_pixels: int, jobs: int | None) -> Inference:
-    totals, seen = _profile(dataset, jobs)
+def infer(profile: Profile, validate: Callable[[Contract], Report]) -> Inference:
+    """`validate` checks the same data against a contract."""
+    totals = profile.records
     rules: dict[bool, dict[str, Rule]] = {False: {}, True: {}}
     remarks: list[str] = []
-    for (is_list, name), profile in sorted(seen.items()):
-        rules[is_list][name] = _rule(name, is_list, profile, totals)
-        remarks += _remarks(rules[is_list][name], profile, totals.total())
+    for (is_list, name), seen in sorted(profile.features.items()):
+        rules[is_list][name] = _rule(name, is_list, seen, totals)
+        remarks += _remarks(rules[is_list][name], seen, totals.total())
     for split in sorted(filter(None, totals)):
         every = (*rules[False].values(), *rules[True].values())
         if lacking := [rule.name for rule in every if split in rule.not_in_split]:
             remarks.append(f"No record of the split {split} has {listing(lacking)}.")
     contract = Contract("inferred", rules[False], rules[True])
-    job = Validation(dataset=dataset, contract=contract, max_pixels=max_pixels)
-    report = run_local(job, jobs)
+    report = validate(contract)
     for finding in report.findings:
         if finding.code == "undecodable":
             name = finding.feature or ""
@@ -65,42 +45,7 @@ def infer(dataset: Dataset, max_pixels: int, jobs: int | None) -> Inference:
     return Inference(contract, list(map(printable, remarks)), replace(report, findings=remaining))
 
 
-def _profile(
-    dataset: Dataset, jobs: int | None
-) -> tuple[Counter[str | None], dict[tuple[bool, str], _Seen]]:
-    totals: Counter[str | None] = Counter()
-    seen: dict[tuple[bool, str], _Seen] = defaultdict(_Seen)
-
-    def work(shard: Shard) -> Iterator[Progress | tuple[Shard, _native.Profiler]]:
-        profiler = _native.Profiler()
-        for batch in Reader(shard):
-            profiler.add(batch)
-            yield Progress()
-        yield shard, profiler
-
-    def consume(result: Progress | tuple[Shard, _native.Profiler]) -> None:
-        if isinstance(result, Progress):
-            return
-        shard, profiler = result
-        totals[shard.split] += profiler.records
-        for name, is_list, records, kinds, lengths, odd, images, others in profiler.profiles():
-            profile = seen[is_list, name]
-            profile.records[shard.split] += records
-            profile.kinds += Counter(dict(zip(KINDS, kinds, strict=True)))
-            profile.lengths += Counter(lengths)
-            if is_list:  # A step with no kind is an empty step.
-                profile.lengths += Counter({0: kinds[KINDS.index(None)]})
-            profile.non_finite += odd
-            profile.images += images
-            profile.other_strings += others
-        if len(seen) > MAX_FEATURES:
-            raise RecordgateError(f"the data has more than {MAX_FEATURES:,} features, the limit")
-
-    for_each(to_shards(dataset, dataset.discover()), work, consume, jobs)
-    return +totals, seen
-
-
-def _rule(name: str, is_list: bool, seen: _Seen, totals: Counter[str | None]) -> Rule:
+def _rule(name: str, is_list: bool, seen: FeatureProfile, totals: Counter[str | None]) -> Rule:
     lacking = {split for split in totals if split is not None and not seen.records[split]}
     always = all(seen.records[split] == n for split, n in totals.items() if split not in lacking)
     kinds = seen.kinds.keys() - {None}
@@ -118,7 +63,7 @@ def _rule(name: str, is_list: bool, seen: _Seen, totals: Counter[str | None]) ->
     )
 
 
-def _remarks(rule: Rule, seen: _Seen, records: int) -> Iterator[str]:
+def _remarks(rule: Rule, seen: FeatureProfile, records: int) -> Iterator[str]:
     name, absent = rule.name, records - seen.records.total()
     if seen.non_finite:
         yield f"{name} is not `finite`: it holds {seen.non_finite:,} NaN or infinite."

@@ -13,20 +13,22 @@ from recordgate.records import cases
 from recordgate.records.discovery import Dataset
 from recordgate.records.listing import tally_listing
 from recordgate.records.planning import (
-    ROWS_A_FLUSH,
     DatasetJob,
     conclude_reading,
+    split_name_of,
     split_records,
-    to_shards,
+    to_join,
+    to_numbered,
 )
-from recordgate.records.reader import Reader
-from recordgate.records.shard import Shard, Stored
-from recordgate.report.model import Report, Sample
+from recordgate.records.reader import Reader, RecordCounts
+from recordgate.records.shard import FeatureLayout, Numbered, Shard
+from recordgate.report.model import Report
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing, plural, quote
 from recordgate.validation.census import check_min_records, suggest_unlisted
-from recordgate.validation.check import ShardCheck
+from recordgate.validation.check import Checked, ShardCheck
 from recordgate.validation.rules import Rules
 
 
@@ -45,7 +47,7 @@ def _tally_unused_contracts(passed_over: Iterable[str]) -> Tally:
     return tally
 
 
-class _Cache(dict[tuple[Stored, ...], Rules]):
+class _Cache(dict[tuple[FeatureLayout, ...], Rules]):
     """Rules are made once a process, and do not travel with the job."""
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -76,39 +78,37 @@ class Validation(DatasetJob):
         if self.contract is None:
             yield _tally_unused_contracts(found.passed_over)
         yield Progress(expected=sum(file.size for file in found.files))
-        for shard in to_shards(self.dataset, found, range_bytes=self.range_bytes):
-            yield from self.send(shard)
+        for numbered in to_numbered(self.dataset, found, range_bytes=self.range_bytes):
+            yield from self.send(numbered)
 
-    def dispatch(self, shard: Shard) -> Iterator[Output]:
-        yield Send("scan", shard.number, shard)
+    def dispatch(self, numbered: Numbered) -> Iterator[Output]:
+        yield Send("scan", numbered.number, numbered)
         if self.keyed:
-            yield Send("describe", shard.number, shard)
+            yield Send("describe", numbered.number, numbered)
 
-    def start_check(self, shard: Shard, explain: bool = False) -> ShardCheck:
-        first_record = shard.first_record
+    def rules_for(self, shard: Shard) -> Rules:
+        first_record = shard.reading.first_record
         if first_record not in self._rules:
             self._rules[first_record] = Rules(self.contract, first_record)
-        return ShardCheck(self._rules[first_record], shard, self.max_pixels, explain)
+        return self._rules[first_record]
 
-    def scan(self, key: int, shards: Iterable[Shard]) -> Iterator[Output]:
-        for shard in shards:
-            yield from self.check_shard(shard, self.start_check(shard))
+    def start_check(self, shard: Shard, explain: bool = False) -> ShardCheck:
+        rules = self.rules_for(shard)
+        id, group = rules.contract.id, rules.contract.group
+        return ShardCheck(rules, shard, self.max_pixels, id=id, group=group, explain=explain)
 
-    def check_shard(self, shard: Shard, check: ShardCheck) -> Iterator[Output]:
-        reader = Reader(shard)
-        for batch in reader:
-            yield from check.add(batch)
-            yield reader.progress()
-            if check.checker.row_count >= ROWS_A_FLUSH:
-                yield from self._send_rows(shard, check.checker)
-        if check.checker.row_count:
-            yield from self._send_rows(shard, check.checker)
-        yield check.finish().merge([reader.tally])
+    def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
+        for numbered in values:
+            yield from self.check_shard(numbered, self.start_check(numbered.shard))
 
-    def _send_rows(self, shard: Shard, checker: _native.Checker) -> Iterator[Output]:
-        yield from cases.offer(self._topic(0, "duplicate-id"), (checker.compact_rows(), []))
-        for bucket, rows in checker.take_rows(shard.buckets):
-            yield Send("join", bucket, rows)
+    def check_shard(self, numbered: Numbered, check: ShardCheck) -> Iterator[Output]:
+        if self.keyed:
+            yield split_name_of(numbered)
+        for output in check.run():
+            if isinstance(output, bytes):
+                yield from to_join(_native.deal_key_rows, output, numbered)
+            else:
+                yield output
 
     def _topic(self, key_field: int, code: str) -> cases.Topic:
         assert self.contract
@@ -141,7 +141,7 @@ class Validation(DatasetJob):
         second = cases.SecondPass(self.contract.id)
         list(second.sort_out(values))
         if not second.done:
-            for batch in Reader(second.shard):
+            for batch in Reader(second.numbered.shard):
                 second.add(batch)
                 if second.done:
                     yield second.tally
@@ -155,9 +155,10 @@ class Validation(DatasetJob):
         named = _excluding_splits(contract) & splits.keys()
         asked = [split for split, _ in self.dataset.splits] if self.dataset else []
         conclude_reading(tally, None, [*contract.required_splits, *named, *asked])
-        cases.add_samples(tally)
-        filled = {split for (_, split, _), n in tally.counted("in_split").items() if n}
-        check_min_records(tally, contract, filled)
+        cases.add_findings(tally)
+        filled = {split for split, count in tally[RecordCounts].of_splits(None).items() if count}
+        empty = splits.keys() - set(contract.optional_splits) if filled else set()
+        check_min_records(tally, contract, filled | empty)
         for rule in contract.rules:
             if rule.required_with and rule.optional and tally.count("missing-feature", rule.name):
                 hint = f"Write the feature wherever there is {listing(sorted(rule.required_with))}."
@@ -167,7 +168,7 @@ class Validation(DatasetJob):
         self._add_not_checked(tally, contract, filled)
         self._add_notes(tally)
         name = self.contract and self.contract.name
-        return tally.report(records=tally.counts["records", None], splits=splits, contract=name)
+        return tally.report(splits=splits, contract=name)
 
     def _add_not_checked(self, tally: Tally, contract: Contract, filled: set[str | None]) -> None:
         """`filled` has the splits that hold records."""
@@ -194,7 +195,8 @@ class Validation(DatasetJob):
             met = {split.lower() for split in rule.not_in_split.intersection(here)}
             for split in sorted(name for name in rule.not_in_split if name.lower() not in met):
                 # Records in memory are one split at a time.
-                if split in contract.optional_splits or (self.dataset is None and len(here) == 1):
+                is_away = split in contract.optional_splits or (not self.dataset and len(here) == 1)
+                if is_away and split.lower() not in map(str.lower, here):
                     away.add(split)
                 else:
                     named = f"`not_in_split` names {quote(split)}"
@@ -206,16 +208,15 @@ class Validation(DatasetJob):
 
     def _add_notes(self, tally: Tally) -> None:
         if self.contract is None:
-            also = (
-                " and likeness to the first record were" if tally.counts["like_first"] else " was"
-            )
+            like_first = tally[Checked].shards_held_to_first_record
+            also = " and likeness to the first record were" if like_first else " was"
             tally.notes.add(
                 f"There is no contract, so only integrity{also} checked. "
                 "`recordgate infer` writes one."
             )
         if self.keys_only:
             tally.notes.add("Only integrity and keys were checked.")
-        if rows := tally.counts["all_zero_rows"]:
+        if rows := tally[Checked].all_zero_rows:
             tally.notes.add(
                 f"{plural(rows, 'record')} with an all-zero sparse value. That is valid, "
                 "but some versions of the XGBoost container cannot read it."

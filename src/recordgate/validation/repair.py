@@ -2,31 +2,31 @@
 
 import json
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from dataclasses import replace
-from functools import lru_cache, partial
-from itertools import starmap
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import groupby, starmap
 from typing import NamedTuple
 
 from recordgate import _native, storage
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Output, Progress, Send
-from recordgate.jobs.local import for_each, listener
-from recordgate.jobs.spill import Shuffle
+from recordgate.jobs import Job, Output, Progress, Send
 from recordgate.records import wording
-from recordgate.records.changes import Snapshot
-from recordgate.records.discovery import Listing
 from recordgate.records.listing import tally_listing
-from recordgate.records.planning import to_shards
+from recordgate.records.planning import to_join, to_numbered
 from recordgate.records.reader import Reader
-from recordgate.records.shard import FILE_INDEX_BITS, Shard
+from recordgate.records.shard import FILE_INDEX_BITS, Numbered, Shard
 from recordgate.records.stream import promised_compression
 from recordgate.records.writing import compressing
+from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
+from recordgate.report.parts import Part, Totals
 from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.report.words import plural
+from recordgate.validation.check import ShardCheck
 from recordgate.validation.job import Validation
 
 ACCOUNT = "repair.json"
@@ -54,44 +54,80 @@ class _Indexes:
         return index >> 3 < len(self._bits) and self._bits[index >> 3] >> (index & 7) & 1 == 1
 
 
-def copy_passing(job: Validation, found: Listing, folder: str, jobs: int | None) -> Copy:
-    """Fills `folder` with the shards."""
-    assert job.dataset
-    shards = to_shards(job.dataset, found)
-    total = Tally()
-    progress = listener.get() or (lambda _: None)
-    has_id = bool(job.contract and job.contract.id)
-    progress(Progress(expected=sum(shard.size for shard in shards) * (1 + has_id)))
-    with closing(Shuffle()) as keys:
+@dataclass
+class _Copied(Part):
+    kept: Counter[str] = field(default_factory=Counter)  # By shard.
+    listing_notes: set[str] = field(default_factory=set)
 
-        def consume(output: Output) -> None:
-            if isinstance(output, Send):
-                keys.add(output.key, output.value)
-            elif isinstance(output, Tally):
-                total.merge([output])
-            else:
-                progress(output)
 
-        if has_id:
-            for_each(shards, partial(_passing_ids, job), consume, jobs)
-        repeats = _repeats(keys)
-        for_each(shards, lambda s: _copy(job, s, repeats[s.number], folder), consume, jobs)
-    Snapshot(found).require_unchanged()
-    records, rejected = total.counts["records", None], total.counts["rejected"]
-    note = f"Kept {records - rejected:,} of {plural(records, 'readable record')}."
-    if rejected:
-        note += f" The other {rejected:,} are in {REJECTED}/, each shard beside its reasons."
-    notes = note, *sorted(tally_listing(found, None).notes)
-    findings = [f for f in total.findings() if f.severity == "error"]
-    name = job.contract and job.contract.name
-    report = total.report(records=records, contract=name, files=len(shards), notes=notes)
-    account = replace(report, findings=[replace(finding, hint="") for finding in findings])
-    return Copy(account, {file.name: total.counts["kept", file.name] for file in found.files})
+@dataclass(frozen=True)
+class Repair(Job[Copy]):
+    """Fills `folder` with the shards. With an id, a first pass finds the repeats."""
+
+    validation: Validation
+    folder: str
+
+    stages = ("scan", "join", "copy")
+
+    def plan(self) -> Iterator[Output]:
+        dataset, contract = self.validation.dataset, self.validation.contract
+        assert dataset
+        found, tally = dataset.discover(), Tally()
+        tally[Totals].files = len(found.files)
+        tally[_Copied].listing_notes = tally_listing(found, None).notes
+        yield tally
+        for numbered in to_numbered(dataset, found):
+            for stage in ("scan", "copy") if contract and contract.id else ("copy",):
+                yield Progress(expected=numbered.shard.file.size)
+                yield Send(stage, numbered.number, numbered)
+
+    def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
+        for numbered in values:
+            yield from _passing_ids(self.validation, numbered)
+
+    def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
+        join = _native.KeyJoin(keep_all=True)
+        for piece in pieces:
+            join.add(piece)
+            yield from _send_repeats(join.repeats)
+        join.finish()
+        yield from _send_repeats(join.repeats)
+
+    def copy(self, key: int, values: Iterable[Numbered | bytes]) -> Iterator[Output]:
+        """The bytes are the locations of records whose id an earlier record of the split has."""
+        shards, repeats = [], _Indexes()
+        for value in values:
+            if isinstance(value, Numbered):
+                shards.append(value.shard)
+                continue
+            for location in array("Q", value):
+                repeats.add(location - (key << FILE_INDEX_BITS))
+            yield Progress()
+        for shard in shards:
+            yield from _copy(self.validation, shard, repeats, self.folder)
+
+    def finish(self, tally: Tally) -> Copy:
+        copied, records = tally[_Copied], tally[Totals].records
+        note = f"Kept {copied.kept.total():,} of {plural(records, 'readable record')}."
+        if rejected := records - copied.kept.total():
+            note += f" The other {rejected:,} are in {REJECTED}/, each shard beside its reasons."
+        contract = self.validation.contract
+        notes = note, *sorted(copied.listing_notes)
+        report = tally.report(contract=contract and contract.name, notes=notes)
+        errors = [replace(f, hint="") for f in report.findings if f.severity == ERROR]
+        return Copy(replace(report, findings=errors), dict(copied.kept))
+
+    def pack(self, result: Copy) -> str:
+        return json.dumps([result.account.to_json(), result.kept])
+
+    def unpack(self, text: str) -> Copy:
+        account, kept = json.loads(text)
+        return Copy(Report.from_json(account), kept)
 
 
 def _small_batches(job: Validation, reader: Reader) -> Iterator[_native.Batch]:
     """A tiny record can break every rule, so the more rules, the fewer records a batch."""
-    rules = len(job.contract.keys) if job.contract else len(reader.shard.first_record)
+    rules = len(job.contract.keys) if job.contract else len(reader.shard.reading.first_record)
     most = 1 + _FAULTS_A_BATCH // (1 + rules)
     for batch in reader:
         if len(batch) <= most:
@@ -100,36 +136,25 @@ def _small_batches(job: Validation, reader: Reader) -> Iterator[_native.Batch]:
         for start in range(0, len(batch), most):
             positions = range(start, min(start + most, len(batch)))
             records = [(batch.payload(i), batch.index(i), batch.offset(i)) for i in positions]
-            yield _native.Batch(batch.format, records)
+            yield _native.Batch(batch.parser, records)
 
 
-def _passing_ids(job: Validation, shard: Shard) -> Iterator[Output]:
+def _passing_ids(job: Validation, numbered: Numbered) -> Iterator[Output]:
     """A record that fails does not use up its id, so a good repeat of it stays."""
-    check, reader = job.start_check(shard, explain=True), Reader(shard)
+    shard, rules = numbered.shard, job.rules_for(numbered.shard)
+    check = ShardCheck(rules, shard, job.max_pixels, id=rules.contract.id, explain=True)
+    reader = Reader(shard)
     for batch in _small_batches(job, reader):
         yield from check.add(batch)
-        check.checker.drop_rows({shard.source + index for index in check.rejected})
-        yield from (Send("join", *piece) for piece in check.checker.take_rows(shard.buckets))
+        check.keys.drop(set(check.rejected))
+        yield from to_join(_native.deal_key_rows, check.keys.take_rows(), numbered)
         yield reader.progress()
 
 
-def _repeats(keys: Shuffle) -> dict[int, _Indexes]:
-    """By shard number, the records whose id an earlier record of the split has."""
-    repeats: dict[int, _Indexes] = defaultdict(_Indexes)
-
-    def collect(join: _native.KeyJoin) -> None:
-        for location in join.repeats:
-            number, index = divmod(location, 1 << FILE_INDEX_BITS)
-            repeats[number].add(index)
-
-    for bucket in keys.keys():  # noqa: SIM118 (not a dict)
-        join = _native.KeyJoin(keep_all=True)
-        for piece in keys.take(bucket):
-            join.add(piece)
-            collect(join)
-        join.finish()
-        collect(join)
-    return repeats
+def _send_repeats(locations: list[int]) -> Iterator[Output]:
+    for number, run in groupby(sorted(locations), lambda location: location >> FILE_INDEX_BITS):
+        yield Send("copy", number, array("Q", run).tobytes())
+    yield Progress()
 
 
 @lru_cache(maxsize=1024)  # Most bad records share their reasons.
@@ -139,7 +164,8 @@ def _reason(code: str, feature: str | None) -> str:
 
 def _copy(job: Validation, shard: Shard, repeats: _Indexes, folder: str) -> Iterator[Output]:
     assert shard.name
-    check, reader = job.start_check(shard, explain=True), Reader(shard)
+    check = ShardCheck(job.rules_for(shard), shard, job.max_pixels, explain=True)
+    reader = Reader(shard)
     tally = reader.tally
     id = job.contract.id if job.contract else ()
     repeat = "duplicate-id", ",".join(id)
@@ -152,7 +178,6 @@ def _copy(job: Validation, shard: Shard, repeats: _Indexes, folder: str) -> Iter
         keep = reject = explain = None
         for batch in _small_batches(job, reader):
             yield from check.add(batch)
-            check.checker.take_rows(1)
             kept, rejected, reasons, repeated = [], [], [], []
             for position in range(len(batch)):
                 index = batch.index(position)
@@ -171,26 +196,26 @@ def _copy(job: Validation, shard: Shard, repeats: _Indexes, folder: str) -> Iter
                 detail = "an earlier record has the id"
                 samples = (wording.at(at, shard.name, None, detail) for at in places)
                 tally.add(*repeat, *samples, count=len(repeated))
-            tally.counts["kept", shard.name] += len(kept)
+            tally[_Copied].kept[shard.name] += len(kept)
             keep = keep or create(shard.name)
-            keep(_native.frame(batch.format, kept))
+            keep(reader.container.frame(kept))
             if rejected:
                 reject = reject or create(REJECTED, shard.name)
-                reject(_native.frame(batch.format, rejected))
+                reject(reader.container.frame(rejected))
                 start = ",\n" if explain else "[\n"
                 explain = explain or create(REJECTED, f"{shard.name}.json", compression="none")
                 explain((start + ",\n".join(reasons)).encode())
-                tally.counts["rejected"] += len(rejected)
             yield reader.progress()
         if explain:
             explain(b"\n]\n")
-    if not os.path.getsize(copy := os.path.join(folder, shard.name)):
+    if not storage.file_size(copy := os.path.join(folder, shard.name)):
         # Nothing was kept, and zero bytes under a name like `.gz` would be a cut stream.
         with storage.write_whole(copy) as file, compressing(file, promised_compression(copy)):
             pass
-    if shard.format == "RECORDIO" and reader.compression != "none" and tally.count("corrupt-data"):
+    container = shard.container
+    if not container.has_checksums and reader.compression != "none" and tally.count("corrupt-data"):
         raise RecordgateError(
-            f"cannot repair {shard.path}: its compressed stream is damaged, and RecordIO has no "
-            "checksums to tell which records are intact"
+            f"cannot repair {shard.file.path}: its compressed stream is damaged, and "
+            f"{container.name} has no checksums to tell which records are intact"
         )
     yield tally.merge([check.finish()])

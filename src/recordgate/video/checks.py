@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from recordgate.report.words import listing, plural
 from recordgate.video.contents import Contents
-from recordgate.video.faults import BadVideo, Fault
+from recordgate.video.faults import BadVideo, VideoFault
 from recordgate.video.images import decode, dimensions
 from recordgate.video.masks import Mask
 from recordgate.video.samplers import (
@@ -71,7 +71,7 @@ class Inspection:
             self._misread |= not mask.fault.lesser
         if mask.void:
             self._void.add(frame)
-            self.faults.append(Fault("void-label", mask.file, "holds the label 255"))
+            self.faults.append(VideoFault("void-label", mask.file, "holds the label 255"))
         if mask.owner is None and mask.objects - self._solid:
             self._solid |= _solid_ids(mask.pixels())
         return mask.objects
@@ -95,20 +95,24 @@ class Inspection:
                 f"the ids {_numbers(rims)} are only ever a rim between other labels, "
                 "as smooth resizing leaves"
             )
-            self.faults.append(Fault("not-palette", self._video.masks_path, detail))
+            self.faults.append(VideoFault("not-palette", self._video.masks_path, detail))
         elif gaps := set(range(1, max(ids, default=0))) - ids:
             detail = f"has the ids {_numbers(ids)}, but not {_numbers(gaps)}"
-            self.faults.append(Fault("object-id-gap", self._video.masks_path, detail))
+            self.faults.append(VideoFault("object-id-gap", self._video.masks_path, detail))
 
     def _check_pairs(self) -> None:
         frames, masks = self._contents.frames, self._contents.masks
         for frame, files in masks.files.items():
             if frame not in frames:
-                self.faults.append(Fault("missing-frame", files[0], f"no image for frame {frame}"))
+                self.faults.append(
+                    VideoFault("missing-frame", files[0], f"no image for frame {frame}")
+                )
         lacking = [(frame, at) for frame in self._contents.listed if (at := masks.lacking(frame))]
         advice = self._step_advice() if lacking else ""
         for frame, place in lacking:
-            self.faults.append(Fault("missing-mask", place, f"no mask for frame {frame}{advice}"))
+            self.faults.append(
+                VideoFault("missing-mask", place, f"no mask for frame {frame}{advice}")
+            )
 
     def _step_advice(self) -> str:
         frames, masks = list(self._contents.frames), self._contents.masks
@@ -174,11 +178,13 @@ class Inspection:
             self.faults.append(replace(fault, detail=detail, lesser="rare"))
 
 
-def size_mismatch(file: str, frame: int, size: tuple[int, int], usual: tuple[int, int]) -> Fault:
+def size_mismatch(
+    file: str, frame: int, size: tuple[int, int], usual: tuple[int, int]
+) -> VideoFault:
     detail = f"{dimensions(size)} at frame {frame}, where the video is {dimensions(usual)}"
     if size == usual[::-1] and os.path.splitext(file)[1] == ".json":
         detail += '; "size" is height, then width'
-    return Fault("size-mismatch", file, detail)
+    return VideoFault("size-mismatch", file, detail)
 
 
 def _numbers(values: set[int]) -> str:

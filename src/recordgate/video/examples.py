@@ -15,7 +15,7 @@ from recordgate.records import encodings
 from recordgate.video.checks import size_mismatch
 from recordgate.video.contents import Contents, open_video
 from recordgate.video.dataset import Video
-from recordgate.video.faults import BadVideo, Fault
+from recordgate.video.faults import BadVideo, VideoFault
 from recordgate.video.images import decode
 from recordgate.video.samplers import Clip, EvalSampler, RandomUniformSampler
 
@@ -99,7 +99,7 @@ def _masks(
     if frame not in contents.masks.files:
         return []
     if folder := contents.masks.lacking(frame):
-        raise BadVideo(Fault("missing-mask", folder, f"no mask for frame {frame}"))
+        raise BadVideo(VideoFault("missing-mask", folder, f"no mask for frame {frame}"))
     found = {}
     for mask in contents.sound_masks(frame):
         if mask.size != size:

@@ -6,7 +6,7 @@ from recordgate.errors import RecordgateError
 
 
 @dataclass(frozen=True)
-class Fault:
+class VideoFault:
     code: str
     file: str
     detail: str
@@ -21,7 +21,7 @@ class Fault:
 class BadVideo(RecordgateError):
     """A sampler can draw no clip from this video. `code` is that of the matching finding."""
 
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: VideoFault) -> None:
         super().__init__(fault)
         self.fault = fault
         self.code = fault.code

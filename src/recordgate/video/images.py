@@ -7,7 +7,7 @@ from PIL import Image, UnidentifiedImageError
 from recordgate import storage
 from recordgate.records.encodings.jpeg import check_whole
 from recordgate.video.dataset import Video
-from recordgate.video.faults import BadVideo, Fault
+from recordgate.video.faults import BadVideo, VideoFault
 
 # Pillow goes by content, not name. Some of its other formats start outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
@@ -15,7 +15,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
 
 def decode(video: Video, file: str) -> Image.Image:
     def undecodable(detail: str) -> BadVideo:
-        return BadVideo(Fault("undecodable", file, detail))
+        return BadVideo(VideoFault("undecodable", file, detail))
 
     path = video.locate(file)
     if not os.path.isfile(path):

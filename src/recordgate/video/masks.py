@@ -15,7 +15,7 @@ from recordgate import storage
 from recordgate.report.words import listing as in_words
 from recordgate.report.words import plural
 from recordgate.video.dataset import Video, entries
-from recordgate.video.faults import BadAnnotation, BadVideo, Fault
+from recordgate.video.faults import BadAnnotation, BadVideo, VideoFault
 from recordgate.video.images import decode, dimensions
 from recordgate.video.names import Listing, is_image, is_number
 from recordgate.video.rle import parse_rle
@@ -35,7 +35,7 @@ class Mask:
     pixels: Callable[[], NDArray[Any]]
     owner: int | None = None
     void: bool = False
-    fault: Fault | None = None
+    fault: VideoFault | None = None
 
 
 class Masks(ABC):
@@ -78,7 +78,9 @@ class PaletteMasks(Masks):
         try:
             indexed = image if image.mode in ("P", "L") else image.convert("P")
         except ValueError as error:
-            fault = Fault("not-palette", file, f"mode {image.mode}, which SAM 2 fails to convert")
+            fault = VideoFault(
+                "not-palette", file, f"mode {image.mode}, which SAM 2 fails to convert"
+            )
             raise BadVideo(fault) from error
         ids = [value for value, count in enumerate(indexed.histogram()) if value and count]
         yield Mask(
@@ -91,18 +93,20 @@ class PaletteMasks(Masks):
         )
 
 
-def _lossy(file: str, image: Image.Image) -> Fault | None:
+def _lossy(file: str, image: Image.Image) -> VideoFault | None:
     if image.format in ("JPEG", "MPO"):
-        return Fault("not-palette", file, "a JPEG, whose compression changes the labels")
+        return VideoFault("not-palette", file, "a JPEG, whose compression changes the labels")
     return None
 
 
-def _not_palette(file: str, mode: str, ids: list[int]) -> Fault | None:
+def _not_palette(file: str, mode: str, ids: list[int]) -> VideoFault | None:
     if mode == "P":
         return None
     seen = f"the object ids {in_words(list(map(str, ids)))}" if ids else "no objects"
     lesser = "grey" if mode == "L" else None
-    return Fault("not-palette", file, f"mode {mode}, in which SAM 2 finds {seen}", lesser=lesser)
+    return VideoFault(
+        "not-palette", file, f"mode {mode}, in which SAM 2 finds {seen}", lesser=lesser
+    )
 
 
 class ObjectMasks(Masks):
@@ -137,7 +141,7 @@ class ObjectMasks(Masks):
             fault = _lossy(file, image)
             if pixels.ndim > 2:
                 detail = f"mode {image.mode}, where an object's mask has one channel"
-                fault = Fault("not-palette", file, detail)
+                fault = VideoFault("not-palette", file, detail)
             objects = frozenset([owner] if pixels.any() else [])
             yield Mask(file, image.size, objects, pixels.view, owner, fault=fault)
 
@@ -163,11 +167,13 @@ class JsonMasks(Masks):
         stated = masklets.stated
         if stated.get("masklet_num", masklets.objects) != masklets.objects:
             detail = f"masklet_num is {stated['masklet_num']:g}, and a row has {masklets.objects}"
-            listing.faults.append(Fault("bad-metadata", video.masks_path, detail))
+            listing.faults.append(VideoFault("bad-metadata", video.masks_path, detail))
         # Frames that are only missing from the end are the fault of the folder, not of the step.
         count = int(stated.get("video_frame_count", 0))
         if misfit := self._misfit(max(count, length), stated=count > length):
-            listing.faults.append(Fault("bad-metadata", video.masks_path, misfit, ambiguous=True))
+            listing.faults.append(
+                VideoFault("bad-metadata", video.masks_path, misfit, ambiguous=True)
+            )
 
     def _misfit(self, frames: int, *, stated: bool) -> str | None:
         rows = len(self._masklets.rows)
@@ -190,7 +196,7 @@ class JsonMasks(Masks):
             try:
                 rle = parse_rle(value, self.video.max_pixels)
             except BadAnnotation as error:
-                raise BadVideo(Fault("undecodable", file, f"{where}: {error}")) from error
+                raise BadVideo(VideoFault("undecodable", file, f"{where}: {error}")) from error
             size, fault = (rle.width, rle.height), None
             width = int(stated.get("video_width", rle.width))
             height = int(stated.get("video_height", rle.height))
@@ -199,7 +205,7 @@ class JsonMasks(Masks):
                     f"{where} is {dimensions(size)}, "
                     f"and video_width and video_height say {width}x{height}"
                 )
-                fault = Fault("size-mismatch", file, detail)
+                fault = VideoFault("size-mismatch", file, detail)
             objects = frozenset([owner] if rle.area else [])
             yield Mask(file, size, objects, rle.pixels, owner, fault=fault)
 
@@ -209,13 +215,17 @@ def _load(video: Video) -> Masklets:
     try:
         return parse_masklets(storage.read_bytes(path, MAX_JSON_BYTES))
     except BadAnnotation as error:
-        fault = Fault("bad-metadata", video.masks_path, str(error), ambiguous=True, skipped=True)
+        fault = VideoFault(
+            "bad-metadata", video.masks_path, str(error), ambiguous=True, skipped=True
+        )
         raise BadVideo(fault) from error
 
 
 def open_masks(video: Video, frames: dict[int, str], listing: Listing) -> Masks:
     def none(code: str, detail: str) -> Masks:
-        listing.faults.append(Fault(code, video.masks_path, detail, ambiguous=True, skipped=True))
+        listing.faults.append(
+            VideoFault(code, video.masks_path, detail, ambiguous=True, skipped=True)
+        )
         return NoMasks(video)
 
     path = video.locate(video.masks_path)

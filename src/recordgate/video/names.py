@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from recordgate.report.words import quote
 from recordgate.video.dataset import Video, entries
-from recordgate.video.faults import Fault
+from recordgate.video.faults import VideoFault
 
 _IMAGE = re.compile(r"[^.].*\.(jpe?g|png|bmp|webp|tiff?)", re.IGNORECASE | re.DOTALL)
 _MOST_DIGITS = 18  # A frame number is written as an int64.
@@ -18,13 +18,13 @@ _MOST_DIGITS = 18  # A frame number is written as an int64.
 class Listing:
     """What reading a video's folders turned up, beside the files themselves."""
 
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[VideoFault] = field(default_factory=list)
     passed_over: int = 0
 
     def misnamed(
         self, file: str, detail: str, *, ambiguous: bool = False, skipped: bool = False
     ) -> None:
-        self.faults.append(Fault("bad-frame-name", file, detail, ambiguous, skipped))
+        self.faults.append(VideoFault("bad-frame-name", file, detail, ambiguous, skipped))
 
     def stray(self, file: str) -> None:
         self.passed_over += 1
@@ -69,7 +69,7 @@ def list_frames(video: Video, listing: Listing) -> dict[int, str]:
     folder = video.frames_path
     if not os.path.isdir(video.locate(folder)):
         listing.faults.append(
-            Fault("missing-file", folder, "no folder of frames", ambiguous=True, skipped=True)
+            VideoFault("missing-file", folder, "no folder of frames", ambiguous=True, skipped=True)
         )
         return {}
     names = entries(video.locate(folder))
@@ -79,7 +79,9 @@ def list_frames(video: Video, listing: Listing) -> dict[int, str]:
         detail = "no .jpg frames"
         if unseen := next(filter(is_image, others), None):
             detail += f"; SAM 2 does not see files such as {unseen}"
-        listing.faults.append(Fault("missing-frame", folder, detail, ambiguous=True, skipped=True))
+        listing.faults.append(
+            VideoFault("missing-frame", folder, detail, ambiguous=True, skipped=True)
+        )
         listing.passed_over += len(others)
         return {}
     frames = listing.numbered(folder, sorted(jpegs), _first_part)

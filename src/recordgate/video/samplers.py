@@ -9,7 +9,7 @@ from recordgate.limits import positive
 from recordgate.report.words import plural
 from recordgate.video.contents import open_video
 from recordgate.video.dataset import Video
-from recordgate.video.faults import BadVideo, Fault
+from recordgate.video.faults import BadVideo, VideoFault
 
 
 @dataclass(frozen=True)
@@ -77,22 +77,26 @@ class EvalSampler:
             raise BadVideo(too_few_frames(video, 0, 1))
         first = contents.listed[0]
         if first not in contents.masks.files:
-            raise BadVideo(Fault("missing-mask", video.masks_path, f"no mask for frame {first}"))
+            raise BadVideo(
+                VideoFault("missing-mask", video.masks_path, f"no mask for frame {first}")
+            )
         visible = contents.visible(first)
         if not visible:
             raise BadVideo(empty_first_frame(video, first))
         return Clip(video.name, tuple(contents.listed), tuple(contents.masks.tracked or visible))
 
 
-def too_few_frames(video: Video, found: int, needed: int) -> Fault:
+def too_few_frames(video: Video, found: int, needed: int) -> VideoFault:
     detail = f"{plural(found, 'annotated frame')}, and a clip needs {needed:,}"
-    return Fault("too-few-frames", video.frames_path, detail)
+    return VideoFault("too-few-frames", video.frames_path, detail)
 
 
-def no_visible_object(video: Video, frames: int) -> Fault:
+def no_visible_object(video: Video, frames: int) -> VideoFault:
     detail = f"no clip of {plural(frames, 'frame')} starts with a visible object"
-    return Fault("no-visible-object", video.masks_path, detail)
+    return VideoFault("no-visible-object", video.masks_path, detail)
 
 
-def empty_first_frame(video: Video, frame: int) -> Fault:
-    return Fault("empty-first-frame", video.masks_path, f"no object is visible in frame {frame}")
+def empty_first_frame(video: Video, frame: int) -> VideoFault:
+    return VideoFault(
+        "empty-first-frame", video.masks_path, f"no object is visible in frame {frame}"
+    )

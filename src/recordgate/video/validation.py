@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
-from recordgate.jobs import Job, Output, Progress, Send
+from recordgate.jobs import Output, Progress, ReportJob, Send
 from recordgate.report.codes import WARNING
-from recordgate.report.model import Report, Sample
+from recordgate.report.model import Report
+from recordgate.report.parts import NamedCounts, Part, Totals
 from recordgate.report.tally import Tally
-from recordgate.report.words import listing, plural
+from recordgate.report.values import Sample
+from recordgate.report.words import plural
 from recordgate.video.checks import NOTABLE_CHANCE, Inspection
 from recordgate.video.contents import Contents, list_contents
 from recordgate.video.dataset import Dataset, Video
-from recordgate.video.faults import Fault
+from recordgate.video.faults import VideoFault
 from recordgate.video.samplers import RandomUniformSampler
 
 # By code and lesser form, where the code's own hint would mislead.
@@ -34,7 +37,12 @@ _NOTES = {
 }
 
 
-class ValidateVideos(Job):
+@dataclass
+class _Topics(Part):
+    videos: NamedCounts[str] = field(default_factory=NamedCounts)  # By "skipped" or a note's key.
+
+
+class ValidateVideos(ReportJob):
     """Without `frames`, a video shorter than the sampler's default is only a warning."""
 
     stages = ("inspect",)
@@ -60,7 +68,7 @@ class ValidateVideos(Job):
             samples = (Sample(file=stray, detail=detail) for stray in strays)
             hint = "Move it out, or give the trainer a list of videos."
             tally.add("not-checked", None, *samples, hint=hint)
-            tally.counts["passed_over"] += len(strays)
+            tally[Totals].passed_over += len(strays)
         yield tally
         # Listing every video twice is slow, so the first one's size stands in until each is read.
         guess = sum(_file_sizes(list_contents(videos[0])).values()) if videos else 0
@@ -73,9 +81,7 @@ class ValidateVideos(Job):
             contents = list_contents(video)
             unread = _file_sizes(contents)
             tally = Tally()
-            tally.counts.update(
-                records=1, read=1, files=len(unread), passed_over=contents.listing.passed_over
-            )
+            tally[Totals].merge(Totals(1, len(unread), contents.listing.passed_over))
             yield Progress(expected=sum(unread.values()) - guess)
             if self._dataset.list_file:
                 _check_list_entry(contents)
@@ -86,9 +92,9 @@ class ValidateVideos(Job):
             _add_topics(tally, video.name, inspection)
             yield tally
 
-    def _add_faults(self, tally: Tally, name: str, faults: list[Fault]) -> None:
+    def _add_faults(self, tally: Tally, name: str, faults: list[VideoFault]) -> None:
         """A video counts once for each code, and its sample is the first place."""
-        groups: dict[tuple[str, str | None], list[Fault]] = {}
+        groups: dict[tuple[str, str | None], list[VideoFault]] = {}
         for fault in faults:
             groups.setdefault((fault.code, fault.lesser), []).append(fault)
         for (code, lesser), (first, *rest) in groups.items():
@@ -100,18 +106,19 @@ class ValidateVideos(Job):
             tally.add(code, lesser, sample, severity=severity, hint=hint)
 
     def finish(self, tally: Tally) -> Report:
+        videos = tally[_Topics].videos
+
         def names(topic: str) -> str:
-            count = tally.counts[topic]
-            return f": {listing(tally.mentions[topic], count)}" if count else ""
+            return f": {videos.listing(topic)}" if videos.counts[topic] else ""
 
         notes = [
             f"with clips of {plural(self._sampler.frames, 'frame')}, training would silently skip "
-            f"{tally.counts['skipped']:,} of {plural(tally.counts['records'], 'video')}"
+            f"{videos.counts['skipped']:,} of {plural(tally[Totals].records, 'video')}"
             + names("skipped"),
             *(
-                text.format(plural(tally.counts[topic], "video")) + names(topic)
+                text.format(plural(videos.counts[topic], "video")) + names(topic)
                 for topic, text in _NOTES.items()
-                if tally.counts[topic]
+                if videos.counts[topic]
             ),
             *sorted(tally.notes),
         ]
@@ -135,8 +142,7 @@ def _add_topics(tally: Tally, name: str, inspection: Inspection) -> None:
         ("untrained", inspection.untrained_objects, name),
     ):
         if applies:
-            tally.counts[topic] += 1
-            tally.mention(topic, text)
+            tally[_Topics].videos.add(topic, text)
 
 
 def _file_sizes(contents: Contents) -> dict[str, int]:

@@ -1,17 +1,18 @@
 """JSON objects that know their place in the file, with typed access to their fields."""
 
 import json
-import json.decoder
-import json.scanner
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from itertools import count
 from typing import Any, TypeVar
 
 from recordgate.contract.rules import as_integer
 from recordgate.errors import RecordgateError
 
 _T = TypeVar("_T")
+_STRING_OR_BRACE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]')
 _TYPE_NAMES = {str: "a string", bool: "true or false", list: "a list"}
 
 
@@ -82,22 +83,32 @@ def parse_json(text: str, path: str) -> Node:
 
 
 def _parse(text: str, place: Callable[[int], str]) -> Any:
-    def parse_object(start: tuple[str, int], *rest: Any) -> tuple[Node, int]:
-        pairs, end = json.decoder.JSONObject(start, *rest)  # type: ignore[attr-defined]
-        node = Node({}, lambda: place(start[1]))
+    # The decoder does not say where an object starts, but it makes them in the order that they end.
+    starts, made = cache(lambda: _object_starts(text)), count()
+
+    def to_node(pairs: list[tuple[str, Any]]) -> Node:
+        number = next(made)
+        node = Node({}, lambda: place(starts()[number]))
         for key, value in pairs:
             if key in node.fields:
                 raise node.mistake(f"{key!r} is given twice")
             node.fields[key] = value
-        return node, end
+        return node
 
-    # Only the scanner written in Python says where an object starts.
-    decoder: Any = json.JSONDecoder(object_pairs_hook=list)
-    decoder.parse_object = parse_object
-    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
     try:
-        return decoder.decode(text)
+        return json.loads(text, object_pairs_hook=to_node)
     except json.JSONDecodeError as error:
         raise RecordgateError(f"{place(error.pos)}: not valid JSON: {error.msg}") from error
     except ValueError as error:
         raise RecordgateError(f"{place(0)}: a number has too many digits") from error
+
+
+def _object_starts(text: str) -> list[int]:
+    """The offset of each object's opening brace, in the order in which the objects end."""
+    starts, still_open = [], []
+    for token in _STRING_OR_BRACE.finditer(text):
+        if token[0] == "{":
+            still_open.append(token.start())
+        elif token[0] == "}" and still_open:
+            starts.append(still_open.pop())
+    return starts

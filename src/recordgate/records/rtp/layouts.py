@@ -1,13 +1,13 @@
 """Splits a row's features column into fields, in each layout, and makes the row's Example."""
 
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from recordgate.records.containers.rows import RowEncoder, RowProblem
 from recordgate.records.rtp import wire
 from recordgate.records.rtp.config import Field
 from recordgate.records.rtp.settings import KEYED_LINE, POSITIONAL, Settings
-from recordgate.records.rtp.values import UNVERIFIED, Fault, Values
+from recordgate.records.rtp.values import UNVERIFIED, Values
 from recordgate.report.codes import WARNING
 from recordgate.report.words import as_text, plural, quote, shorten
 
@@ -19,23 +19,15 @@ _UNKNOWN = "EasyRec ignores the key. Use the fg.json that generated the rows."
 _NOT_REQUEST = "Send the feature string alone, or check the layout and the selected columns."
 
 
-class Layout(ABC):
-    """Parses one file's rows. `faults` gathers what is wrong, until the caller clears it."""
+class Layout(RowEncoder):
+    """A row's content is its labels and then its features column."""
 
     def __init__(self, settings: Settings) -> None:
-        self.faults: list[Fault] = []
+        super().__init__()
         self._settings = settings
-        self._values = Values(settings, self.faults)
+        self._values = Values(settings, self.problems)
         self._room = _MOST_REMEMBERED // (len(settings.fields) + len(settings.labels))
         self._labels: list[tuple[str, dict[bytes, bytes]]] = [(n, {}) for n in settings.labels]
-
-    @abstractmethod
-    def parse(self, cells: Sequence[bytes]) -> bytes | None:
-        """The Example of a row's labels and features column, or None if it cannot be split."""
-
-    def never_seen(self) -> Iterator[Fault]:
-        """What can be said only after the last row."""
-        return iter(())
 
     def _label_entries(self, cells: Sequence[bytes]) -> list[bytes]:
         return [
@@ -44,7 +36,7 @@ class Layout(ABC):
         ]
 
     def _keep(self, known: dict[bytes, bytes], text: bytes, entry: bytes) -> bytes:
-        if len(known) < self._room and len(text) <= _LONGEST_REMEMBERED and not self.faults:
+        if len(known) < self._room and len(text) <= _LONGEST_REMEMBERED and not self.problems:
             known[text] = entry
         return entry
 
@@ -61,16 +53,16 @@ class Positional(Layout):
         self._names = {field.name.encode() for field in settings.config.fields}
         self._names |= {label.encode() for label in settings.known_labels}
 
-    def parse(self, cells: Sequence[bytes]) -> bytes | None:
+    def encode(self, cells: Sequence[bytes]) -> bytes | None:
         settings, values = self._settings, self._values
         count = len(settings.positions)
         texts = cells[-1].split(settings.field_separator, count)
         if len(texts) != count:
-            self.faults.append(Fault("wrong-field-count", None, self._miscount(cells)))
+            self.problems.append(RowProblem("wrong-field-count", None, self._miscount(cells)))
             return None
         if settings.is_bare_request and settings.column_separator in texts[0]:
             detail = f"the request starts with columns: {quote(texts[0], 40)}"
-            self.faults.append(Fault("malformed-row", None, detail, _NOT_REQUEST))
+            self.problems.append(RowProblem("malformed-row", None, detail, _NOT_REQUEST))
             return None
         entries = self._label_entries(cells)
         between = settings.value_separator
@@ -105,7 +97,7 @@ class Positional(Layout):
 
 
 class Keyed(Layout):
-    """A keyed line follows EasyRec's open parser. A keyed column's is closed, so its faults of
+    """A keyed line follows EasyRec's open parser. A keyed column's is closed, so its problems of
     form are warnings, and the rest of the row is still read."""
 
     def __init__(self, settings: Settings) -> None:
@@ -132,7 +124,7 @@ class Keyed(Layout):
         self._unseen = {field.name for field in settings.fields}
         self._unknown: set[bytes] = set()
 
-    def parse(self, cells: Sequence[bytes]) -> bytes | None:
+    def encode(self, cells: Sequence[bytes]) -> bytes | None:
         row = self._pairs(cells[-1])
         if row is None:
             return None
@@ -152,10 +144,12 @@ class Keyed(Layout):
             entries.append(entry)
         return wire.example(entries, self._lists(row) if self._sequences else ())
 
-    def never_seen(self) -> Iterator[Fault]:
+    def file_problems(self) -> Iterator[RowProblem]:
         hint = "EasyRec reads its default in every row. Use the fg.json that generated the rows."
         for name in sorted(self._unseen):
-            yield Fault("missing-feature", name, "no row of the file has the key", hint, WARNING)
+            yield RowProblem(
+                "missing-feature", name, "no row of the file has the key", hint, WARNING
+            )
 
     def _pairs(self, column: bytes) -> dict[str, list[bytes]] | None:
         row: dict[str, list[bytes]] = {}
@@ -174,12 +168,12 @@ class Keyed(Layout):
                 if not self._is_line and len(row[name]) == 2:
                     self._doubt("malformed-row", name, "the key is repeated")
         if cause := self._other_layout(column, row, unknown):
-            self.faults[:] = [Fault("malformed-row", None, cause, _NOT_REQUEST)]
+            self.problems[:] = [RowProblem("malformed-row", None, cause, _NOT_REQUEST)]
             return None
         if broken:
             detail = f"expected a key, \\x03 and a value, found {quote(broken)}"
             if self._is_line:
-                self.faults.append(Fault("malformed-row", None, detail))
+                self.problems.append(RowProblem("malformed-row", None, detail))
                 return None
             self._doubt("malformed-row", None, detail)
         for key in unknown:
@@ -201,7 +195,9 @@ class Keyed(Layout):
     def _report_unknown(self, key: bytes) -> None:
         if self._settings.serving and key in self._label_keys:
             detail = "a serving request holds a label, so it may be a training row"
-            self.faults.append(Fault("unexpected-feature", key.decode(), detail, _NOT_REQUEST))
+            self.problems.append(
+                RowProblem("unexpected-feature", key.decode(), detail, _NOT_REQUEST)
+            )
             return
         if key in self._reserves:
             return
@@ -212,7 +208,7 @@ class Keyed(Layout):
         detail = f"fg.json has no feature {quote(key)}"
         if self._is_line:
             hint = f"{_UNKNOWN} Name a label with --label-fields."
-            self.faults.append(Fault("unexpected-feature", name, detail, hint))
+            self.problems.append(RowProblem("unexpected-feature", name, detail, hint))
         else:
             self._doubt("unexpected-feature", name, detail)
 
@@ -238,7 +234,7 @@ class Keyed(Layout):
         return entries
 
     def _doubt(self, code: str, feature: str | None, detail: str) -> None:
-        self.faults.append(Fault(code, feature, detail, UNVERIFIED, WARNING))
+        self.problems.append(RowProblem(code, feature, detail, UNVERIFIED, WARNING))
 
 
 def layout_for(settings: Settings) -> Layout:

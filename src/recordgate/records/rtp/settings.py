@@ -1,15 +1,14 @@
 """How to read one dataset's rows: fg.json and the flags, checked against each other."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recordgate.errors import RecordgateError
+from recordgate.records.rtp import Listed
 from recordgate.records.rtp.config import Config, Field, is_unicode
 from recordgate.report.words import listing, plural, printable, quote
 
 POSITIONAL, KEYED_LINE, KEYED_COLUMN = LAYOUTS = ("positional", "keyed-line", "keyed-column")
-Listed = str | int | Sequence[str | int]
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([0-7]{1,3}))")
 
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from recordgate.records.containers.rows import Row, RowProblem, too_long
 from recordgate.records.rtp.settings import Settings
-from recordgate.records.rtp.text import Row, too_long
-from recordgate.records.rtp.values import Fault
-from recordgate.records.stream import CHUNK, Source
+from recordgate.records.stream import CHUNK, OpenFile
 from recordgate.report.words import listing, plural, printable, quote
 from recordgate.storage.parquet import ParquetReader
 
@@ -17,11 +16,11 @@ _ROWS_A_READ = 128  # Few, since a row's size is known only once it is read.
 _EXPORT = "Copy the file, or export the table again."
 
 
-class _File(io.RawIOBase):
+class _ArrowFile(io.RawIOBase):
     """A failed read stays a RecordgateError, so pyarrow's own errors all mean damage."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, file: OpenFile) -> None:
+        self._file = file
         self._position = 0
 
     def readable(self) -> bool:
@@ -31,51 +30,51 @@ class _File(io.RawIOBase):
         return self._position
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._source.size)[whence]
+        self._position = offset + (0, self._position, self._file.size)[whence]
         return self._position
 
     def read(self, size: int = -1) -> bytes:
-        if size == 0 or not 0 <= self._position < self._source.size:
+        if size == 0 or not 0 <= self._position < self._file.size:
             return b""
-        self._source.seek(self._position)
-        data = self._source.read(self._source.size if size < 0 else size)
+        self._file.seek(self._position)
+        data = self._file.read(self._file.size if size < 0 else size)
         self._position += len(data)
         return data
 
 
-def _column(file: ParquetReader, name: str) -> Iterator[bytes]:
-    for batch in file.batches(name, _ROWS_A_READ):
+def _column(table: ParquetReader, name: str) -> Iterator[bytes]:
+    for batch in table.batches(name, _ROWS_A_READ):
         yield from _texts(batch.column(name))
 
 
-def rows(source: Source, limit: int, settings: Settings) -> Iterator[Row]:
+def rows(file: OpenFile, limit: int, settings: Settings) -> Iterator[Row]:
     number = 0
     try:
-        file = ParquetReader(_File(source), CHUNK)
-        total = file.rows
-        names = _select(file.schema, settings)
-        if isinstance(names, Fault):
-            for batch in file.batches("".join(file.schema.names[:1]), _ROWS_A_READ):
-                yield from (Row(number + n, 0, names) for n in range(batch.num_rows))
+        table = ParquetReader(_ArrowFile(file), CHUNK)
+        total = table.rows
+        names = _select(table.schema, settings)
+        if isinstance(names, RowProblem):
+            for batch in table.batches("".join(table.schema.names[:1]), _ROWS_A_READ):
+                yield from (Row(number + n, None, names) for n in range(batch.num_rows))
                 number += batch.num_rows
             return
-        for cells in zip(*(_column(file, name) for name in names), strict=False):
+        for cells in zip(*(_column(table, name) for name in names), strict=False):
             size = sum(map(len, cells))
-            yield Row(number, 0, list(cells) if size <= limit else too_long(size, limit))
+            yield Row(number, None, list(cells) if size <= limit else too_long(size, limit))
             number += 1
         if number != total:
             detail = f"the footer promises {plural(total, 'row')}, and {number:,} are there"
-            yield Row(number, 0, Fault("corrupt-data", None, detail, _EXPORT))
+            yield Row(number, None, RowProblem("corrupt-data", None, detail, _EXPORT))
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        source.seek(source.size - 4)
-        if source.read(4) == b"PAR1":
+        file.seek(file.size - 4)
+        if file.read(4) == b"PAR1":
             code, detail = "corrupt-data", f"the Parquet file is damaged: {quote(str(error), 200)}"
         else:
             code, detail = "truncated-file", "the Parquet file ends before its footer does"
-        yield Row(number, 0, Fault(code, None, detail, _EXPORT))
+        yield Row(number, None, RowProblem(code, None, detail, _EXPORT))
 
 
-def _select(schema: Any, settings: Settings) -> list[str] | Fault:
+def _select(schema: Any, settings: Settings) -> list[str] | RowProblem:
     """The names of the label columns and of the features column."""
     present: list[str] = schema.names
     has = f"the table has {printable(listing(present, most=20))}"
@@ -84,7 +83,7 @@ def _select(schema: Any, settings: Settings) -> list[str] | Fault:
         name = column if isinstance(column, str) else "".join(present[column:][:1])
         if present.count(name) != 1 or name in names:
             detail = f"there is no one column {quote(str(column))} for {settings.flag}; {has}"
-            return Fault("wrong-column-count", None, detail, f"Correct {settings.flag}.")
+            return RowProblem("wrong-column-count", None, detail, f"Correct {settings.flag}.")
         names.append(name)
     names = [*names[:-1][: len(settings.labels)], names[-1]]
     for name in names:
@@ -94,7 +93,7 @@ def _select(schema: Any, settings: Settings) -> list[str] | Fault:
             wanted = "the features as text" if name == names[-1] else "a label"
             detail = f"expected {wanted} in column {quote(name)}, found {quote(str(stored))}"
             hint = f"List the label columns and then the features column in {settings.flag}."
-            return Fault("wrong-kind", None, detail, hint)
+            return RowProblem("wrong-kind", None, detail, hint)
     return names
 
 

@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from recordgate.records.containers.rows import RowProblem
 from recordgate.records.rtp import wire
 from recordgate.records.rtp.config import Field, is_number
 from recordgate.records.rtp.settings import KEYED_COLUMN, KEYED_LINE, POSITIONAL, Settings
@@ -19,27 +20,19 @@ _REORDERED = "Check that fg.json lists the features in the order in which they w
 _INTEGER = re.compile(rb"\s*-?[0-9]{1,19}\s*")
 
 
-class Fault(NamedTuple):
-    code: str
-    feature: str | None
-    detail: str
-    hint: str | None = None
-    severity: str = ERROR
-
-
 class _Unreadable(Exception):
-    """The argument is the fault."""
+    """The argument is the problem."""
 
 
 class Values:
-    """Each method returns map entries, and appends what is wrong to `faults`.
+    """Each method returns map entries, and appends what is wrong to `problems`.
 
     A value that cannot be read leaves its feature with no kind, which the derived contract
-    passes. So the fault is counted once, and the rest of the row is still checked.
+    passes. So the problem is counted once, and the rest of the row is still checked.
     """
 
-    def __init__(self, settings: Settings, faults: list[Fault]) -> None:
-        self._faults = faults
+    def __init__(self, settings: Settings, problems: list[RowProblem]) -> None:
+        self._problems = problems
         self._layout = settings.layout
         self._has_defaults = not (settings.serving and settings.layout == POSITIONAL)
         self._prefix_of = {f.name: f"{f.name}_".encode() for f in settings.config.fields}
@@ -49,14 +42,18 @@ class Values:
     def label(self, name: str, texts: Sequence[bytes]) -> bytes:
         if not any(texts):
             detail = "the label is empty" if texts else "the label is absent; EasyRec would read 0"
-            fault = Fault("missing-feature", name, detail, _LABEL)
+            problem = RowProblem("missing-feature", name, detail, _LABEL)
         elif len(texts) > 1:
-            fault = Fault("wrong-length", name, f"the label is given {len(texts):,} times", _LABEL)
+            problem = RowProblem(
+                "wrong-length", name, f"the label is given {len(texts):,} times", _LABEL
+            )
         elif _INTEGER.fullmatch(texts[0]) and -(1 << 31) <= int(texts[0]) < 1 << 31:
             return wire.entry(name, wire.feature("INT64", [int(texts[0])]))
         else:
-            fault = Fault("wrong-kind", name, f"expected an int32, found {quote(texts[0])}", _LABEL)
-        self._faults.append(fault)
+            problem = RowProblem(
+                "wrong-kind", name, f"expected an int32, found {quote(texts[0])}", _LABEL
+            )
+        self._problems.append(problem)
         return wire.entry(name, wire.NO_KIND)
 
     def feature(self, field: Field, texts: Sequence[bytes]) -> bytes:
@@ -76,7 +73,7 @@ class Values:
                 texts, weights = self._weighted(field, texts)
             values = self._read(field, texts)
         except _Unreadable as error:
-            self._faults.append(error.args[0])
+            self._problems.append(error.args[0])
             return wire.entry(field.name, wire.NO_KIND)
         if self._layout == KEYED_COLUMN and field.width not in (None, len(values)):
             self._doubt_length(field, len(values))
@@ -89,14 +86,16 @@ class Values:
         starts = range(0, len(texts), field.width or 1)
         if field.most_steps and len(starts) > field.most_steps:
             detail = f"found {len(starts):,} steps, past the sequence_length of {field.most_steps}"
-            self._faults.append(Fault("wrong-length", field.name, detail, UNVERIFIED, WARNING))
+            self._problems.append(
+                RowProblem("wrong-length", field.name, detail, UNVERIFIED, WARNING)
+            )
         elif self._layout == KEYED_COLUMN and len(texts) % starts.step:
             self._doubt_length(field, len(texts) % starts.step)
         try:
             values = self._read(field, texts)
             steps = [wire.feature(field.kind, values[at : at + starts.step]) for at in starts]
         except _Unreadable as error:
-            self._faults.append(error.args[0])
+            self._problems.append(error.args[0])
             steps = [wire.NO_KIND] * len(starts)
         return wire.entry(field.name, wire.feature_list(steps)), len(starts)
 
@@ -105,7 +104,7 @@ class Values:
             return []
         if not self._has_defaults:
             detail = "the field is empty, and a serving request gets no default for a number"
-            raise _Unreadable(Fault("missing-feature", field.name, detail, "Send a number."))
+            raise _Unreadable(RowProblem("missing-feature", field.name, detail, "Send a number."))
         return [field.default.encode()]
 
     def _weighted(self, field: Field, texts: Sequence[bytes]) -> tuple[list[bytes], bytes]:
@@ -117,7 +116,7 @@ class Values:
                 between = quote(field.weight_separator)
                 detail = f"expected a key, {between} and a numeric weight, found {quote(text)}"
                 rest = (UNVERIFIED, WARNING) if self._layout == KEYED_COLUMN else (_TYPE, ERROR)
-                raise _Unreadable(Fault("wrong-kind", field.name, detail, *rest))
+                raise _Unreadable(RowProblem("wrong-kind", field.name, detail, *rest))
             keys.append(key)
             weights.append(float(weight))
         return keys, wire.entry(field.weights, wire.feature("FLOAT", weights))
@@ -127,7 +126,9 @@ class Values:
             for text in texts:
                 if text != text.strip():
                     detail = f"{quote(text)} starts or ends with white space"
-                    self._faults.append(Fault("not-allowed", field.name, detail, _SPACES, WARNING))
+                    self._problems.append(
+                        RowProblem("not-allowed", field.name, detail, _SPACES, WARNING)
+                    )
                     break
             return texts
         if field.kind == "INT64":
@@ -145,12 +146,12 @@ class Values:
             raise _wrong_kind(field, "an integer", text)
         if not number.is_integer():
             detail = f"expected an integer, found {quote(text)}, which EasyRec truncates"
-            self._faults.append(Fault("wrong-kind", field.name, detail, _TYPE, WARNING))
+            self._problems.append(RowProblem("wrong-kind", field.name, detail, _TYPE, WARNING))
         return int(number)
 
     def _doubt_length(self, field: Field, found: int) -> None:
         detail = f"expected {plural(field.width or 1, 'value')}, found {found:,}"
-        self._faults.append(Fault("wrong-length", field.name, detail, UNVERIFIED, WARNING))
+        self._problems.append(RowProblem("wrong-length", field.name, detail, UNVERIFIED, WARNING))
 
     def _check_prefix(self, field: Field, text: bytes) -> None:
         """No prefix is required, but another field's suggests that fg.json was reordered."""
@@ -160,10 +161,12 @@ class Values:
         while (end := text.rfind(b"_", 0, end)) > 0:
             if text[: end + 1] in self._prefixes:
                 detail = f"{quote(text)} has the prefix of the feature {quote(text[:end])}"
-                self._faults.append(Fault("not-allowed", field.name, detail, _REORDERED, WARNING))
+                self._problems.append(
+                    RowProblem("not-allowed", field.name, detail, _REORDERED, WARNING)
+                )
                 return
 
 
 def _wrong_kind(field: Field, wanted: str, text: bytes) -> _Unreadable:
     detail = f"expected {wanted}, found {quote(text)}"
-    return _Unreadable(Fault("wrong-kind", field.name, detail, _TYPE))
+    return _Unreadable(RowProblem("wrong-kind", field.name, detail, _TYPE))

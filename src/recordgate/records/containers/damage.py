@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from recordgate import _native
 from recordgate.report.words import is_text, quote
 
 _DAMAGE = {
@@ -60,9 +59,9 @@ def code(why: str) -> str:
     return "truncated-file" if why.startswith("cut-") else "corrupt-data"
 
 
-def detail(why: str, declared: int, extent: int, limit: int, format: _native.Format) -> str:
+def detail(why: str, declared: int, extent: int, limit: int, framing: str) -> str:
     # RecordIO pads a payload to four bytes, behind eight of header. TFRecord adds 12 and 4.
-    frame = 8 + -(-declared // 4) * 4 if format == _native.Format.RECORDIO else declared + 16
+    frame = 8 + -(-declared // 4) * 4 if framing == "recordio" else declared + 16
     return _DAMAGE[why].format(declared=declared, extent=extent, limit=limit, frame=frame)
 
 

@@ -1,0 +1,149 @@
+"""Containers whose records are rows, such as lines of text, which Python turns into payloads."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from recordgate import _native
+from recordgate.records import shard_names, stream
+from recordgate.records.containers.base import Batches, Container
+from recordgate.records.shard import Shard
+from recordgate.report.codes import ERROR
+from recordgate.report.tally import Tally
+
+_ROWS_A_BATCH = 4096
+
+
+class RowProblem(NamedTuple):
+    """A finding, less its place."""
+
+    code: str
+    feature: str | None
+    detail: str
+    hint: str | None = None
+    severity: str = ERROR
+
+
+class Row(NamedTuple):
+    number: int  # Of the line, or of the table's row, from 0.
+    offset: int | None  # A table's rows have none.
+    content: Any  # What the container's RowEncoder takes, or a RowProblem in its place.
+
+
+class RowEncoder(ABC):
+    """Turns the rows of one file into payloads. It adds what is wrong with each to `problems`."""
+
+    def __init__(self) -> None:
+        self.problems: list[RowProblem] = []
+
+    @abstractmethod
+    def encode(self, content: Any) -> bytes | None:
+        """A serialized Example, which may also hold doubles. None for a row that is left out."""
+
+    def file_problems(self) -> Iterable[RowProblem]:
+        """What is wrong with every row, and shows only at the end of the file."""
+        return ()
+
+
+class RowContainer(Container):
+    parser = "row"
+
+    @abstractmethod
+    def is_shard(self, name: str) -> bool:
+        """Whether a file in a folder holds rows, by its own name in lower case and less `.gz`."""
+
+    @abstractmethod
+    def rows(self, shard: Shard, contents: stream.Contents) -> Iterator[Row]: ...
+
+    @abstractmethod
+    def encoder(self) -> RowEncoder: ...
+
+    def find_shards(self, names: Collection[str], holds_records: Callable[[str], bool]) -> set[str]:
+        return {name for name in names if self.is_shard(shard_names.bare(name))}
+
+    def read(self, shard: Shard, contents: stream.Contents, tally: Tally) -> Batches:
+        """A record's index is its row's number, so blank lines leave gaps."""
+        rows, encoder = self.rows(shard, contents), self.encoder()
+        problems, span, gapless = encoder.problems, shard.span, shard.reading.gapless
+        records: list[tuple[bytes, int, int]] = []
+        index, size, encoded = -1, 0, 0
+        for count, row in enumerate(rows):
+            number, offset, content = row
+            index = count if gapless else number
+            if index != number:
+                tally.notes.add(_blank_lines(shard))
+            if not span.first <= index < span.stop:
+                continue
+            if isinstance(content, RowProblem):
+                problems.append(content)
+            elif (payload := encoder.encode(content)) is not None:
+                records.append((payload, index, offset or 0))
+                size += len(payload)
+                encoded += 1
+            if problems:
+                _report(problems, tally, shard, index, row)
+                problems.clear()
+            if size >= stream.CHUNK or count % _ROWS_A_BATCH == _ROWS_A_BATCH - 1:
+                yield _native.Batch(self.parser, records)
+                records, size = [], 0
+        for code, feature, detail, hint, severity in encoder.file_problems() if encoded else ():
+            sample = shard.sample(detail=detail)
+            tally.add(code, feature, sample, count=encoded, severity=severity, hint=hint)
+        # Progress is the position, and a table is not read in order.
+        contents.file.seek(contents.file.size)
+        yield _native.Batch(self.parser, records)
+        return index + 1
+
+
+def _report(problems: list[RowProblem], tally: Tally, shard: Shard, index: int, row: Row) -> None:
+    """Counts a row once for each code and feature."""
+    worst: dict[tuple[str, str | None], RowProblem] = {}
+    for problem in sorted(problems, key=lambda problem: problem.severity):
+        worst.setdefault((problem.code, problem.feature), problem)
+    for code, feature, detail, hint, severity in worst.values():
+        samples = []
+        if tally.wants_sample(code, feature, severity):
+            line = "" if row.offset is None else f"line {row.number + 1}: "
+            samples.append(shard.sample(index, row.offset, line + detail))
+        tally.add(code, feature, *samples, severity=severity, hint=hint)
+
+
+def _blank_lines(shard: Shard) -> str:
+    return (
+        f"The {shard.side} has blank lines. Pairing by position does not count them, "
+        "so find its records by their byte offsets."
+    )
+
+
+def too_long(size: int, limit: int) -> RowProblem:
+    detail = f"the row has {size:,} bytes, past the limit of {limit:,} (see --max-record-bytes)"
+    return RowProblem("corrupt-data", None, detail, "Look for lost line ends, or raise the limit.")
+
+
+def split_lines(chunks: Iterable[bytes], limit: int) -> Iterator[Row]:
+    """Each line, less its LF. One past the limit is not held, and comes as a RowProblem."""
+    number = offset = size = 0  # `size` is of the open line, whose start is in `pieces`.
+    pieces: list[bytes] = []
+    try:
+        for chunk in chunks:
+            if isinstance(chunk, stream.EmptyMember):
+                raise stream.Broken("corrupt-data", chunk.detail)
+            *ended, rest = chunk.split(b"\n")
+            for line in ended:
+                size += len(line)
+                if pieces:
+                    line = b"".join([*pieces, line])
+                    pieces = []
+                yield Row(number, offset, line if size <= limit else too_long(size, limit))
+                number, offset, size = number + 1, offset + size + 1, 0
+            size += len(rest)
+            if size <= limit:
+                pieces.append(rest)
+            else:
+                pieces = []
+    except stream.Broken as error:  # The break takes the place of the line that it cuts.
+        hint = "Copy or write the file again."
+        yield Row(number, offset, RowProblem(error.code, None, str(error), hint))
+        return
+    if size:
+        yield Row(number, offset, b"".join(pieces) if size <= limit else too_long(size, limit))
