@@ -24,10 +24,9 @@ class RowProblem(NamedTuple):
     severity: str = ERROR
 
 
-class Row(NamedTuple):
-    number: int  # Of the line, or of the table's row, from 0.
-    offset: int | None  # A table's rows have none.
-    content: Any  # What the container's RowEncoder takes, or a RowProblem in its place.
+# Its number, from 0; its offset, which a table's rows lack; and what the container's RowEncoder
+# takes, or a RowProblem in its place. A plain tuple, since a named one slows reading by a tenth.
+Row = tuple[int, int | None, Any]
 
 
 class RowEncoder(ABC):
@@ -100,11 +99,12 @@ def _report(problems: list[RowProblem], tally: Tally, shard: Shard, index: int, 
     worst: dict[tuple[str, str | None], RowProblem] = {}
     for problem in sorted(problems, key=lambda problem: problem.severity):
         worst.setdefault((problem.code, problem.feature), problem)
+    number, offset, _ = row
     for code, feature, detail, hint, severity in worst.values():
         samples = []
         if tally.wants_sample(code, feature, severity):
-            line = "" if row.offset is None else f"line {row.number + 1}: "
-            samples.append(shard.sample(index, row.offset, line + detail))
+            line = "" if offset is None else f"line {number + 1}: "
+            samples.append(shard.sample(index, offset, line + detail))
         tally.add(code, feature, *samples, severity=severity, hint=hint)
 
 
@@ -134,7 +134,7 @@ def split_lines(chunks: Iterable[bytes], limit: int) -> Iterator[Row]:
                 if pieces:
                     line = b"".join([*pieces, line])
                     pieces = []
-                yield Row(number, offset, line if size <= limit else too_long(size, limit))
+                yield number, offset, line if size <= limit else too_long(size, limit)
                 number, offset, size = number + 1, offset + size + 1, 0
             size += len(rest)
             if size <= limit:
@@ -143,7 +143,7 @@ def split_lines(chunks: Iterable[bytes], limit: int) -> Iterator[Row]:
                 pieces = []
     except stream.Broken as error:  # The break takes the place of the line that it cuts.
         hint = "Copy or write the file again."
-        yield Row(number, offset, RowProblem(error.code, None, str(error), hint))
+        yield number, offset, RowProblem(error.code, None, str(error), hint)
         return
     if size:
-        yield Row(number, offset, b"".join(pieces) if size <= limit else too_long(size, limit))
+        yield number, offset, b"".join(pieces) if size <= limit else too_long(size, limit)

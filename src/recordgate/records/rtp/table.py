@@ -55,23 +55,23 @@ def rows(file: OpenFile, limit: int, settings: Settings) -> Iterator[Row]:
         names = _select(table.schema, settings)
         if isinstance(names, RowProblem):
             for batch in table.batches("".join(table.schema.names[:1]), _ROWS_A_READ):
-                yield from (Row(number + n, None, names) for n in range(batch.num_rows))
+                yield from ((number + n, None, names) for n in range(batch.num_rows))
                 number += batch.num_rows
             return
         for cells in zip(*(_column(table, name) for name in names), strict=False):
             size = sum(map(len, cells))
-            yield Row(number, None, list(cells) if size <= limit else too_long(size, limit))
+            yield number, None, list(cells) if size <= limit else too_long(size, limit)
             number += 1
         if number != total:
             detail = f"the footer promises {plural(total, 'row')}, and {number:,} are there"
-            yield Row(number, None, RowProblem("corrupt-data", None, detail, _EXPORT))
+            yield number, None, RowProblem("corrupt-data", None, detail, _EXPORT)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         file.seek(file.size - 4)
         if file.read(4) == b"PAR1":
             code, detail = "corrupt-data", f"the Parquet file is damaged: {quote(str(error), 200)}"
         else:
             code, detail = "truncated-file", "the Parquet file ends before its footer does"
-        yield Row(number, None, RowProblem(code, None, detail, _EXPORT))
+        yield number, None, RowProblem(code, None, detail, _EXPORT)
 
 
 def _select(schema: Any, settings: Settings) -> list[str] | RowProblem:

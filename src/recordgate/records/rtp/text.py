@@ -30,23 +30,23 @@ def lines(contents: stream.Contents, limit: int, settings: Settings) -> Iterator
     blank = b" \t\r".translate(None, separators)
     for number, offset, line in split_lines(chunks, limit):
         if isinstance(line, RowProblem):
-            yield Row(number, offset, line)
+            yield number, offset, line
             continue
         if number == 0:
             if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                yield Row(0, 0, RowProblem("malformed-row", None, "the file is UTF-16", _RESAVE))
+                yield 0, 0, RowProblem("malformed-row", None, "the file is UTF-16", _RESAVE)
                 return
             if _native.sniff(contents.head if compression == "none" else line) is not None:
                 detail = "the file holds records, not rows"
-                yield Row(0, 0, RowProblem("malformed-row", None, detail, _RECORDS))
+                yield 0, 0, RowProblem("malformed-row", None, detail, _RECORDS)
                 return
             line = line.removeprefix(codecs.BOM_UTF8)
         line = line.rstrip(b"\r")
         if b"\r" in line and line.strip(blank):
             detail = "the line holds a carriage return, so it may be several rows"
-            yield Row(number, offset, RowProblem("malformed-row", None, detail, _RESAVE))
+            yield number, offset, RowProblem("malformed-row", None, detail, _RESAVE)
         elif line.lstrip(blank):
-            yield Row(number, offset, line)
+            yield number, offset, line
 
 
 def _least_columns(settings: Settings) -> int:
@@ -84,7 +84,7 @@ def rows(found: Iterator[Row], settings: Settings, width: int | None) -> Iterato
     """
     if not _has_columns(settings):
         for number, offset, line in found:
-            yield Row(number, offset, line if isinstance(line, RowProblem) else [line])
+            yield number, offset, line if isinstance(line, RowProblem) else [line]
         return
     if width is None:
         first = list(islice(found, _SURVEYED))
@@ -93,14 +93,14 @@ def rows(found: Iterator[Row], settings: Settings, width: int | None) -> Iterato
     selected = list(map(int, settings.columns))
     for number, offset, line in found:
         if isinstance(line, RowProblem):
-            yield Row(number, offset, line)
+            yield number, offset, line
             continue
         count = line.count(separator) + 1
         if width is None and count >= least:
             width = count
         if count == width:
             cells = line.split(separator)
-            yield Row(number, offset, [cells[column] for column in selected])
+            yield number, offset, [cells[column] for column in selected]
             continue
         if width:
             detail = f"expected {plural(width, 'column')}, as in the first rows, found {count:,}"
@@ -109,4 +109,4 @@ def rows(found: Iterator[Row], settings: Settings, width: int | None) -> Iterato
         if count == 1:
             detail += f": there is no {quote(separator)} in {quote(line, 30)}"
         hint = _ONE_COLUMN if count == 1 and not width else None
-        yield Row(number, offset, RowProblem("wrong-column-count", None, detail, hint))
+        yield number, offset, RowProblem("wrong-column-count", None, detail, hint)
