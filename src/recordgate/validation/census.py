@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from recordgate.contract.model import Contract
@@ -65,38 +65,37 @@ def check_min_records(tally: Tally, contract: Contract, splits: Iterable[str | N
                     )
 
 
-def suggest_unlisted(tally: Tally, contract: Contract) -> None:
-    """Under `allow_unexpected`, a feature with a misspelled name has no finding to give it away."""
+def find_misnamed(tally: Tally, contract: Contract) -> None:
+    """An optional or unexpected feature with a slip in its name has no finding to give it away."""
     unlisted = dict(sorted(tally[_Census].unlisted.items())[:_MOST_UNLISTED])
     held = {name for name, _, _ in tally[_Census].held}
     missing = set(tally.features("missing-feature"))
     never_held = {rule.name for rule in contract.rules if rule.optional} - held
+    slips = {name: (cause, hint) for name, cause, hint in _slips(contract, never_held, unlisted)}
     for name, match in match_names(sorted(missing | never_held), list(unlisted)):
         if name not in missing:
-            detail = f"no record holds it, so its rules did not apply; some hold {quote(match)}"
-            tally.add("not-checked", name, Sample(detail=detail), hint=rename_hint(name, match))
+            slips[name] = f"some hold {quote(match)}", rename_hint(name, match)
         # A name in more records than lack this one stands beside it, and not in its place.
         elif name in never_held or unlisted[match] <= tally.count("missing-feature", name):
             tally.set_hint("missing-feature", name, rename_hint(name, match))
-    for name in never_held - set(tally.features("not-checked")):
-        if name in unlisted:
-            detail = "no record holds it so; it is a feature list and not a feature, or the reverse"
-            hint = "Swap `feature` and `feature_list` in the contract."
-        elif re.search(r"\*|\{\w+\}", name):
-            detail = "no record holds a feature of just this name, so its rules did not apply"
-            hint = "A feature's name is not a glob. Use a `block` with `for_each`."
-        else:
-            continue
+    for name, (cause, hint) in slips.items():
+        detail = f"no record holds it, so its rules did not apply; {cause}"
         tally.add("not-checked", name, Sample(detail=detail), hint=hint)
-    if len(contract.layers) > 1:
-        _suggest_lower(tally, contract, never_held - set(tally.features("not-checked")))
 
 
-def _suggest_lower(tally: Tally, contract: Contract, never_held: set[str]) -> None:
-    """An upper layer that misspells a feature adds an idle one, and does not add to its rules."""
-    *lower, top = contract.layers
-    below = {name for layer in lower for rules in layer.rules.values() for name in rules}
-    above = {name for rules in top.rules.values() for name in rules}
-    for name, match in match_names(sorted(never_held - below), sorted(below - above)):
-        detail = f"no record holds it, so its rules did not apply; a lower layer has {quote(match)}"
-        tally.add("not-checked", name, Sample(detail=detail), hint=rename_hint(name, match))
+def _slips(
+    contract: Contract, never_held: set[str], unlisted: Container[str]
+) -> Iterator[tuple[str, str, str]]:
+    """Each name that looks like a slip, with why and a hint."""
+    if contract.layers:  # An upper layer that misspells a feature does not add to its rules.
+        *lower, top = contract.layers
+        below = {name for layer in lower for rules in layer.rules.values() for name in rules}
+        above = {name for rules in top.rules.values() for name in rules}
+        for name, match in match_names(sorted(never_held - below), sorted(below - above)):
+            yield name, f"a lower layer has {quote(match)}", rename_hint(name, match)
+    for name in never_held:
+        if name in unlisted:
+            cause = "the data has a feature list where the contract has a feature, or the reverse"
+            yield name, cause, "Swap `feature` and `feature_list` in the contract."
+        elif re.search(r"\*|\{\w+\}", name):
+            yield name, "a feature's name is not a glob", "Use a `block` with `for_each`."

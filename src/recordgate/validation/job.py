@@ -27,7 +27,7 @@ from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 from recordgate.report.words import listing, plural, quote
-from recordgate.validation.census import check_min_records, suggest_unlisted
+from recordgate.validation.census import check_min_records, find_misnamed
 from recordgate.validation.check import Checked, ShardCheck
 from recordgate.validation.rules import Rules
 
@@ -164,7 +164,7 @@ class Validation(DatasetJob):
                 hint = f"Write the feature wherever there is {listing(sorted(rule.required_with))}."
                 tally.set_hint("missing-feature", rule.name, hint)
         suggest_renames(tally, "missing-feature", "unexpected-feature")
-        suggest_unlisted(tally, contract)
+        find_misnamed(tally, contract)
         self._add_not_checked(tally, contract, filled)
         self._add_notes(tally)
         name = self.contract and self.contract.name
