@@ -1,8 +1,8 @@
-// What the two joins share.
+// Key rows, for the join that finds duplicates and leaks and the join that pairs a diff's records.
 //
-// A scan reduces each record to a row, whose `location` is just the record's index and whose
-// `split` is 0. So the rows of a shard are the same whatever other shards there are. `deal` then
-// adds the shard's number above the index, so that locations sort by file and record.
+// A scan reduces each record to a key row, whose `location` is just the record's index and whose
+// `split` is 0. So the rows of a shard are the same whatever other shards there are. Before the
+// join, `deal` adds the shard's number above the index, so that locations sort by file and record.
 #pragma once
 
 #include <algorithm>

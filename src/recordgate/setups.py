@@ -1,4 +1,4 @@
-"""Turns the arguments that the drivers share into jobs."""
+"""Builds datasets and jobs from plain arguments, for the Python API, Beam and TFX alike."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence

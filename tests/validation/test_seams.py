@@ -10,6 +10,7 @@ import pytest
 
 import recordgate
 from recordgate.contract.model import Contract, Rule
+from recordgate.contract.rules import Mistake, check_rule
 from recordgate.jobs.local import run_local
 from recordgate.records import containers
 from recordgate.records.containers.rows import RowContainer, RowEncoder, RowProblem, split_lines
@@ -24,11 +25,34 @@ def odd_values(setting, column):
         yield record, f"not a multiple of {setting}"
 
 
-def test_a_rule_in_python_names_its_records(tmp_path, monkeypatch):
-    module = SimpleNamespace(CODE="not-allowed", breaches=odd_values)
+@pytest.fixture
+def multiple_of(monkeypatch):
+    module = SimpleNamespace(CODE="not-allowed", breaches=odd_values, refusal=lambda *_: None)
     monkeypatch.setitem(sys.modules, "recordgate.contract.value_rules.multiple_of", module)
+    return lambda n, **fields: Rule("x", value_rules=(("multiple_of", n),), **fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "values", "bad"),
+    [
+        ({"kind": "INT64", "dtype": "uint64"}, [-1, -5], [1]),  # 2**64 - 1 is a multiple of 5.
+        ({"kind": "INT64", "allowed": frozenset({"5", "10"})}, [7, 15, 5], [0, 1]),
+    ],
+)
+def test_a_rule_in_python_beside_other_fields(tmp_path, multiple_of, fields, values, bad):
+    data = dataset(tmp_path, {"records.0": [{"x": x} for x in values]})
+    [finding] = recordgate.validate(data, Contract("", {"x": multiple_of(5, **fields)})).findings
+    assert (finding.count, [sample.record for sample in finding.samples]) == (len(bad), bad)
+
+
+def test_a_rule_in_python_is_refused_on_an_encoded_feature(multiple_of):
+    with pytest.raises(Mistake, match="multiple_of does not apply to an encoded feature"):
+        check_rule(multiple_of(5, kind="BYTES", encoding="RAW", dtype="int32"), is_list=False)
+
+
+def test_a_rule_in_python_names_its_records(tmp_path, multiple_of):
     records = [{"k": n, "x": x} for n, x in enumerate([[2, 4], [2, 3, 5], [0], [7]], 10)]
-    rules = {"k": Rule("k"), "x": Rule("x", value_rules=(("multiple_of", 2),))}
+    rules = {"k": Rule("k"), "x": multiple_of(2)}
     data = dataset(tmp_path, {"records.0": records})
     [finding] = recordgate.validate(data, Contract("", rules, id=("k",))).findings
     assert (finding.code, finding.feature, finding.count) == ("not-allowed", "x", 2)
@@ -60,9 +84,23 @@ class JsonLines(RowContainer):
         return Objects()
 
 
-def test_a_registered_container_is_found_checked_and_diffed(tmp_path, monkeypatch):
+@pytest.fixture
+def json_lines(monkeypatch):
     registered = [*containers._registered(), JsonLines()]
     monkeypatch.setattr(containers, "_registered", lambda: registered)
+
+
+@pytest.mark.parametrize("other", [None, "part-0.jsonl", "train-00000-of-00001.jsonl"])
+def test_a_file_with_a_bad_first_row_is_read_as_its_name_says(tmp_path, json_lines, other):
+    save(tmp_path / "extra.jsonl", 'oops\n{"k": 1}\n')
+    if other:
+        save(tmp_path / other, '{"k": 2}\n')
+    report = recordgate.validate(tmp_path)
+    assert counts(report)["malformed-row", None] == 1
+    assert report.records == (2 if other else 1)
+
+
+def test_a_registered_container_is_found_checked_and_diffed(tmp_path, json_lines):
     save(tmp_path / "lines/train.jsonl", '{"k": 1, "x": 5}\n{"k": 2, "x": 6}\n{"k"\n')
     shards = {"train.tfrecord": [{"k": 2, "x": 7}, {"k": 1, "x": 5}]}
     contract = save(tmp_path / "c", 'id: "k" feature { name: "x" max: 5 }')

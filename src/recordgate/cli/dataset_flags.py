@@ -21,10 +21,11 @@ Schema = Annotated[
     ),
 ]
 Pattern = Annotated[
-    list[str] | None, Option(metavar="GLOB", help="Which files of a folder are shards.")
+    list[str] | None, Option(metavar="GLOB", help="Which files of a folder are shards. Repeatable.")
 ]
 Split = Annotated[
-    list[str] | None, Option(metavar="NAME=GLOB", help="Put these shards in this split.")
+    list[str] | None,
+    Option(metavar="NAME=GLOB", help="Put these shards in this split. Repeatable."),
 ]
 MaxRecordBytes = Annotated[int, Option(metavar="N", min=1, help="Refuse a larger record.")]
 

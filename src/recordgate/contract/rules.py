@@ -102,6 +102,7 @@ def check_rule(rule: Rule, *, is_list: bool, whole: bool = True) -> None:
             _check_encoding(rule)
             _check_values(rule)
             for field, setting in rule.value_rules:
+                _require(not rule.encoding, f"{field} does not apply to an encoded feature")
                 if cause := value_rules.module_for(field).refusal(setting, rule):
                     raise Mistake(cause)
 

@@ -1,4 +1,4 @@
-"""Rows of numpy and scipy arrays. scipy is never imported: a method tells its objects."""
+"""Rows of numpy and scipy arrays. A sparse one is known by its methods, so scipy is not needed."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce

@@ -9,9 +9,8 @@ from typing import Any
 from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, ReportJob, Send
-from recordgate.records import compressions, spans
+from recordgate.records import compressions, containers, spans
 from recordgate.records.containers.base import Container
-from recordgate.records.containers.framed import TFRECORD
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.listing import Listings
 from recordgate.records.reader import Reader, RecordCounts
@@ -79,7 +78,7 @@ def _survey(shards: Sequence[Shard]) -> tuple[Container, tuple[FeatureLayout, ..
     """The container of the first shard that shows one and, if it matters, the first record."""
     container = None
     for shard in shards:
-        reader = Reader(shard.read_with(container=container or TFRECORD))
+        reader = Reader(shard.read_with(container=container or containers.guess(shard.file.name)))
         for batch in reader if shard.file.size else ():
             container = container or reader.recognized
             if container and not container.first_record_is_schema:
@@ -90,7 +89,7 @@ def _survey(shards: Sequence[Shard]) -> tuple[Container, tuple[FeatureLayout, ..
                 view = _native.RecordView(batch, position)
                 if not view.error:
                     return reader.container, tuple(_layouts(view))
-    return container or TFRECORD, ()
+    return container or containers.guess(shards[0].file.name if shards else ""), ()
 
 
 def _layouts(view: _native.RecordView) -> Iterator[FeatureLayout]:

@@ -1,7 +1,7 @@
 """A shard is what one worker reads in one go: a file, part of one, or records held in memory.
 
-It says nothing of the dataset's other files, so neither does what is found in it. `Numbered` adds
-its place among them.
+A Shard does not know which other files the dataset has, so its findings stay the same when files
+are added or removed. `Numbered` pairs a shard with its number in one job.
 """
 
 from __future__ import annotations

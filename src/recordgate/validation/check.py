@@ -47,6 +47,7 @@ class ShardCheck:
         explain: bool = False,
     ) -> None:
         self._scan = _native.Scan(rules.native)
+        explain = explain or rules.has_value_rules  # They may share a code with a native rule.
         self._checker = _native.Checker(self._scan, rules.native, shard.file.split, explain)
         self.keys = _native.KeyCollector(self._scan, id, group)
         self._visitors = [self._checker, *([self.keys] if id or group else [])]
@@ -87,7 +88,8 @@ class ShardCheck:
         if self._value_rules and (breaches := self._value_rules.breaches()):
             places = {place[1]: place for place in batch.places(self._rules.contract.id)}
             for (index, code, feature), detail in sorted(breaches.items()):
-                self._reject(places[index], code, feature, detail)
+                if (code, feature) not in self.rejected[index]:
+                    self._reject(places[index], code, feature, detail)
         if not (encoded := self._checker.take_encoded()):
             return
         from recordgate.validation.encoded import faults  # Imports numpy.

@@ -22,6 +22,8 @@ class ValueRules:
         for rule, columns in zip(self._rules, features, strict=True):
             for (field, setting), column in product(rule.value_rules, columns):
                 module = module_for(field)
+                if rule.is_unsigned and column.type == "int64":
+                    column = column._replace(values=column.values.view("uint64"))
                 for record, detail in module.breaches(setting, column):
                     found.setdefault((int(indexes[record]), module.CODE, rule.name), detail)
         return found

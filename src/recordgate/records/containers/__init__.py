@@ -5,6 +5,7 @@ from functools import cache
 from pkgutil import resolve_name
 
 from recordgate.records.containers.base import Container
+from recordgate.records.shard_names import bare
 from recordgate.records.stream import Contents
 
 # Those that need no flag. Where several could claim a file, the first does.
@@ -20,8 +21,18 @@ def _registered() -> list[Container]:
 
 
 def find_shards(names: Collection[str], holds_records: Callable[[str], bool]) -> set[str]:
-    """The files of a folder that are shards, for the first container that finds any."""
-    return next(filter(None, (c.find_shards(names, holds_records) for c in _registered())), set())
+    """The files of a folder that are shards, for the first container that finds any.
+
+    A name such as `part-0.jsonl` suits several containers. Then the files of each are shards.
+    """
+    holds_records = cache(holds_records)
+    found = [shards for c in _registered() if (shards := c.find_shards(names, holds_records))]
+    return {name for shards in found if shards & found[0] for name in shards}
+
+
+def guess(name: str) -> Container:
+    """What to read a file as, if its first bytes do not tell."""
+    return next((c for c in _registered() if c.is_shard(bare(name))), _registered()[0])
 
 
 def recognize(contents: Contents, *, damaged_too: bool = False) -> Container | None:

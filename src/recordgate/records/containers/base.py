@@ -23,6 +23,10 @@ class Container(ABC):
     first_record_is_schema = False  # Whether its readers hold every record to the first.
     needs_flag = False  # Whether only a flag selects it, and then for every file.
 
+    def is_shard(self, name: str) -> bool:
+        """Whether a file's own name, in lower case and less `.gz`, says that it is of this kind."""
+        return False
+
     @abstractmethod
     def find_shards(self, names: Collection[str], holds_records: Callable[[str], bool]) -> set[str]:
         """Which files of a folder are shards. `holds_records` opens a file, so use it sparingly."""

@@ -48,8 +48,7 @@ class RowContainer(Container):
     parser = "row"
 
     @abstractmethod
-    def is_shard(self, name: str) -> bool:
-        """Whether a file in a folder holds rows, by its own name in lower case and less `.gz`."""
+    def is_shard(self, name: str) -> bool: ...
 
     @abstractmethod
     def rows(self, shard: Shard, contents: stream.Contents) -> Iterator[Row]: ...

@@ -1,4 +1,4 @@
-"""Writes the messages of protos/example.proto in parts, so that a common value is written once."""
+"""Serializes Examples one feature at a time, so that the bytes of a common value can be reused."""
 
 import struct
 from collections.abc import Iterable, Sequence
