@@ -259,7 +259,7 @@ MISTAKES = {
     "huge_size": (features(x=tensor("int64", "9" * 19)), "7: .* of up to 64 bits"),
     "encoding": (features(x=tensor("int64", encoding="lz4")), "5: unknown encoding 'lz4'"),
     "no_inner_feature": (features(x={"sequence": {}}), "5: 'feature' is missing"),
-    "deep": ('{"a":' * 5000, "1: the schema is nested too deeply"),
+    "deep": ('{"a":' * 100_000, "1: the schema is nested too deeply"),
 }
 
 

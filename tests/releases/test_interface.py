@@ -34,8 +34,9 @@ def test_the_guard_sees_a_name_a_flag_and_a_code_removed(monkeypatch):
 
     monkeypatch.setattr(recordgate, "__all__", set(recordgate.__all__) - {"load_contract"})
     monkeypatch.setattr(checks, "validate", validate)
-    monkeypatch.delitem(CODES, "split-leak")
-    monkeypatch.setitem(CODES, "empty-file", CODES["empty-file"]._replace(severity="error"))
+    codes = CODES | {"empty-file": CODES["empty-file"]._replace(severity="error")}
+    del codes["split-leak"]
+    monkeypatch.setattr("tests.releases.interface.CODES", codes)
     assert "recordgate.load_contract is gone" in breaks(FIRST["recordgate"], describe("recordgate"))
     assert "recordgate validate(--json) is gone" in breaks(FIRST["commands"], describe("commands"))
     assert breaks(FIRST["codes"], describe("codes")) == [
