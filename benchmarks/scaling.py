@@ -155,10 +155,7 @@ def shuffle(folder: Path, size: float) -> None:
             weighed = _Weighed(job)
             records = run_local(weighed, 1).records * (1 + title.startswith("diff"))
             rows.setdefault(title, [title]).append(f"{sum(weighed.sizes.values()) / records:,.1f}")
-    table(
-        "Bytes shuffled for each record read",
-        [["ReportJob", "Perception", "Tabular"], *rows.values()],
-    )
+    table("Bytes shuffled for each record read", [["Job", "Perception", "Tabular"], *rows.values()])
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -47,7 +47,6 @@ class Inputs:
     candidate_fg_config: PathLike | None = None
     candidate_selected_cols: Listed | None = None
     candidate_rtp_layout: str | None = None
-    beam_args: Sequence[str] = ()
 
     @staticmethod
     def among(arguments: Mapping[str, Any]) -> Inputs:

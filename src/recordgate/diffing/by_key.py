@@ -51,11 +51,7 @@ class KeyDiff(Diff):
         for numbered in values:
             if self.in_memory:  # No plan has seen it.
                 yield split_name_of(numbered)
-            for output in self._scan_shard(numbered.shard):
-                if isinstance(output, bytes):
-                    yield from to_join(_native.deal_pair_rows, output, numbered)
-                else:
-                    yield output
+            yield from to_join(_native.deal_pair_rows, self._scan_shard(numbered.shard), numbered)
 
     def _scan_shard(self, shard: Shard) -> Iterator[Tally | Progress | bytes]:
         reader, scan = Reader(shard), _native.Scan()

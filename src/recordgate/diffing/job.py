@@ -9,6 +9,7 @@ from recordgate.contract.model import Contract
 from recordgate.diffing.tolerances import Tolerances
 from recordgate.jobs import Output, Progress
 from recordgate.limits import MAX_PIXELS
+from recordgate.records.containers.framed import TFRECORD
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.listing import tally_listing
 from recordgate.records.planning import (
@@ -95,7 +96,7 @@ class Diff(DatasetJob):
                 s if s.split_number or s.shard.side in whole else s._replace(split_number=number)
                 for s in shards
             ]
-        if all(s.shard.container.parser == "example" for s in shards):
+        if all(s.shard.container.parser == TFRECORD.parser for s in shards):
             return shards
         return [s._replace(shard=s.shard.read_with(logical=True)) for s in shards]
 

@@ -150,11 +150,17 @@ class DatasetJob(ReportJob):
 
 
 def to_join(
-    deal: Callable[[bytes, int, int, int], list[tuple[int, bytes]]], rows: bytes, numbered: Numbered
-) -> Iterator[Send]:
-    """Gives a shard's rows their locations, and sends each to its bucket of the stage "join"."""
-    for piece in deal(rows, numbered.first_location, numbered.split_number, numbered.buckets):
-        yield Send("join", *piece)
+    deal: Callable[[bytes, int, int, int], list[tuple[int, bytes]]],
+    scanned: Iterable[Output | bytes],
+    numbered: Numbered,
+) -> Iterator[Output]:
+    """Sends a scan's key rows, the bytes, to their buckets of "join", and passes on the rest."""
+    place = numbered.first_location, numbered.split_number, numbered.buckets
+    for item in scanned:
+        if isinstance(item, bytes):
+            yield from (Send("join", *piece) for piece in deal(item, *place))
+        else:
+            yield item
 
 
 @dataclass

@@ -140,7 +140,7 @@ class Tally:
         return (self._entries[key] for key in keys if key in self._entries)
 
     def count(self, code: str, feature: str | None = None) -> int:
-        return self.by_split(code, feature).total()
+        return sum(entry.by_split.total() for entry in self._of_any_severity(code, feature))
 
     def by_split(self, code: str, feature: str | None = None) -> Counter[str | None]:
         """None counts what is in no split, or is about the whole dataset."""

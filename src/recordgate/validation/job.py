@@ -104,11 +104,7 @@ class Validation(DatasetJob):
     def check_shard(self, numbered: Numbered, check: ShardCheck) -> Iterator[Output]:
         if self.keyed:
             yield split_name_of(numbered)
-        for output in check.run():
-            if isinstance(output, bytes):
-                yield from to_join(_native.deal_key_rows, output, numbered)
-            else:
-                yield output
+        yield from to_join(_native.deal_key_rows, check.run(), numbered)
 
     def _topic(self, key_field: int, code: str) -> cases.Topic:
         assert self.contract

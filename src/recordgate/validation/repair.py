@@ -83,7 +83,8 @@ class Repair(Job[Copy]):
 
     def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:
-            yield from _passing_ids(self.validation, numbered)
+            ids = _passing_ids(self.validation, numbered.shard)
+            yield from to_join(_native.deal_key_rows, ids, numbered)
 
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
         join = _native.KeyJoin(keep_all=True)
@@ -139,15 +140,15 @@ def _small_batches(job: Validation, reader: Reader) -> Iterator[_native.Batch]:
             yield _native.Batch(batch.parser, records)
 
 
-def _passing_ids(job: Validation, numbered: Numbered) -> Iterator[Output]:
+def _passing_ids(job: Validation, shard: Shard) -> Iterator[Progress | bytes]:
     """A record that fails does not use up its id, so a good repeat of it stays."""
-    shard, rules = numbered.shard, job.rules_for(numbered.shard)
+    rules = job.rules_for(shard)
     check = ShardCheck(rules, shard, job.max_pixels, id=rules.contract.id, explain=True)
     reader = Reader(shard)
     for batch in _small_batches(job, reader):
         yield from check.add(batch)
         check.keys.drop(set(check.rejected))
-        yield from to_join(_native.deal_key_rows, check.keys.take_rows(), numbered)
+        yield check.keys.take_rows()
         yield reader.progress()
 
 

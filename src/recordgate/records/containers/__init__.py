@@ -25,8 +25,8 @@ def find_shards(names: Collection[str], holds_records: Callable[[str], bool]) ->
 
     A name such as `part-0.jsonl` suits several containers. Then the files of each are shards.
     """
-    holds_records = cache(holds_records)
-    found = [shards for c in _registered() if (shards := c.find_shards(names, holds_records))]
+    finders = dict.fromkeys(c.find_shards for c in _registered())  # Some containers share one.
+    found = [shards for find in finders if (shards := find(names, holds_records))]
     return {name for shards in found if shards & found[0] for name in shards}
 
 

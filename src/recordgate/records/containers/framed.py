@@ -1,7 +1,7 @@
 """TFRecord and RecordIO: payloads one after another, each in a frame that the scanner checks."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recordgate import _native
@@ -20,9 +20,7 @@ _EMPTY_MEMBER = (
 class _Framed(Container):
     framing: str
     stops_at_empty_member = False  # Whether its trainers take an empty gzip member for the end.
-
-    def find_shards(self, names: Collection[str], holds_records: Callable[[str], bool]) -> set[str]:
-        return shard_names.named_as_shards(names, holds_records)
+    find_shards = staticmethod(shard_names.named_as_shards)
 
     def recognizes(self, contents: stream.Contents) -> bool:
         return _native.sniff(contents.start) == self.framing
