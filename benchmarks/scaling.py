@@ -105,12 +105,15 @@ def ctrl_c(folder: Path, size: float) -> None:
     sides = [write(TABULAR, folder, size, variant) for variant in ("control", "changed")]
     command = list(map(str, recordgate("diff", *sides, "--id", "key")))
     whole, waits = run(command, 1).seconds, []
+    # A shell's background job ignores SIGINT, and so would the commands that it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for share in (0.1, 0.3, 0.5, 0.7):
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         time.sleep(whole * share)
         start = time.perf_counter()
         process.send_signal(signal.SIGINT)
-        process.wait()
+        if (status := process.wait()) != 128 + signal.SIGINT:
+            sys.exit(f"{command} exited with {status}, so Ctrl-C did not stop it")
         waits.append(f"{time.perf_counter() - start:.2f}")
     table("Seconds from Ctrl-C to exit, in that diff", [["At 10%", "30%", "50%", "70%"], waits])
 
