@@ -29,14 +29,14 @@ _BLANK = re.compile(
 
 def parse_message(text: str, path: str) -> Contract:
     """A contract's text as its message."""
-    return parse_features(literals.for_parsing(text), Contract(), path)
+    check_feature_count(text, path)
+    return parse(literals.for_parsing(text), Contract(), path)
 
 
-def parse_features(text: str, message: M, path: str) -> M:
-    """A contract or a schema. The library parses slowly, so a long list is refused first."""
+def check_feature_count(text: str, path: str) -> None:
+    """Refuses a contract or schema that lists too many features. Call it first: parsing is slow."""
     if next(islice(_FEATURE.finditer(text), MAX_FEATURES, None), None):
         raise RecordgateError(f"{path}: {TOO_MANY_FEATURES}")
-    return parse(text, message, path)
 
 
 def parse(text: str, message: M, path: str, *, ignore_unknown: bool = False) -> M:

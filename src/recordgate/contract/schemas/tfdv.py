@@ -11,7 +11,7 @@ from google.protobuf import text_format
 
 from recordgate.contract.model import FieldPath
 from recordgate.contract.schemas.bounds import set_integer_bounds
-from recordgate.contract.text import line_of, parse_features
+from recordgate.contract.text import check_feature_count, line_of, parse
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_LISTED, TOO_MANY_LISTED
 from recordgate.protos.contract_pb2 import Contract, Feature
@@ -45,7 +45,8 @@ _LARGE_VALUE, _LARGE_VALUE_BYTES = "__LARGE_BYTES__", 1024
 def read_schema_pbtxt(text: str, path: str) -> Contract:
     from tensorflow_metadata.proto.v0 import schema_pb2
 
-    return _Importer(parse_features(text, schema_pb2.Schema(), path), text, path).run()
+    check_feature_count(text, path)
+    return _Importer(parse(text, schema_pb2.Schema(), path), text, path).run()
 
 
 class _Importer:
