@@ -15,7 +15,7 @@ from recordgate.components.examples import Split, split_names, splits_of
 from recordgate.jobs import ReportJob
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
-from recordgate.report.values import Sample
+from recordgate.report.values import Sample, finding_order
 from recordgate.report.words import listing
 
 _SAME_FILES = "the control and the candidate are the same files"
@@ -58,15 +58,19 @@ def publish(report: Artifact) -> None:
 
 
 def _write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str) -> tuple[()]:
-    tally = Tally().merge([more])
+    tally, budgeted = Tally().merge([more]), []
     for f in report.findings:
+        if f.budget:
+            budgeted.append(f)
+            continue
         # A diff warns of a folder against itself. Here it runs only if that is known to be right.
         if f.code == "not-checked" and f.count == 1 and _SAME_FILES in f.samples[0].detail:
             continue
         details: dict[str, Any] = {"severity": f.severity, "hint": f.hint, "change": f.change}
         tally.add(f.code, f.feature, *f.samples, count=f.count, **details)
     notes = (*report.notes, *sorted(more.notes), *notes)
-    artifacts.write_report(replace(report, findings=tally.findings(), notes=notes), folder)
+    findings = sorted([*tally.findings(), *budgeted], key=finding_order)
+    artifacts.write_report(replace(report, findings=findings, notes=notes), folder)
     return ()  # The step has no output.
 
 

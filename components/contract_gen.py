@@ -19,6 +19,8 @@ from recordgate.contract.text import parse_message, to_text
 from recordgate.errors import RecordgateError
 from recordgate.report.words import printable
 
+_NEXT_LAYER = "\n# The next layer:\n"
+
 
 class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {"contract_text": ExecutionParameter(type=str, optional=True)}
@@ -37,9 +39,9 @@ class Executor(base_executor.BaseExecutor):
             if schema is None or len(files) != 1:
                 raise RecordgateError("`schema` must be one artifact that holds one file")
             layers = [*load_schema(os.path.join(schema.uri, files[0][0])).layers]
-            if text is not None:
-                name = "ContractGen's contract"
-                layers.append(expand_layer(parse_message(text, name), name, None, "", whole=False))
+            name = "ContractGen's contract"
+            for part in () if text is None else text.split(_NEXT_LAYER):
+                layers.append(expand_layer(parse_message(part, name), name, None, "", whole=False))
             text = to_text(to_message(merge(layers)))
         storage.write_text(os.path.join(output_dict["contract"][0].uri, CONTRACT_FILE), text)
 
@@ -68,8 +70,8 @@ class ContractGen(base_component.BaseComponent):
                 raise RecordgateError("give ContractGen contract_path, options_path or schema")
             text = _stored(contract.name, contract)
         elif contract_path is not None:
-            [layer] = given_layers(None, contract_path, options_path, None)
-            text = _stored(os.path.basename(layer.path), layer)
+            layers = given_layers(None, contract_path, options_path, None)
+            text = _NEXT_LAYER.join(_stored(os.path.basename(one.path), one) for one in layers)
         elif options_path is not None:
             raise RecordgateError("a schema has no blocks; options_path needs contract_path")
         output = types.Channel(type=ContractArtifact)

@@ -16,10 +16,15 @@ from recordgate.components.examples import dataset_of
 from recordgate.errors import RecordgateError
 from recordgate.jobs import ReportJob
 from recordgate.setups import names_of, validation_job
+from recordgate.storage import PathLike
+from recordgate.validation.python_checks import SourceFile
 
 
 class Spec(types.ComponentSpec):
-    PARAMETERS: ClassVar = {"exclude_splits": ExecutionParameter(type=str, optional=True)}
+    PARAMETERS: ClassVar = {
+        "exclude_splits": ExecutionParameter(type=str, optional=True),
+        "module": ExecutionParameter(type=str, optional=True),  # A path and its text, as JSON.
+    }
     INPUTS: ClassVar = {
         "examples": ChannelParameter(type=standard_artifacts.Examples),
         "contract": ChannelParameter(type=ContractArtifact, optional=True, allow_empty=False),
@@ -44,8 +49,12 @@ class Executor(checking.CheckExecutor):
         checking.tally_absent(tally, splits, contract.required_splits if contract else ())
         checking.tally_idle_exclusions(tally, channel, excluded)
 
+        module = exec_properties.get("module")
+        checks = SourceFile(*json.loads(module)) if module else None
+
         def job(as_trainer: bool) -> ReportJob:
-            return validation_job(dataset_of(splits, as_trainer=as_trainer), contract, on_beam=True)
+            dataset = dataset_of(splits, as_trainer=as_trainer)
+            return validation_job(dataset, contract, checks=checks, on_beam=True)
 
         self.run_check(job, splits, tally, report)
         checking.publish(report)
@@ -55,6 +64,7 @@ class RecordValidator(base_beam_component.BaseBeamComponent):
     """Checks every record of `examples` against `contract`, and writes the `report` artifact.
 
     Bad data does not fail this component, or its report would be deleted: RecordGate fails.
+    `module_file` has Python checks. It is read when the pipeline is built, and becomes part of it.
     """
 
     SPEC_CLASS = Spec
@@ -65,11 +75,14 @@ class RecordValidator(base_beam_component.BaseBeamComponent):
         examples: types.BaseChannel,
         contract: types.BaseChannel | None = None,
         exclude_splits: Sequence[str] | None = None,
+        module_file: PathLike | None = None,
     ) -> None:
+        source = None if module_file is None else SourceFile.read(module_file)
         spec = Spec(
             examples=examples,
             contract=contract,
             exclude_splits=json.dumps(names_of(exclude_splits)),
+            module=source and json.dumps([source.path, source.text]),
             report=types.Channel(type=ReportArtifact),
         )
         super().__init__(spec=spec)

@@ -118,13 +118,19 @@ void use(const Parser& parser, Bytes first, Bytes second) {
   auto exact = [](const std::string&, bool) { return Tolerance{}; };
   Scan scan(rules().names);
   Checker checker(scan.names, rules(), "train", true);
-  KeyCollector keys(scan.names, rules().id, rules().group);
+  KeyCollector keys(scan.names, rules().id, rules().group, kUniqueContent);
   PairCollector pairs(scan.names, {}, {}, false, &parser != &kTFRecord.parser, exact);
   Profiler profiler(scan.names);
-  ColumnGatherer columns(scan.names, {{"a", false}, {"a", true}, {"features/a", false}});
+  ColumnGatherer columns(
+      scan.names, [](const std::string& name, bool) { return name.size() < 2; }, &checker,
+      rules().id);
   for (int side = 0; side < 2; ++side) {
     batches[side].frames.push_back({Bytes(copies[side].data(), copies[side].size()), 0, 0});
-    scan.feed(batches[side], {&checker, &keys, &pairs, &profiler, &columns});
+    try {
+      scan.feed(batches[side], {&checker, &keys, &pairs, &profiler, &columns});
+    } catch (const Refusal&) {
+      return;  // A sparse tensor too large to fill in.
+    }
   }
   Comparer comparer({}, {}, exact);
   comparer.pair_in_order(batches[0], batches[1]);

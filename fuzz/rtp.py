@@ -24,8 +24,8 @@ with atheris.instrument_imports(include=["recordgate.records.rtp"]):
 from recordgate.errors import RecordgateError
 from recordgate.records.reader import Reader
 from recordgate.records.shard import File, Reading, Shard
-from recordgate.validation.check import ShardCheck
 from recordgate.validation.rules import Rules
+from recordgate.validation.shard_check import ShardCheck
 
 FLAGS: list[dict[str, Any]] = [
     {"selected_cols": "0,2"},

@@ -146,7 +146,18 @@ void bind_view(py::module_& m) {
   py::class_<ValueCursor>(m, "ValueCursor")
       .def_property_readonly("type", [](const ValueCursor& c) { return name_of(c.type); })
       .def_readonly("count", &ValueCursor::count)
-      .def("take", &take, "most"_a);
+      .def("take", &take, "most"_a)
+      .def(
+          "peek",
+          [](ValueCursor copy, size_t most) {
+            Blob start;
+            copy.next([&](auto value) {
+              if constexpr (std::is_same_v<decltype(value), Bytes>)
+                start.data = value.substr(0, most);
+            });
+            return start;
+          },
+          "most"_a);
 
   py::class_<RecordView>(m, "RecordView")
       .def(py::init([](const Batch& batch, size_t position) {
@@ -251,24 +262,25 @@ void bind_framing(py::module_& m) {
       .def_property_readonly("frames_seen", &Framer::frames_seen);
 }
 
-// Memory that numpy and Arrow can use where it lies.
-struct Buffer {
-  std::string data;
-};
-
 py::tuple take_columns(ColumnGatherer& gatherer) {
-  auto [indexes, features] = gatherer.take();
-  auto buffer = [](std::string& data) { return Buffer{std::move(data)}; };
+  Gathered gathered = gatherer.take();
   py::list out;
-  for (auto& columns : features) {
+  for (auto& [key, columns, broken] : std::exchange(gathered.features, {})) {
     py::dict by_type;
-    for (auto& [type, c] : columns) {
-      by_type[name_of(type)] = py::make_tuple(buffer(c.values), buffer(c.string_ends),
-                                              buffer(c.offsets), buffer(c.held));
+    for (Column& c : columns) {
+      by_type[name_of(c.type)] = py::make_tuple(std::move(c.values), std::move(c.string_ends),
+                                                std::move(c.offsets), std::move(c.held));
     }
-    out.append(by_type);
+    out.append(py::make_tuple(name(gatherer.names, key), is_list(key), by_type, broken));
   }
-  return py::make_tuple(buffer(indexes), out);
+  return py::make_tuple(std::move(gathered), out);
+}
+
+py::list take_failures(std::vector<std::tuple<uint64_t, Code, Key>>& failures, const Names& names) {
+  py::list out;
+  for (auto [index, code, key] : std::exchange(failures, {}))
+    out.append(py::make_tuple(index, code, name(names, key)));
+  return out;
 }
 
 // The constructor of a visitor, which Python gives the scan in place of its names.
@@ -283,15 +295,25 @@ void bind_scan(py::module_& m) {
   py::class_<Scan>(m, "Scan")
       .def(py::init([](const RuleSet* rules) { return rules ? new Scan(rules->names) : new Scan; }),
            "rules"_a = py::none(), py::keep_alive<1, 2>())
-      .def("feed", &Scan::feed, "batch"_a, "visitors"_a, Unlocked());
+      .def("feed", &Scan::feed, "batch"_a, "visitors"_a, Unlocked())
+      .def("feed_until_full", &Scan::feed_until_full, "batch"_a, "visitors"_a, "at"_a, Unlocked())
+      .def(
+          "has_met", [](const Scan& scan, Bytes name) { return scan.names.contains(name); },
+          "name"_a);
 
   py::class_<Buffer>(m, "Buffer", py::buffer_protocol()).def_buffer([](Buffer& b) {
-    return py::buffer_info(reinterpret_cast<const uint8_t*>(b.data.data()), ssize_t(b.data.size()));
+    return py::buffer_info(reinterpret_cast<const uint8_t*>(b.data()), ssize_t(b.size()));
   });
 
+  py::class_<Gathered>(m, "Gathered")
+      .def_readonly("indexes", &Gathered::indexes)
+      .def("place", &Gathered::place, "row"_a);
+
   py::class_<ColumnGatherer, Visitor>(m, "ColumnGatherer")
-      .def(init_visitor<ColumnGatherer, const std::vector<std::pair<std::string, bool>>&>(),
-           "scan"_a, "features"_a, py::keep_alive<1, 2>())
+      .def(init_visitor<ColumnGatherer, ColumnGatherer::Wanted, const Checker*, const Strings&>(),
+           "scan"_a, "wanted"_a, "checker"_a = py::none(), "id"_a = Strings(),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 4>())
+      .def_readonly("full", &ColumnGatherer::full)
       .def("take", &take_columns);
 
   py::class_<Profiler, Visitor>(m, "Profiler")
@@ -305,7 +327,8 @@ void bind_scan(py::module_& m) {
           out.append(py::make_tuple(
               name(profiler.names, key), is_list(key), p.records, p.kinds,
               std::map<uint64_t, uint64_t>{{p.min_length, p.shortest}, {p.max_length, p.longest}},
-              p.non_finite, p.images, p.other_strings));
+              p.non_finite, p.images, p.sounds, p.other_strings, p.least, p.greatest,
+              p.varies ? py::object(py::none()) : py::int_(p.first.low)));
         }
         return out;
       });
@@ -372,12 +395,8 @@ void bind_validation(py::module_& m) {
       .def("hits", [](const Checker& c) { return hits(c.hits, c.names); })
       .def("take_encoded", [](Checker& c) { return std::exchange(c.encoded, {}); })
       .def("take_failures",
-           [](Checker& c) {
-             py::list out;
-             for (auto [index, code, key] : std::exchange(c.failures, {}))
-               out.append(py::make_tuple(index, code, name(c.names, key)));
-             return out;
-           })
+           [](Checker& c) { return c.full = false, take_failures(c.failures, c.names); })
+      .def("take_sampled", [](Checker& c) { return take_failures(c.sampled, c.names); })
       .def("census",
            [](const Checker& c) {
              py::list out;
@@ -390,8 +409,8 @@ void bind_validation(py::module_& m) {
       .def_readonly("all_zero_rows", &Checker::all_zero_rows);
 
   py::class_<KeyCollector, Visitor>(m, "KeyCollector")
-      .def(init_visitor<KeyCollector, const Strings&, const Strings&>(), "scan"_a, "id"_a,
-           "group"_a, py::keep_alive<1, 2>())
+      .def(init_visitor<KeyCollector, const Strings&, const Strings&, std::optional<uint16_t>>(),
+           "scan"_a, "id"_a, "group"_a, "content"_a = py::none(), py::keep_alive<1, 2>())
       .def(
           "drop",
           [](KeyCollector& c, const std::unordered_set<uint64_t>& indexes) {
@@ -402,9 +421,9 @@ void bind_validation(py::module_& m) {
       .def(
           "compact",
           [](KeyCollector& c) {
-            SplitCounts dropped;
+            std::map<uint16_t, Cases> dropped;
             compact(c.rows, dropped);
-            return dropped[0];
+            return std::pair(dropped[kId].counts[0], dropped[kUniqueContent].counts[0]);
           },
           Unlocked())
       .def("take_rows", [](KeyCollector& c) { return take_bytes(c.rows); })
@@ -559,6 +578,8 @@ PYBIND11_MODULE(_native, m) {
     }
   });
   m.attr("MAX_FINDINGS") = kMostFindings;
+  m.attr("CONTENT") = kContent;
+  m.attr("UNIQUE_CONTENT") = kUniqueContent;
   bind_framing(m);
   bind_view(m);
   bind_rules(m);

@@ -5,6 +5,8 @@
 namespace recordgate {
 namespace {
 
+constexpr size_t kMostFailures = 1 << 17;
+
 template <class Items, class Item>
 bool contains(const Items& items, const Item& item) {
   return std::find(items.begin(), items.end(), item) != items.end();
@@ -12,6 +14,13 @@ bool contains(const Items& items, const Item& item) {
 
 Arg as_arg(const Bound& bound) {
   return std::visit([](auto number) { return Arg(number); }, bound);
+}
+
+// Whether so many values fill the shape, in which -1 stands for any size.
+bool fits(uint64_t length, const std::vector<int64_t>& shape) {
+  uint64_t known = 1;
+  for (int64_t extent : shape) known *= extent < 0 ? 1 : uint64_t(extent);
+  return known && contains(shape, -1) ? length % known == 0 : length == known;
 }
 
 // Whether this is a feature list, or a feature with a kind.
@@ -30,8 +39,8 @@ Checker::Checker(Names& names, const RuleSet& rules, const std::optional<std::st
     bool forbidden = split && contains(rule.not_in_split, *split);
     presence_.push_back(forbidden ? kForbidden : rule.optional ? kOptional : kRequired);
     required_ += presence_.back() == kRequired;
-    if (forbidden || rule.list || rule.has_more || rule.encoded || rule.shape_from || rule.storage)
-      continue;
+    bool shaped = rule.shape_from || !rule.flat_shape.empty();
+    if (forbidden || rule.list || rule.has_more || rule.encoded || shaped || rule.storage) continue;
     uint8_t kinds = rule.no_kind_is_null ? uint8_t(rule.kinds & ~bit(Kind::kNone)) : rule.kinds;
     shortcuts_[rule.key] = {kinds, !rule.optional, rule.min_length,
                             rule.max_length - rule.min_length};
@@ -40,12 +49,15 @@ Checker::Checker(Names& names, const RuleSet& rules, const std::optional<std::st
 
 template <class Describe>
 void Checker::report(Code code, Key key, Describe&& describe) {
+  if (code != Code::kUnexpected && (broken.empty() || broken.back() != key)) broken.push_back(key);
   bool counted = hits.add(code, key, [&] {
+    sampled.emplace_back(frame_->index, code, key);
     Detail detail = describe();
     detail.step = step_;
     return Occurrence{identity_.place(*frame_, *record_), std::move(detail), {}};
   });
   if (counted && explain_) failures.emplace_back(frame_->index, code, key);
+  full = failures.size() >= kMostFailures;
 }
 
 const Checker::Ready* Checker::rule_for(Key key) const {
@@ -63,6 +75,7 @@ void Checker::visit(const Frame& frame, const Record& record) {
   hits.next();
   frame_ = &frame;
   record_ = &record;
+  broken.clear();
   wrong_kinds_.clear();
   wrong_lengths_.clear();
   size_t required = 0;
@@ -155,6 +168,13 @@ void Checker::check_values(const Ready& rule, const Feature& feature, const Valu
     if (length == 0) wrong_lengths_.push_back(feature.key);
     report(Code::kWrongLength, feature.key, [&] {
       return Detail{"length", {rule.min_length, rule.max_length, length, uint64_t(kindless)}};
+    });
+  }
+  if (!rule.flat_shape.empty() && !fits(length, rule.flat_shape)) {
+    report(Code::kWrongShape, feature.key, [&] {
+      return Detail{
+          "list-shape",
+          {std::vector<uint64_t>(rule.flat_shape.begin(), rule.flat_shape.end()), length}};
     });
   }
   if (!rule.has_more || kindless) return;

@@ -27,6 +27,8 @@ class Checker : public Visitor {
   Hits hits;
   std::vector<Encoded> encoded;
   std::vector<std::tuple<uint64_t, Code, Key>> failures;  // Each with its record's index.
+  std::vector<std::tuple<uint64_t, Code, Key>> sampled;   // Those that are among the first few.
+  std::vector<Key> broken;  // The features of the last record that broke one of their own rules.
   uint64_t all_zero_rows = 0;
   std::vector<uint64_t> census;  // By key, the records that hold it, if the rules ask for that.
 

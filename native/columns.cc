@@ -1,59 +1,150 @@
 #include "columns.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace recordgate {
+namespace {
 
-ColumnGatherer::ColumnGatherer(Names& names,
-                               const std::vector<std::pair<std::string, bool>>& features)
-    : Visitor(names), columns_(features.size()) {
-  for (const auto& [name, list] : features) keys_.push_back(names.label(name, list));
+// Marks the records before `row` that the column has not met as not holding it.
+void pad(Column& column, size_t row) {
+  while (column.held.size() < row) {
+    column.held.push(false);
+    column.offsets.push(column.count);
+  }
+}
+
+}  // namespace
+
+void Buffer::grow(size_t more) {
+  capacity_ = std::max({size_t(256), 2 * capacity_, size_ + more});
+  std::unique_ptr<char[]> larger(new char[capacity_]);
+  if (size_) std::memcpy(larger.get(), data_.get(), size_);
+  data_ = std::move(larger);
+}
+
+Place Gathered::place(size_t row) const {
+  if (row >= indexes.size() / sizeof(uint64_t)) throw std::out_of_range("no such row");
+  const size_t at = row * sizeof(uint64_t);
+  Place found{load<uint64_t>(indexes.data() + at), load<uint64_t>(offsets.data() + at), {}, {}};
+  if (!id_ends.empty() && id_ends[row].second) {
+    size_t start = row ? id_ends[row - 1].first : 0;
+    found.id = Blob{ids.substr(start, id_ends[row].first - start)};
+  }
+  return found;
+}
+
+ColumnGatherer::ColumnGatherer(Names& names, Wanted wanted, const Checker* checker,
+                               const std::vector<std::string>& id)
+    : Visitor(names), wanted_(std::move(wanted)), checker_(checker), identity_(names, id, {}) {
+  if (checker && &checker->names != &names)
+    throw std::invalid_argument("the checker was made for another scan");
 }
 
 void ColumnGatherer::visit(const Frame& frame, const Record& record) {
-  for (size_t i = 0; i < keys_.size(); ++i) {
-    for (auto& [type, column] : columns_[i]) column.held += '\0';
-    if (const Feature* feature = record.find(keys_[i])) {
-      bool has_kind = false;
-      for (const Values& values : record.lists(*feature)) {
-        if (values.type == Type::kNone) continue;
-        has_kind = true;
-        append(values, column_for(columns_[i], values.type));
-      }
-      if (!has_kind) column_for(columns_[i], Type::kNone);
+  slots_.resize(names.key_count(), kUnasked);
+  for (const Feature& feature : record.features) {
+    int32_t& slot = slots_[feature.key];
+    if (slot == kUnwanted) continue;
+    if (slot == kUnasked) {
+      bool wanted = wanted_(std::string(names.name(feature.key)), is_list(feature.key));
+      if ((slot = wanted ? kNotYetSeen : kUnwanted) == kUnwanted) continue;
     }
-    for (auto& [type, column] : columns_[i]) column.offsets += bytes_of(&column.count);
+    if (slot == kNotYetSeen) {
+      slot = int32_t(gathered_.features.size());
+      gathered_.features.push_back({feature.key});
+    }
+    add(record, feature, gathered_.features[size_t(slot)]);
   }
-  indexes_ += bytes_of(&frame.index);
+  if (checker_) {
+    for (Key key : checker_->broken) {
+      if (key < slots_.size() && slots_[key] >= 0)
+        gathered_.features[size_t(slots_[key])].broken.push_back(record_count());
+    }
+  }
+  if (!identity_.id.empty()) {
+    std::optional<Blob> id = identity_.place(frame, record).id;
+    if (id) gathered_.ids += id->data;
+    gathered_.id_ends.emplace_back(gathered_.ids.size(), id.has_value());
+  }
+  gathered_.indexes.push(frame.index);
+  gathered_.offsets.push(frame.offset);
+  constexpr size_t kBytesARow = 32, kBytesACell = 9;
+  size_t rows = record_count() * (kBytesARow + kBytesACell * column_count_);
+  full = value_bytes_ + gathered_.ids.size() + rows >= kFullBytes;
 }
 
-// Marks the record in hand as holding the column. A new column is empty for the records before.
-Column& ColumnGatherer::column_for(Columns& columns, Type type) {
-  auto [entry, fresh] = columns.try_emplace(type == Type::kInt32 ? Type::kInt64 : type);
-  Column& column = entry->second;
-  if (fresh) {
-    column.held.resize(record_count() + 1);
-    column.offsets.resize((record_count() + 1) * sizeof(int64_t));
-    if (type == Type::kBytes) column.string_ends.resize(sizeof(int64_t));
+void ColumnGatherer::add(const Record& record, const Feature& feature, Gathered::Feature& out) {
+  Column* column = nullptr;
+  for (const Values& values : record.lists(feature)) {
+    // Steps of a second kind are left out: that record has the wrong kind.
+    if (values.type == Type::kNone || (column && kind_of(column->type) != values.kind())) continue;
+    if (!column) column = &column_for(out, values.type);
+    const size_t before = column->values.size() + column->string_ends.size();
+    feature.sparse() ? append_sparse(feature, *column) : append(values, *column);
+    value_bytes_ += column->values.size() + column->string_ends.size() - before;
   }
-  column.held.back() = 1;
+  if (!column) column = &column_for(out, Type::kNone);
+  column->held.push(true);
+  column->offsets.push(column->count);
+}
+
+Column& ColumnGatherer::column_for(Gathered::Feature& feature, Type type) {
+  if (type == Type::kInt32) type = Type::kInt64;
+  for (Column& column : feature.columns) {
+    if (column.type != type) continue;
+    pad(column, record_count());
+    return column;
+  }
+  ++column_count_;
+  Column& column = feature.columns.emplace_back();
+  column.type = type;
+  column.offsets.push(int64_t(0));
+  if (type == Type::kBytes) column.string_ends.push(int64_t(0));
+  pad(column, record_count());
   return column;
 }
 
 void ColumnGatherer::append(const Values& values, Column& column) {
   column.count += int64_t(values.count);
-  if (values.type != Type::kBytes) {
-    column.values += number_bytes(values, scratch_);
-    return;
+  if (values.type == Type::kBytes) {
+    each_string(values, [&](Bytes value) {
+      column.values.append(value);
+      column.string_ends.push(int64_t(column.values.size()));
+    });
+  } else if (values.layout == Values::kVarints) {
+    Reader reader(values.data);
+    for (uint64_t value; reader.varint(value);) column.values.push(value);
+  } else if (values.layout == Values::kArray && values.data.size() == sizeof(uint32_t)) {
+    column.values.push(load<uint32_t>(values.data.data()));
+  } else {
+    column.values.append(number_bytes(values, scratch_));
   }
-  each_string(values, [&](Bytes value) {
-    int64_t end = int64_t(column.values.append(value).size());
-    column.string_ends += bytes_of(&end);
-  });
 }
 
-std::pair<std::string, std::vector<ColumnGatherer::Columns>> ColumnGatherer::take() {
-  return {std::exchange(indexes_, {}), std::exchange(columns_, std::vector<Columns>(keys_.size()))};
+void ColumnGatherer::append_sparse(const Feature& feature, Column& column) {
+  const Tensor& tensor = *feature.tensor;
+  if (tensor.size > kMostSparseValues) {
+    throw Refusal("a check reads the sparse feature \"" + std::string(names.name(feature.key)) +
+                  "\", which has more than 16,777,216 values with its zeros, the limit");
+  }
+  const size_t width = column.type == Type::kFloat32 ? 4 : 8;
+  const Bytes stored = number_bytes(feature.values, scratch_);
+  char* dense = column.values.extend(tensor.size * width);
+  std::memset(dense, 0, tensor.size * width);
+  for (size_t i = 0; i < tensor.keys.size(); ++i)
+    std::memcpy(dense + tensor.keys[i] * width, stored.data() + i * width, width);
+  column.count += int64_t(tensor.size);
+}
+
+Gathered ColumnGatherer::take() {
+  for (Gathered::Feature& feature : gathered_.features) {
+    slots_[feature.key] = kNotYetSeen;
+    for (Column& column : feature.columns) pad(column, record_count());
+  }
+  value_bytes_ = column_count_ = 0;
+  full = false;
+  return std::exchange(gathered_, {});
 }
 
 }  // namespace recordgate

@@ -1,42 +1,98 @@
 // Gathers chosen features of many records as ragged columns, for numpy and Arrow to work on.
 #pragma once
 
-#include <map>
+#include <functional>
+#include <memory>
 
-#include "scan.h"
+#include "checker.h"
 
 namespace recordgate {
 
+// Bytes that grow at the end. Unlike std::string, it appends a number with no call.
+class Buffer {
+ public:
+  const char* data() const { return data_ ? data_.get() : ""; }
+  size_t size() const { return size_; }
+
+  // Adds bytes that the caller must fill.
+  char* extend(size_t more) {
+    if (capacity_ - size_ < more || !data_) grow(more);
+    size_ += more;
+    return data_.get() + size_ - more;
+  }
+  template <class T>
+  void push(T value) {
+    std::memcpy(extend(sizeof value), &value, sizeof value);
+  }
+  void append(Bytes more) {
+    if (!more.empty()) std::memcpy(extend(more.size()), more.data(), more.size());
+  }
+
+ private:
+  void grow(size_t more);
+
+  std::unique_ptr<char[]> data_;
+  size_t size_ = 0, capacity_ = 0;
+};
+
 // The values of one feature that are stored as one type. A feature list's steps are joined, and a
-// sparse tensor gives the values that it stores.
+// sparse tensor has its zeros filled in.
 struct Column {
-  std::string values;       // Floats, doubles or int64s, or else the strings end to end.
-  std::string string_ends;  // For strings: int64s, a 0 and then where each ends in `values`.
-  std::string offsets;      // Int64s, a 0 and then how many values there are after each record.
-  std::string held;         // A byte for each record: whether it has the feature as this type.
+  Type type;
+  Buffer values;       // Floats, doubles or int64s, or else the strings end to end.
+  Buffer string_ends;  // For strings: int64s, a 0 and then where each ends in `values`.
+  Buffer offsets;      // Int64s, a 0 and then how many values there are after each record.
+  Buffer held;         // A byte for each record: whether it has the feature as this type.
   int64_t count = 0;
+};
+
+// A run of records. A record's row is its position in the run.
+struct Gathered {
+  struct Feature {
+    Key key;
+    std::vector<Column> columns = {};
+    std::vector<uint64_t> broken = {};  // The rows in which it breaks one of its own rules.
+  };
+  Place place(size_t row) const;
+
+  std::vector<Feature> features;  // Those that some record has.
+  Buffer indexes, offsets;        // Int64s.
+  std::string ids;
+  std::vector<std::pair<size_t, bool>> id_ends;  // With whether the record has an id.
 };
 
 class ColumnGatherer : public Visitor {
  public:
-  using Columns = std::map<Type, Column>;
+  static constexpr size_t kFullBytes = size_t(4) << 20;
+  static constexpr uint64_t kMostSparseValues = uint64_t(1) << 24;
+  // Asked once for each name, with whether it is a feature list.
+  using Wanted = std::function<bool(const std::string&, bool)>;
 
-  // Each feature is a name, and whether it is a feature list.
-  ColumnGatherer(Names& names, const std::vector<std::pair<std::string, bool>>& features);
+  // `checker`, if there is one, must visit each record first.
+  ColumnGatherer(Names& names, Wanted wanted, const Checker* checker,
+                 const std::vector<std::string>& id);
 
   void visit(const Frame& frame, const Record& record) override;
-  // The index of each record visited since the last call, as int64s, and each feature's columns.
-  std::pair<std::string, std::vector<Columns>> take();
+  // What was gathered since the last call.
+  Gathered take();
 
-  size_t record_count() const { return indexes_.size() / sizeof(int64_t); }
+  size_t record_count() const { return gathered_.indexes.size() / sizeof(int64_t); }
 
  private:
-  Column& column_for(Columns& columns, Type type);
-  void append(const Values& values, Column& column);
+  enum : int32_t { kUnasked = -3, kUnwanted = -2, kNotYetSeen = -1 };
 
-  std::vector<Key> keys_;
-  std::vector<Columns> columns_;
-  std::string indexes_, scratch_;
+  void add(const Record& record, const Feature& feature, Gathered::Feature& out);
+  Column& column_for(Gathered::Feature& feature, Type type);
+  void append(const Values& values, Column& column);
+  void append_sparse(const Feature& feature, Column& column);
+
+  Wanted wanted_;
+  const Checker* checker_;
+  Identity identity_;
+  std::vector<int32_t> slots_;  // By key, its position in `gathered_.features`.
+  Gathered gathered_;
+  size_t value_bytes_ = 0, column_count_ = 0;
+  std::string scratch_;
 };
 
 }  // namespace recordgate

@@ -17,7 +17,11 @@ void sort_rows(std::vector<KeyRow>& rows) {
 
 void KeyCollector::visit(const Frame& frame, const Record& record) {
   if (identity_.identifies(record)) {
-    rows.push_back({fingerprinter_.id(record, identity_.id), frame.index, 0, 0, 0});
+    rows.push_back({fingerprinter_.id(record, identity_.id), frame.index, 0, kId, 0});
+  }
+  if (content_) {
+    Hash hash = fingerprinter_.content(record, [](const Feature&) { return true; });
+    rows.push_back({hash, frame.index, 0, *content_, 0});
   }
   for (size_t i = 0; i < identity_.group.size(); ++i) {
     const Feature* feature = record.find(identity_.group[i]);
@@ -29,15 +33,16 @@ void KeyCollector::visit(const Frame& frame, const Record& record) {
   }
 }
 
-void compact(std::vector<KeyRow>& rows, SplitCounts& dropped, std::vector<uint64_t>* repeats) {
+void compact(std::vector<KeyRow>& rows, std::map<uint16_t, Cases>& dropped,
+             std::vector<uint64_t>* repeats) {
   sort_rows(rows);
   size_t kept = 0, run = 0;
   for (const KeyRow& row : rows) {
     run = kept && same_key(rows[kept - 1], row) && rows[kept - 1].split == row.split ? run + 1 : 0;
-    if (run <= (row.field ? 0 : kMostSamples)) {
+    if (run <= (must_be_unique(row.field) ? kMostSamples : 0)) {
       rows[kept++] = row;
-    } else if (row.field == 0) {
-      ++dropped[row.split];
+    } else if (must_be_unique(row.field)) {
+      ++dropped[row.field].counts[row.split];
       if (repeats) repeats->push_back(row.location);
     }
   }
@@ -49,7 +54,7 @@ void KeyJoin::add(Bytes piece) {
   Array<KeyRow> added = array_of<KeyRow>(piece);
   for (size_t i = 0; i < added.size; ++i) rows_.push_back(added[i]);
   if (rows_.size() < compact_at_) return;
-  compact(rows_, duplicates.counts, keep_all_ ? &repeats : nullptr);
+  compact(rows_, duplicates, keep_all_ ? &repeats : nullptr);
   compact_at_ = std::max(compact_at_, 2 * rows_.size());
 }
 
@@ -61,8 +66,8 @@ void KeyJoin::finish() {
     const KeyRow& row = rows_[i];
     if (firsts.empty() || firsts.back()->split != row.split) {
       firsts.push_back(&row);
-    } else if (row.field == 0) {
-      duplicates.add({row.location, firsts.back()->location, row.split, row.split, 0});
+    } else if (must_be_unique(row.field)) {
+      duplicates[row.field].add({row.location, firsts.back()->location, row.split, row.split, 0});
       if (keep_all_) repeats.push_back(row.location);
     }
     if (i + 1 < rows_.size() && same_key(row, rows_[i + 1])) continue;

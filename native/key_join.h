@@ -11,17 +11,22 @@ struct KeyRow {
   Hash key;
   uint64_t location;
   uint32_t split;
-  uint16_t field;  // 0 for the id, and 1 + its place in the contract for a group feature.
+  uint16_t field;  // One of the three below, or 1 + its place in the contract for a group feature.
   uint16_t position;
 };
 static_assert(sizeof(KeyRow) == 32);
 
-// Makes a row for each record's id, and for each value of its group features.
+// A key that is the id, or the whole record. The last may repeat within a split, as a group may.
+constexpr uint16_t kId = 0, kUniqueContent = UINT16_MAX, kContent = UINT16_MAX - 1;
+inline bool must_be_unique(uint16_t field) { return field == kId || field == kUniqueContent; }
+
+// Makes a row for each record's id, for each value of its group features, and for its content if
+// that is given a field.
 class KeyCollector : public Visitor {
  public:
   KeyCollector(Names& names, const std::vector<std::string>& id,
-               const std::vector<std::string>& group)
-      : Visitor(names), identity_(names, id, group) {}
+               const std::vector<std::string>& group, std::optional<uint16_t> content = {})
+      : Visitor(names), identity_(names, id, group), content_(content) {}
 
   void visit(const Frame& frame, const Record& record) override;
 
@@ -29,24 +34,24 @@ class KeyCollector : public Visitor {
 
  private:
   Identity identity_;
+  std::optional<uint16_t> content_;
   Fingerprinter fingerprinter_{false};
 };
 
 // Sorts, and drops the rows of a key that no sample can need. So a hot key takes constant room.
-// Counts the repeated ids among those in `dropped`, and adds their locations to `repeats`.
-void compact(std::vector<KeyRow>& rows, SplitCounts& dropped,
+// Counts the repeats among those in `dropped`, by field, and adds their locations to `repeats`.
+void compact(std::vector<KeyRow>& rows, std::map<uint16_t, Cases>& dropped,
              std::vector<uint64_t>* repeats = nullptr);
 
 class KeyJoin {
  public:
-  // With `keep_all`, each call leaves in `repeats` the locations of the repeated ids that it found.
+  // With `keep_all`, each call leaves in `repeats` the locations of the repeats that it found.
   explicit KeyJoin(bool keep_all) : keep_all_(keep_all) {}
 
   void add(Bytes piece);
   void finish();
 
-  Cases duplicates;
-  std::map<uint16_t, Cases> leaks;  // By field.
+  std::map<uint16_t, Cases> duplicates, leaks;  // By field.
   std::vector<uint64_t> repeats;
 
  private:

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "fingerprint.h"
 #include "images.h"
 #include "scan.h"
 
@@ -14,7 +15,10 @@ struct Profile {
   std::array<uint64_t, 4> kinds = {};                // How many lists hold each Kind.
   uint64_t min_length = UINT64_MAX, max_length = 0;  // Of the lists that have a kind.
   uint64_t shortest = 0, longest = 0;                // How many have those lengths.
-  uint64_t non_finite = 0, images = 0, other_strings = 0;
+  uint64_t non_finite = 0, images = 0, sounds = 0, other_strings = 0;
+  double least = INFINITY, greatest = -INFINITY;  // Of the finite numbers.
+  Hash first;                                     // Of its values in the first record.
+  bool varies = false;                            // Whether a later record has others.
 };
 
 class Profiler : public Visitor {
@@ -26,6 +30,11 @@ class Profiler : public Visitor {
     profiles.resize(names.key_count());
     for (const Feature& feature : record.features) {
       Profile& profile = profiles[feature.key];
+      if (!profile.varies) {
+        Hash hash = fingerprinter_.id(record, {feature.key});
+        if (!profile.records) profile.first = hash;
+        profile.varies = hash != profile.first;
+      }
       ++profile.records;
       for (const Values& values : record.lists(feature)) add(feature, values, profile);
     }
@@ -47,16 +56,24 @@ class Profiler : public Visitor {
       each_string(values, [&](Bytes value) {
         // Four bytes, so that a PNG whose line ends were converted still counts.
         bool image = !image_format(value, 4).empty();
-        ++(image ? profile.images : profile.other_strings);
+        bool sound =
+            value.size() >= 12 && value.substr(0, 4) == "RIFF" && value.substr(8, 4) == "WAVE";
+        ++(image ? profile.images : sound ? profile.sounds : profile.other_strings);
       });
-    } else if (values.kind() == Kind::kFloat) {
-      with_numbers(values, scratch_, [&](auto numbers) {
-        for (size_t i = 0; i < numbers.size; ++i)
-          profile.non_finite += !std::isfinite(double(numbers[i]));
-      });
+      return;
     }
+    auto note = [&](double number) {
+      if (!std::isfinite(number)) return void(++profile.non_finite);
+      profile.least = std::min(profile.least, number);
+      profile.greatest = std::max(profile.greatest, number);
+    };
+    if (length > values.count) note(0);  // A sparse tensor's zeros.
+    with_numbers(values, scratch_, [&](auto numbers) {
+      for (size_t i = 0; i < numbers.size; ++i) note(double(numbers[i]));
+    });
   }
 
+  Fingerprinter fingerprinter_{false};
   std::string scratch_;
 };
 

@@ -55,6 +55,7 @@ class Names {
   // For a name that only labels findings, such as "box/x,box/y". Invalid UTF-8 throws.
   Key label(Bytes name, bool list = false);
 
+  bool contains(Bytes name) const;
   Bytes name(Key key) const { return entries_[key / 2].name; }
   const Hash& hash(Key key) const { return entries_[key / 2].hash; }
   size_t key_count() const { return entries_.size() * 2; }

@@ -52,6 +52,7 @@ struct Rule {
   uint64_t allow_longer_than = UINT64_MAX;
   bool encoded = false;  // Python decodes the values, and then applies the rules about them.
   std::optional<std::string> shape_from;
+  std::vector<int64_t> flat_shape;  // The `shape` of a feature with no encoding.
   std::optional<Storage> storage;
 
   // Calls `read(name, field)` for each, with its name in Python's settings.
@@ -65,7 +66,7 @@ struct Rule {
     read("finite", finite), read("is_unsigned", is_unsigned), read("min", min), read("max", max);
     read("allowed", allowed), read("allowed_integers", allowed_integers);
     read("allow_longer_than", allow_longer_than), read("encoded", encoded);
-    read("shape_from", shape_from), read("storage", storage);
+    read("shape_from", shape_from), read("flat_shape", flat_shape), read("storage", storage);
   }
 };
 

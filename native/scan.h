@@ -17,6 +17,7 @@ class Visitor {
   virtual void visit_unparsable(const Frame&, const ParseError&) {}
 
   Names& names;
+  bool full = false;  // It holds much, and should be emptied before it sees more.
 };
 
 class Scan {
@@ -27,17 +28,26 @@ class Scan {
   Scan(const Scan&) = delete;
 
   void feed(const Batch& batch, const std::vector<Visitor*>& visitors) {
+    for (size_t at = 0; (at = feed_until_full(batch, visitors, at)) < batch.frames.size();)
+      continue;
+  }
+
+  // Feeds the records from position `at`, until a visitor is full. Returns the next position.
+  size_t feed_until_full(const Batch& batch, const std::vector<Visitor*>& visitors, size_t at) {
     for (const Visitor* visitor : visitors) {
       if (!visitor || &visitor->names != &names)
         throw std::invalid_argument("a visitor was made for another scan");
     }
-    for (const Frame& frame : batch.frames) {
+    for (bool full = false; at < batch.frames.size() && !full; ++at) {
+      const Frame& frame = batch.frames[at];
       if (ParseError error = record_.parse(*batch.parser, frame.payload)) {
         for (Visitor* visitor : visitors) visitor->visit_unparsable(frame, error);
       } else {
         for (Visitor* visitor : visitors) visitor->visit(frame, record_);
       }
+      for (const Visitor* visitor : visitors) full |= visitor->full;
     }
+    return at;
   }
 
   Names names;

@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Contract(_message.Message):
-    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "emptied")
+    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "emptied")
     ID_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -19,6 +19,13 @@ class Contract(_message.Message):
     TOLERANCE_FIELD_NUMBER: _ClassVar[int]
     NOT_CHECKED_FIELD_NUMBER: _ClassVar[int]
     OPTIONAL_SPLIT_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    UNIQUE_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    DISJOINT_SPLITS_FIELD_NUMBER: _ClassVar[int]
+    BUDGET_FIELD_NUMBER: _ClassVar[int]
+    SILENT_IF_UNUSED_FIELD_NUMBER: _ClassVar[int]
     EMPTIED_FIELD_NUMBER: _ClassVar[int]
     id: _containers.RepeatedScalarFieldContainer[str]
     group: _containers.RepeatedScalarFieldContainer[str]
@@ -31,11 +38,18 @@ class Contract(_message.Message):
     tolerance: _containers.RepeatedCompositeFieldContainer[Tolerance]
     not_checked: _containers.RepeatedCompositeFieldContainer[NotChecked]
     optional_split: _containers.RepeatedScalarFieldContainer[str]
+    include: _containers.RepeatedScalarFieldContainer[str]
+    check: _containers.RepeatedCompositeFieldContainer[Check]
+    size: _containers.RepeatedCompositeFieldContainer[Size]
+    unique_records: bool
+    disjoint_splits: bool
+    budget: _containers.RepeatedCompositeFieldContainer[Budget]
+    silent_if_unused: _containers.RepeatedScalarFieldContainer[str]
     emptied: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Feature(_message.Message):
-    __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape", "steps", "min_steps", "max_steps", "min_records", "required_with", "no_kind_is_null", "allow_longer_than", "channels", "exact_min", "exact_max", "emptied")
+    __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape", "steps", "min_steps", "max_steps", "min_records", "required_with", "no_kind_is_null", "allow_longer_than", "channels", "min_presence", "exact_min", "exact_max", "emptied")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         BYTES: _ClassVar[Feature.Kind]
@@ -49,9 +63,15 @@ class Feature(_message.Message):
         IMAGE: _ClassVar[Feature.Encoding]
         RAW: _ClassVar[Feature.Encoding]
         TENSOR_PROTO: _ClassVar[Feature.Encoding]
+        JPEG: _ClassVar[Feature.Encoding]
+        PNG: _ClassVar[Feature.Encoding]
+        WAV: _ClassVar[Feature.Encoding]
     IMAGE: Feature.Encoding
     RAW: Feature.Encoding
     TENSOR_PROTO: Feature.Encoding
+    JPEG: Feature.Encoding
+    PNG: Feature.Encoding
+    WAV: Feature.Encoding
     NAME_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     OPTIONAL_FIELD_NUMBER: _ClassVar[int]
@@ -75,6 +95,7 @@ class Feature(_message.Message):
     NO_KIND_IS_NULL_FIELD_NUMBER: _ClassVar[int]
     ALLOW_LONGER_THAN_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    MIN_PRESENCE_FIELD_NUMBER: _ClassVar[int]
     EXACT_MIN_FIELD_NUMBER: _ClassVar[int]
     EXACT_MAX_FIELD_NUMBER: _ClassVar[int]
     EMPTIED_FIELD_NUMBER: _ClassVar[int]
@@ -101,10 +122,11 @@ class Feature(_message.Message):
     no_kind_is_null: bool
     allow_longer_than: int
     channels: int
+    min_presence: float
     exact_min: str
     exact_max: str
     emptied: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Feature.Kind, str]] = ..., optional: bool = ..., not_in_split: _Optional[_Iterable[str]] = ..., length: _Optional[int] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ..., finite: bool = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., allowed: _Optional[_Iterable[str]] = ..., encoding: _Optional[_Union[Feature.Encoding, str]] = ..., dtype: _Optional[str] = ..., shape_from: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., steps: _Optional[int] = ..., min_steps: _Optional[int] = ..., max_steps: _Optional[int] = ..., min_records: _Optional[int] = ..., required_with: _Optional[_Iterable[str]] = ..., no_kind_is_null: bool = ..., allow_longer_than: _Optional[int] = ..., channels: _Optional[int] = ..., exact_min: _Optional[str] = ..., exact_max: _Optional[str] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Feature.Kind, str]] = ..., optional: bool = ..., not_in_split: _Optional[_Iterable[str]] = ..., length: _Optional[int] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ..., finite: bool = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., allowed: _Optional[_Iterable[str]] = ..., encoding: _Optional[_Union[Feature.Encoding, str]] = ..., dtype: _Optional[str] = ..., shape_from: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., steps: _Optional[int] = ..., min_steps: _Optional[int] = ..., max_steps: _Optional[int] = ..., min_records: _Optional[int] = ..., required_with: _Optional[_Iterable[str]] = ..., no_kind_is_null: bool = ..., allow_longer_than: _Optional[int] = ..., channels: _Optional[int] = ..., min_presence: _Optional[float] = ..., exact_min: _Optional[str] = ..., exact_max: _Optional[str] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SameLength(_message.Message):
     __slots__ = ("feature",)
@@ -112,8 +134,46 @@ class SameLength(_message.Message):
     feature: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, feature: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class Check(_message.Message):
+    __slots__ = ("name", "expr", "where", "each", "each_except", "hint")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    EXPR_FIELD_NUMBER: _ClassVar[int]
+    WHERE_FIELD_NUMBER: _ClassVar[int]
+    EACH_FIELD_NUMBER: _ClassVar[int]
+    EACH_EXCEPT_FIELD_NUMBER: _ClassVar[int]
+    HINT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    expr: str
+    where: str
+    each: _containers.RepeatedScalarFieldContainer[str]
+    each_except: _containers.RepeatedScalarFieldContainer[str]
+    hint: str
+    def __init__(self, name: _Optional[str] = ..., expr: _Optional[str] = ..., where: _Optional[str] = ..., each: _Optional[_Iterable[str]] = ..., each_except: _Optional[_Iterable[str]] = ..., hint: _Optional[str] = ...) -> None: ...
+
+class Size(_message.Message):
+    __slots__ = ("split", "min_records", "max_records")
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
+    MIN_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    MAX_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    split: str
+    min_records: int
+    max_records: int
+    def __init__(self, split: _Optional[str] = ..., min_records: _Optional[int] = ..., max_records: _Optional[int] = ...) -> None: ...
+
+class Budget(_message.Message):
+    __slots__ = ("codes", "features", "max_fraction", "max_count")
+    CODES_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    MAX_FRACTION_FIELD_NUMBER: _ClassVar[int]
+    MAX_COUNT_FIELD_NUMBER: _ClassVar[int]
+    codes: _containers.RepeatedScalarFieldContainer[str]
+    features: _containers.RepeatedScalarFieldContainer[str]
+    max_fraction: float
+    max_count: int
+    def __init__(self, codes: _Optional[_Iterable[str]] = ..., features: _Optional[_Iterable[str]] = ..., max_fraction: _Optional[float] = ..., max_count: _Optional[int] = ...) -> None: ...
+
 class Block(_message.Message):
-    __slots__ = ("when", "for_each", "feature", "feature_list", "same_length")
+    __slots__ = ("when", "for_each", "feature", "feature_list", "same_length", "check")
     class ForEach(_message.Message):
         __slots__ = ("name", "option")
         NAME_FIELD_NUMBER: _ClassVar[int]
@@ -126,12 +186,14 @@ class Block(_message.Message):
     FEATURE_FIELD_NUMBER: _ClassVar[int]
     FEATURE_LIST_FIELD_NUMBER: _ClassVar[int]
     SAME_LENGTH_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
     when: _containers.RepeatedScalarFieldContainer[str]
     for_each: _containers.RepeatedCompositeFieldContainer[Block.ForEach]
     feature: _containers.RepeatedCompositeFieldContainer[Feature]
     feature_list: _containers.RepeatedCompositeFieldContainer[Feature]
     same_length: _containers.RepeatedCompositeFieldContainer[SameLength]
-    def __init__(self, when: _Optional[_Iterable[str]] = ..., for_each: _Optional[_Iterable[_Union[Block.ForEach, _Mapping]]] = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ...) -> None: ...
+    check: _containers.RepeatedCompositeFieldContainer[Check]
+    def __init__(self, when: _Optional[_Iterable[str]] = ..., for_each: _Optional[_Iterable[_Union[Block.ForEach, _Mapping]]] = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ...) -> None: ...
 
 class Tolerance(_message.Message):
     __slots__ = ("features", "rtol", "atol", "max_differing_fraction", "ignore", "optional")

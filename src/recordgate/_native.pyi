@@ -23,6 +23,9 @@ _Tolerances: TypeAlias = Callable[[str, bool], Tolerance]  # By name, and whethe
 _Arrays: TypeAlias = tuple[str, bytes, bytes]  # dtype, control, candidate
 
 MAX_FINDINGS: int
+# The fields of key rows that stand for a whole record. The first may repeat within a split.
+CONTENT: int
+UNIQUE_CONTENT: int
 
 def crc32c(data: bytes, portable: bool = False) -> int: ...
 def sniff(head: bytes) -> str | None:
@@ -55,6 +58,8 @@ class ValueCursor:
     def count(self) -> int: ...
     def take(self, most: int) -> list[Any]:
         """The next values. Empty at the end."""
+    def peek(self, most: int) -> bytes:
+        """The first bytes of the next value, if that is a string."""
 
 class RecordView:
     """One record of a batch. It is valid until the batch's framer is fed again."""
@@ -92,23 +97,45 @@ class Scan:
     def __init__(self, rules: RuleSet | None = None) -> None:
         """A Checker needs a scan that was made with its rules."""
     def feed(self, batch: Batch, visitors: Sequence[Visitor]) -> None: ...
+    def feed_until_full(self, batch: Batch, visitors: Sequence[Visitor], at: int) -> int:
+        """Feeds from position `at` until a visitor holds much, and returns the next position."""
+    def has_met(self, name: str) -> bool:
+        """Whether a record or a rule had this name."""
 
 class Buffer:
     """Memory for `numpy.frombuffer` to use where it lies."""
 
+class Gathered:
+    """Where each record of a run is. A record's row is its position in the run."""
+
+    @property
+    def indexes(self) -> Any: ...
+    def place(self, row: int) -> _Place: ...
+
 class ColumnGatherer(Visitor):
-    def __init__(self, scan: Scan, features: Sequence[tuple[str, bool]]) -> None:
-        """Each name, and whether it is a feature list."""
-    def take(self) -> tuple[Any, list[dict[str, tuple[Any, Any, Any, Any]]]]:
-        """Buffers: the indexes of the records so far, and each feature's Column by stored type."""
+    full: bool
+    def __init__(
+        self,
+        scan: Scan,
+        wanted: Callable[[str, bool], bool],
+        checker: Checker | None = None,
+        id: Sequence[str] = (),
+    ) -> None:
+        """`wanted` is asked once for each name, with whether it is a feature list."""
+    def take(self) -> tuple[Gathered, list[tuple[str, bool, dict[str, Any], list[int]]]]:
+        """The records so far, and each feature that one of them has.
+
+        A feature has its Column's buffers by stored type, and the rows where `checker` failed it.
+        """
 
 class Profiler(Visitor):
     records: int
     def __init__(self, scan: Scan) -> None: ...
-    def profiles(self) -> list[tuple[str, bool, int, list[int], dict[int, int], int, int, int]]:
+    def profiles(self) -> list[tuple[Any, ...]]:
         """The name, whether it is a list, and the fields of Profile in profiler.h.
 
         The dict has the least and the greatest length, each with how many lists have it.
+        The last field is a hash of the values if they never vary, and else None.
         """
 
 def first_non_finite(numbers: Any) -> int:
@@ -139,6 +166,8 @@ class Checker(Visitor):
         """The encoded values so far, each with its rule's position and the shape stated."""
     def take_failures(self) -> list[tuple[int, str, str | None]]:
         """With `explain`: the record, code and feature of each failure so far."""
+    def take_sampled(self) -> list[tuple[int, str, str | None]]:
+        """The same, with or without `explain`, for the failures that became samples."""
     def census(self) -> list[tuple[str, bool, int]]:
         """With `takes_census`: each name, whether it is a list, and how many records hold it.
 
@@ -147,17 +176,19 @@ class Checker(Visitor):
 
 class KeyCollector(Visitor):
     row_count: int
-    def __init__(self, scan: Scan, id: Sequence[str], group: Sequence[str]) -> None: ...
+    def __init__(
+        self, scan: Scan, id: Sequence[str], group: Sequence[str], content: int | None = None
+    ) -> None: ...
     def drop(self, indexes: set[int]) -> None:
         """Drops the key rows of these records."""
-    def compact(self) -> int:
-        """Drops the key rows that no sample needs, and counts the repeated ids among them."""
+    def compact(self) -> tuple[int, int]:
+        """Drops the key rows that no sample needs. Counts the repeated ids and records in them."""
     def take_rows(self) -> bytes: ...
 
 def deal_key_rows(rows: bytes, first_location: int, split_number: int, buckets: int) -> _Pieces: ...
 
 class KeyJoin:
-    duplicates: _Cases
+    duplicates: dict[int, _Cases]
     leaks: dict[int, _Cases]
     repeats: list[int]
     def __init__(self, keep_all: bool) -> None: ...

@@ -1,18 +1,22 @@
 """Chosen features of a batch's records, as numpy arrays over the scanner's own memory."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recordgate import _native
 
+if TYPE_CHECKING:
+    from recordgate._native import _Place
+
 
 class Column(NamedTuple):
     """The values of one feature that are stored as one type, over a run of records.
 
     Record `i` of the run has the values from `offsets[i]` up to `offsets[i + 1]`. A feature list's
-    steps are joined, and a sparse tensor gives the values that it stores. As in Arrow, string `j`
+    steps are joined, and a sparse tensor has its zeros filled in. As in Arrow, string `j`
     is the bytes of `values` from `string_ends[j]` up to `string_ends[j + 1]`.
     """
 
@@ -27,14 +31,27 @@ class Column(NamedTuple):
         return np.searchsorted(self.offsets, positions, side="right") - 1
 
 
-def take_columns(gatherer: _native.ColumnGatherer) -> tuple[NDArray[np.int64], list[list[Column]]]:
-    """The index of each record gathered since the last call, and each feature's columns.
+class FeatureColumns(NamedTuple):
+    columns: list[Column]  # One for each type that it is stored as, so good data has one.
+    broken: list[int]  # The records of the run in which it breaks one of the scanner's rules.
 
-    A feature has a column for each type that it is stored as, so good data gives one.
-    """
-    indexes, features = gatherer.take()
-    columns = [[_column(type, *parts) for type, parts in by_type.items()] for by_type in features]
-    return np.frombuffer(indexes, np.int64), columns
+
+class Run(NamedTuple):
+    """Some records of a shard, in order."""
+
+    indexes: NDArray[np.int64]  # Of each record, in its shard.
+    features: dict[tuple[str, bool], FeatureColumns]  # By name, and whether it is a feature list.
+    place: Callable[[int], "_Place"]
+
+
+def take_columns(gatherer: _native.ColumnGatherer) -> Run:
+    """The records gathered since the last call, with each wanted feature that one of them has."""
+    gathered, taken = gatherer.take()
+    features = {
+        (name, is_list): FeatureColumns([_column(t, *parts) for t, parts in types.items()], broken)
+        for name, is_list, types, broken in taken
+    }
+    return Run(np.frombuffer(gathered.indexes, np.int64), features, gathered.place)
 
 
 def _column(type: str, values: Any, string_ends: Any, offsets: Any, held: Any) -> Column:

@@ -7,11 +7,18 @@ MAX_RECORD_BYTES = 1 << 30
 MAX_PIXELS = 1 << 27
 MAX_FEATURES = 100_000
 MAX_LISTED = 5_000_000  # Items of `allowed` and `not_in_split`, over all features.
+MAX_CHECKS = 10_000
+MAX_EXPRESSION_CHARACTERS = 1_000_000
+MAX_EXPRESSION_OPERATORS = 1_000
+MAX_EXPRESSION_DEPTH = 100
+MAX_PAIRED_LIST = 100  # Items of a written list that is repeated for every record.
+MAX_INCLUDES = 100
 MAX_FINDINGS = _native.MAX_FINDINGS
 MAX_CONFIG_BYTES = 64 << 20
 MAX_REPORT_BYTES = 1 << 31  # Of a stored report that is read back.
 
 TOO_MANY_FEATURES = f"the contract expands past the limit of {MAX_FEATURES:,} features"
+TOO_MANY_CHECKS = f"the contract expands past the limit of {MAX_CHECKS:,} checks"
 TOO_MANY_LISTED = f"the features list more than {MAX_LISTED:,} values and splits in all, the limit"
 
 

@@ -15,6 +15,7 @@ from recordgate.storage import PathLike
 if TYPE_CHECKING:
     from recordgate.diffing.job import Diff
     from recordgate.validation.job import Validation
+    from recordgate.validation.python_checks import ChecksLike, SourceFile
 
 Names = str | Iterable[str]
 Splits = Mapping[str, Names] | Sequence[str]
@@ -55,13 +56,21 @@ def validation_job(
     contract: Contract | None,
     *,
     keys_only: bool = False,
+    checks: "ChecksLike | SourceFile | None" = None,
     max_pixels: int = MAX_PIXELS,
     on_beam: bool = False,
 ) -> "Validation":
-    from recordgate.validation import rules
+    from recordgate.validation import python_checks, rules
     from recordgate.validation.job import Validation
 
+    sources = python_checks.to_sources(checks)
+    in_python = python_checks.functions_of(sources)
+    for check in contract.checks if contract else ():
+        if check.name in in_python:
+            raise RecordgateError(f'a Python check and one of the contract are both "{check.name}"')
     if keys_only:
+        if sources:
+            raise RecordgateError("--keys-only runs no checks; give it or --checks, not both")
         if contract is None:
             raise RecordgateError(
                 "--keys-only needs a contract; give --contract, --options or --schema"
@@ -72,6 +81,7 @@ def validation_job(
         contract=contract,
         keys_only=keys_only,
         max_pixels=positive("max_pixels", max_pixels),
+        python_checks=sources,
         in_memory=dataset is None,
         range_bytes=RANGE_BYTES if on_beam and dataset else None,
     )

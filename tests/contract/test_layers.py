@@ -147,7 +147,7 @@ def test_blocks_expand_over_a_schema(files):
     ("line", "cause"),
     [
         ('feature { name: "age" min: 121 }', "min is above max, with the rules .*schema.pbtxt"),
-        ('feature { name: "other" shape: 1 }', "shape needs an encoding"),
+        ('feature { name: "other" dtype: "int8" }', "dtype needs an encoding"),
         ('same_length { feature: ["age", "other"] }', "does not list"),
     ],
 )

@@ -63,7 +63,11 @@ TFDV = {
     ),
     "ints_as_text": (
         x("shape {} type: BYTES int_domain { max: 9 }"),
-        x("length: 1 kind: BYTES") + note("numbers written as text: int_domain { max: 9 }"),
+        x("length: 1 kind: BYTES")
+        + note("numbers written as text: int_domain { max: 9 }")
+        + r"""check { name: "int_domain(x)" expr: "matches(x, r'\\s*[+-]?([0-9]+)\\s*')" """
+        + """hint: "The schema's int_domain says that this text is a number." }"""
+        + 'silent_if_unused: "int_domain(x)"',
     ),
     "no_nan": (
         x("shape {} float_domain { min: 0.5 disallow_nan: true }"),

@@ -39,13 +39,14 @@ def test_columns_hold_what_was_written_whatever_the_kinds_and_the_batches(seed):
     records = [{n: feature() for n in rng.sample("abc", rng.randint(1, 3))} for _ in range(40)]
     payloads = [example({name: values for name, (_, values) in r.items()}) for r in records]
     scan = _native.Scan()
-    gatherer = _native.ColumnGatherer(scan, [("b", False), ("a", False), ("absent", False)])
+    gatherer = _native.ColumnGatherer(scan, lambda name, is_list: name != "c")
     profiler, cut = _native.Profiler(scan), rng.randrange(40)
     scan.feed(batch_of(payloads[:cut]), [gatherer, profiler])
     scan.feed(batch_of(payloads[cut:], cut), [gatherer, profiler])
-    indexes, features = take_columns(gatherer)
+    indexes, features, _ = take_columns(gatherer)
     assert indexes.tolist() == list(range(40)) and profiler.records == 40
-    for name, columns in zip(("b", "a", "absent"), features, strict=True):
+    assert features.keys() == {("a", False), ("b", False)}
+    for (name, _), (columns, _) in features.items():
         for at, record in enumerate(records):
             found = [(c.type, values_of(c, at)) for c in columns if c.held[at]]
             assert found == ([record[name]] if name in record else [])
@@ -54,10 +55,11 @@ def test_columns_hold_what_was_written_whatever_the_kinds_and_the_batches(seed):
 
 def test_an_unparsable_record_has_no_row_and_a_value_knows_its_record():
     scan = _native.Scan()
-    gatherer = _native.ColumnGatherer(scan, [("a", False)])
+    gatherer = _native.ColumnGatherer(scan, lambda name, is_list: name == "a")
     payloads = [example({"a": [1, 2]}), b"\xff", example({"b": 1}), example({"a": 3})]
     scan.feed(batch_of(payloads), [gatherer])
-    indexes, [[column]] = take_columns(gatherer)
+    indexes, features, _ = take_columns(gatherer)
+    [column] = features["a", False].columns
     assert indexes[column.records_of(np.arange(3))].tolist() == [0, 0, 3]
     assert not column.values.flags.owndata
 

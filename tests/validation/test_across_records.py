@@ -73,7 +73,7 @@ def test_required_splits_must_exist_and_hold_records(tmp_path):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_counts_match_a_plain_count_with_hot_keys_and_many_flushes(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("recordgate.validation.check.ROWS_A_FLUSH", 1)
+    monkeypatch.setattr("recordgate.validation.shard_check.ROWS_A_FLUSH", 1)
     rng = random.Random(seed)
     names = [f"{split}/{n}.tfrecord" for split in ("test", "train", "val") for n in range(2)]
     shards = {

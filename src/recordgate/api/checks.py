@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner, storage_flags
@@ -14,12 +15,16 @@ from recordgate.report.model import Report
 from recordgate.setups import Names, Splits, diff_job, names_of, validation_job
 from recordgate.storage import PathLike
 
+if TYPE_CHECKING:
+    from recordgate.validation.python_checks import ChecksLike
+
 
 def validate(
     dataset: PathLike,
     contract: ContractLike | None = None,
     *,
     keys_only: bool = False,
+    checks: ChecksLike | None = None,
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
     runner: str | None = None,
@@ -45,6 +50,7 @@ def validate(
     """Checks every record of a dataset: a file, a glob or a folder, local or a URL.
 
     `contract` is a Contract or the path of one; by default it is looked for beside the data.
+    `checks` is a Python file with functions named `check_NAME`, or such functions themselves.
     The keyword arguments are the command's flags: from `fg_config` on they are for RTP rows (the
     `candidate_` ones only in `diff`), and `beam_args` has what follows `--`. Raises
     RecordgateError if it cannot run.
@@ -56,6 +62,7 @@ def validate(
             data,
             inputs.contract(contract, data),
             keys_only=keys_only,
+            checks=checks,
             max_pixels=max_pixels,
             on_beam=runner is not None,
         )

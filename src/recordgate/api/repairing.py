@@ -1,7 +1,9 @@
 """`repair`: the copy, the files that go with it, and its validation."""
 
 import os
+import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -9,7 +11,8 @@ from recordgate import storage
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.contract.expand import to_message
-from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside
+from recordgate.contract.includes import is_preset
+from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside, find_contract
 from recordgate.contract.options import syntax_of
 from recordgate.contract.text import to_text
 from recordgate.errors import RecordgateError
@@ -21,6 +24,8 @@ from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
 from recordgate.validation.repair import ACCOUNT, Repair
 
+_INCLUDE = re.compile(r"^[^#\n]*\binclude\s*:", re.MULTILINE)
+
 
 def repair(
     location: str,
@@ -29,6 +34,7 @@ def repair(
     inputs: Inputs,
     max_pixels: int,
     runner: JobRunner,
+    checks: Sequence[str] | None = None,
 ) -> tuple[Report, Report]:
     """Returns the account of what was left out, and the copy's own report."""
     if storage.is_url(out):
@@ -39,7 +45,9 @@ def repair(
         )
     dataset = inputs.dataset(location)
     rules = inputs.contract(contract, dataset)
-    job = validation_job(dataset, rules, max_pixels=max_pixels, on_beam=runner.is_beam)
+    job = validation_job(
+        dataset, rules, checks=checks, max_pixels=max_pixels, on_beam=runner.is_beam
+    )
     found = dataset.discover()
     if _would_be_read(out, found):
         raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
@@ -52,15 +60,24 @@ def repair(
             )
         storage.write_text(os.path.join(staging, ACCOUNT), account.to_json())
         files = _copy_infos(found, kept, staging) | _side_files(dataset, contract, inputs)
+        own = files.get(CONTRACT_FILE)
+        # No one file may say what the copy passed.
+        if own and ((contract and inputs.schema) or _has_layers(own)):
+            whole = rules if contract or not inputs.schema else find_contract(dataset.folder)
+            assert whole
+            storage.write_text(f"{staging}/{CONTRACT_FILE}", to_text(to_message(whole)))
+            del files[CONTRACT_FILE]
         for name, path in files.items():
             with storage.open_file(path) as source, storage.write_whole(f"{staging}/{name}") as to:
                 shutil.copyfileobj(source, to)
-        if rules and contract and inputs.schema:  # Neither file alone says what the copy passed.
-            storage.write_text(os.path.join(staging, CONTRACT_FILE), to_text(to_message(rules)))
         copy = os.path.join(staging, found.files[0].name) if found.single else staging
         names = None if found.single else frozenset(kept).union(*(i.shards for i in found.infos))
         report = runner.run(replace(job, dataset=replace(dataset, location=copy, only=names)))
     return account, report
+
+
+def _has_layers(path: str) -> bool:
+    return is_preset(path) or _INCLUDE.search(storage.read_text(path)) is not None
 
 
 def _would_be_read(out: str, found: Listing) -> bool:

@@ -22,6 +22,7 @@ from recordgate.storage import PathLike, is_url
 from recordgate.storage.flags import using
 from recordgate.storage.remote import flags_of
 from recordgate.validation.job import Validation
+from recordgate.validation.python_checks import ChecksLike
 
 _Job = TypeVar("_Job", bound=ReportJob)
 
@@ -147,6 +148,7 @@ class ValidateRecords(beam.PTransform):
         options: OptionsLike | None = None,
         schema: PathLike | None = None,
         keys_only: bool = False,
+        checks: ChecksLike | None = None,
         pattern: Names | None = None,
         split: Splits | None = None,
         max_record_bytes: int = MAX_RECORD_BYTES,
@@ -158,10 +160,10 @@ class ValidateRecords(beam.PTransform):
         def make() -> Validation:
             rules = find_contract(data.folder if data else None, contract, options, schema)
             return validation_job(
-                data, rules, keys_only=keys_only, max_pixels=max_pixels, on_beam=True
+                data, rules, keys_only=keys_only, checks=checks, max_pixels=max_pixels, on_beam=True
             )
 
-        self._job_for = _for_pipeline(make, dataset, contract, options, schema)
+        self._job_for = _for_pipeline(make, dataset, contract, options, schema, checks)
         if data is None and (pattern or not isinstance(split, str | None)):
             raise RecordgateError(
                 "without `dataset`, `split` is one name and there is no `pattern`"

@@ -11,7 +11,8 @@ from recordgate.errors import RecordgateError
 
 # Each command's module. A command is the function of its name there, or else the group `app`.
 _MODULES = {
-    "keys": "checks",
+    "keys": "contracts",
+    "contract": "contracts",
     "validate": "checks",
     "diff": "checks",
     "infer": "inspecting",

@@ -1,18 +1,17 @@
-"""`keys`, `validate`, `diff` and `repair`."""
+"""`validate`, `diff` and `repair`."""
 
 import os
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from recordgate.api import checks
+from recordgate.api import checks as api
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
 from recordgate.cli.flags import Html, Jobs, Json, Junit, MaxPixels, Runner
 from recordgate.cli.output import check, echo, print_report
 from recordgate.contract.load import CONTRACT_FILE, nearby_contract
-from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
 from recordgate.report.words import printable
@@ -25,34 +24,6 @@ def _mention_displaced(dataset: str, contract: str | None, schema: str | None) -
         echo(printable(text), err=True)
 
 
-def keys(
-    context: Context,
-    dataset: Annotated[str | None, Argument(help="A dataset with a contract or options.")] = None,
-    contract: flags.Contract = None,
-    options: flags.Options = None,
-    schema: flags.Schema = None,
-    fg_config: flags.FgConfig = None,
-    selected_cols: flags.SelectedCols = None,
-    rtp_layout: flags.RtpLayout = None,
-    label_fields: flags.LabelFields = None,
-    effective_fields: flags.EffectiveFields = None,
-    unfiltered_requests: flags.UnfilteredRequests = False,
-    rtp_separator: flags.RtpSeparator = None,
-    field_separator: flags.FieldSeparator = None,
-    value_separator: flags.ValueSeparator = None,
-) -> None:
-    """Print the expected keys, sorted, one a line."""
-    inputs = Inputs.among(flags.keywords(context))
-    found = inputs.contract(contract, inputs.dataset(dataset or "."))
-    if found is None:
-        raise RecordgateError(
-            f"{dataset or 'this folder'} has no contract.pbtxt or dataset_generator.pbtxt; "
-            "give --contract, --options or --schema"
-        )
-    if found.keys:
-        echo("\n".join(map(printable, sorted(found.keys))))
-
-
 def validate(
     context: Context,
     dataset: flags.Dataset,
@@ -60,6 +31,7 @@ def validate(
     keys_only: Annotated[
         bool, Option("--keys-only", help="Check only integrity and the set of keys.")
     ] = False,
+    checks: flags.Checks = None,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
@@ -84,7 +56,7 @@ def validate(
     """Check every record against the contract."""
 
     def run() -> Report:
-        report = checks.validate(**flags.keywords(context))
+        report = api.validate(**flags.keywords(context))
         _mention_displaced(dataset, contract, schema)
         if report.contract is None and (flag := nearby_contract(dataset)):
             echo(
@@ -142,7 +114,7 @@ def diff(
 ) -> None:
     """Pair the records of two datasets, and compare the pairs."""
     check(
-        lambda: checks.diff(**flags.keywords(context)),
+        lambda: api.diff(**flags.keywords(context)),
         inputs=flags.input_files(context),
         json=json,
         html=html,
@@ -155,6 +127,7 @@ def repair(
     dataset: flags.Dataset,
     out: Annotated[str, Argument(help="A new or empty local folder.")],
     contract: flags.Contract = None,
+    checks: flags.Checks = None,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
@@ -173,7 +146,7 @@ def repair(
     def run() -> Report:
         inputs = Inputs.among(flags.keywords(context))
         where = JobRunner(jobs, runner, context.obj)
-        account, report = repair(dataset, out, contract, inputs, max_pixels, where)
+        account, report = repair(dataset, out, contract, inputs, max_pixels, where, checks)
         _mention_displaced(dataset, contract, schema)
         err = "-" in (json, html, junit)
         print_report(

@@ -8,7 +8,9 @@ from typer import Argument, Context, Option
 Dataset = Annotated[str, Argument(help="A file, a quoted glob or a folder; local, gs:// or s3://.")]
 Contract = Annotated[
     str | None,
-    Option(metavar="FILE", help="The contract; by default the dataset's contract.pbtxt."),
+    Option(
+        metavar="FILE", help="A contract or preset:NAME; by default the dataset's contract.pbtxt."
+    ),
 ]
 Options = Annotated[
     str | None, Option(metavar="FILE", help="The generator's options: .pbtxt, .json or .yaml.")
@@ -17,8 +19,12 @@ Schema = Annotated[
     str | None,
     Option(
         metavar="FILE",
-        help="A TFDV schema.pbtxt or TFDS features.json: the contract, or a layer under it.",
+        help="A TFDV schema, TFDS features.json or label map: the contract, or a layer under it.",
     ),
+]
+Checks = Annotated[
+    list[str] | None,
+    Option(metavar="FILE.py", help="Also run this file's functions named check_NAME. Repeatable."),
 ]
 Pattern = Annotated[
     list[str] | None, Option(metavar="GLOB", help="Which files of a folder are shards. Repeatable.")
@@ -78,4 +84,5 @@ def input_files(context: Context) -> list[str | None]:
     given = context.params.get
     configs = map(given, ("fg_config", "candidate_fg_config"))
     named = ("dataset", "source", "control", "candidate", "contract", "options", "schema")
-    return [*map(given, named), *(path and path.removeprefix("!") for path in configs)]
+    unmarked = (path and path.removeprefix("!") for path in configs)
+    return [*map(given, named), *unmarked, *(given("checks") or ())]

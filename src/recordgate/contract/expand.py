@@ -6,11 +6,14 @@ import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
+from recordgate.contract.budgets import to_budget
+from recordgate.contract.checks import to_check
 from recordgate.contract.layers import merge
 from recordgate.contract.literals import set_bound
-from recordgate.contract.model import Contract, Entry, FieldPath, Fields, Layer, Rule
+from recordgate.contract.model import Check, Contract, Entry, FieldPath, Fields, Layer, Rule, Size
 from recordgate.contract.options import Options
 from recordgate.contract.rules import (
     COUNTS,
@@ -19,14 +22,23 @@ from recordgate.contract.rules import (
     located,
     to_fields,
     to_rule,
+    to_size,
     to_tolerance,
 )
-from recordgate.limits import MAX_FEATURES, MAX_LISTED, TOO_MANY_FEATURES, TOO_MANY_LISTED
+from recordgate.limits import (
+    MAX_CHECKS,
+    MAX_FEATURES,
+    MAX_LISTED,
+    TOO_MANY_CHECKS,
+    TOO_MANY_FEATURES,
+    TOO_MANY_LISTED,
+)
 from recordgate.protos import contract_pb2 as pb
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _Bindings = Mapping[str, str] | None  # None outside a block, where braces are plain text.
 _UNSET = vars(Rule(""))
+_SWITCHES = ("allow_unexpected", "unique_records", "disjoint_splits")  # None leaves one unset.
 
 
 def expand(
@@ -52,6 +64,11 @@ def _fill(template: str, bindings: _Bindings) -> str:
         raise Mistake(f'"{template}" uses {{{error.args[0]}}}, which no for_each names') from None
 
 
+def _fill_known(bindings: _Bindings, template: str) -> str:
+    """Leaves other braces, which in a check may be a set or part of a pattern."""
+    return _PLACEHOLDER.sub(lambda match: (bindings or {}).get(match[1], match[0]), template)
+
+
 def _fill_fields(fields: Fields, bindings: _Bindings) -> Fields:
     if "shape_from" in fields:
         fields = {**fields, "shape_from": _fill(fields["shape_from"], bindings)}
@@ -74,23 +91,28 @@ class _Expansion:
         self.path, self.source, self.options, self.whole = path, source, options, whole
         self.rules: dict[str, dict[str, Entry]] = {"feature": {}, "feature_list": {}}
         self.same_length: dict[tuple[str, ...], FieldPath] = {}
-        self.size = self.listed_items = 0
+        self.checks: dict[str, tuple[Check, FieldPath]] = {}
+        self.size = self.listed_items = self.check_count = 0
 
     def at(self, *where: tuple[str, int]) -> AbstractContextManager[None]:
         return located(self.path, self.source, where)
 
     def run(self, message: pb.Contract) -> Layer:
         self.add(message, (), [None], 1)
+        self.add_checks(message, (), [None])
         for index, block in enumerate(message.block):
             self.add_block(block, ("block", index))
-        tolerances = []
+        tolerances, budgets = [], []
         for index, tolerance in enumerate(message.tolerance):
             with self.at(("tolerance", index)):
                 tolerances.append(to_tolerance(tolerance))
+        for index, budget in enumerate(message.budget):
+            with self.at(("budget", index)):
+                budgets.append(to_budget(budget))
         for name in set(message.emptied) - {"id"}:
             with self.at((name, -1)):
                 raise Mistake(f"a contract has no list named {name}")
-        says_unexpected = message.HasField("allow_unexpected")
+        stated = {field.name: value for field, value in message.ListFields()}
         return Layer(
             path=self.path,
             source=self.source,
@@ -100,10 +122,28 @@ class _Expansion:
             group=tuple(message.group),
             required_splits=tuple(message.required_split),
             optional_splits=tuple(message.optional_split),
-            allow_unexpected=message.allow_unexpected if says_unexpected else None,
+            allow_unexpected=stated.get("allow_unexpected"),
             tolerances=tuple(tolerances),
             not_checked=tuple((item.feature or None, item.rule) for item in message.not_checked),
+            checks=self.checks,
+            sizes=self.sizes(message),
+            unique_records=stated.get("unique_records"),
+            disjoint_splits=stated.get("disjoint_splits"),
+            budgets=tuple(budgets),
+            silent_if_unused=tuple(message.silent_if_unused),
         )
+
+    def sizes(self, message: pb.Contract) -> dict[Size, FieldPath]:
+        sizes: dict[Size, FieldPath] = {}
+        stated: set[tuple[str, str]] = set()
+        for index, size in enumerate(message.size):
+            with self.at(("size", index)):
+                sizes[to_size(size)] = (("size", index),)
+                bounds = {(size.split, f.name) for f, _ in size.ListFields() if f.name != "split"}
+                if not bounds.isdisjoint(stated):
+                    raise Mistake("an earlier size gives this bound already")
+                stated |= bounds
+        return sizes
 
     def add_block(self, block: pb.Block, where: tuple[str, int]) -> None:
         with self.at(where):
@@ -122,20 +162,26 @@ class _Expansion:
         # A block that these options turn off is still checked for mistakes.
         trial = _Expansion(self.path, self.source, None, self.whole)
         trial.add(block, (where,), [{n: n for n in loops}], 1)
+        first = {name: str(next(iter(items), 0)) for name, items in loops.items()}
+        trial.add_checks(block, (where,), [first])
         times = math.prod(map(len, loops.values())) if enabled else 0
         if times:
             self.grow(block, (where,), times)
-            if block.feature or block.feature_list or block.same_length:
+            if block.feature or block.feature_list or block.same_length or block.check:
                 product = itertools.product(*loops.values())
                 bindings = [dict(zip(loops, map(str, items), strict=True)) for items in product]
                 self.add(block, (where,), [*bindings], 0)
+                self.add_checks(block, (where,), [*bindings])
 
     def grow(self, scope: pb.Contract | pb.Block, where: FieldPath, times: int) -> None:
         self.size += times * (len(scope.feature) + len(scope.feature_list) + len(scope.same_length))
         rules = (*scope.feature, *scope.feature_list)
         lists = (items for r in rules for items in (r.allowed, r.not_in_split, r.required_with))
         self.listed_items += times * sum(map(len, lists))
+        self.check_count += times * len(scope.check)
         with self.at(*where):
+            if self.check_count > MAX_CHECKS:
+                raise Mistake(TOO_MANY_CHECKS)
             if self.size > MAX_FEATURES:
                 raise Mistake(TOO_MANY_FEATURES)
             if self.listed_items > MAX_LISTED:
@@ -163,6 +209,18 @@ class _Expansion:
                 for binding in bindings:
                     self.same_length[tuple(_fill(name, binding) for name in same.feature)] = here
 
+    def add_checks(
+        self, scope: pb.Contract | pb.Block, where: FieldPath, bindings: list[_Bindings]
+    ) -> None:
+        for index, message in enumerate(scope.check):
+            here = (*where, ("check", index))
+            with self.at(*here):
+                for binding in bindings:
+                    check = to_check(message, partial(_fill_known, binding))
+                    if self.checks.setdefault(check.name, (check, here))[0] != check:
+                        loop = "; put the block's {name} in it" if binding else ""
+                        raise Mistake(f'two checks have the name "{check.name}"{loop}')
+
 
 def as_layer(contract: Contract) -> Layer:
     """A layer that says whatever in the contract is not a default."""
@@ -184,6 +242,12 @@ def as_layer(contract: Contract) -> Layer:
         allow_unexpected=contract.allow_unexpected or None,
         tolerances=contract.tolerances,
         not_checked=contract.not_checked,
+        checks={check.name: (check, ()) for check in contract.checks},
+        sizes=dict.fromkeys(contract.sizes, ()),
+        unique_records=contract.unique_records or None,
+        disjoint_splits=contract.disjoint_splits or None,
+        budgets=contract.budgets,
+        silent_if_unused=contract.silent_if_unused,
     )
 
 
@@ -201,7 +265,7 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
         [_feature_message(name, entry.fields) for name, entry in layer.rules[field].items()]
         for field in ("feature", "feature_list")
     )
-    message = pb.Contract(
+    return pb.Contract(
         id=layer.id,
         emptied=["id"] if layer.id == () else [],
         group=layer.group,
@@ -215,10 +279,12 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
             for tolerance in layer.tolerances
         ),
         not_checked=(pb.NotChecked(feature=name, rule=rule) for name, rule in layer.not_checked),
+        check=(pb.Check(**asdict(check)) for check, _ in layer.checks.values()),
+        size=(pb.Size(**asdict(size)) for size in layer.sizes),
+        budget=(pb.Budget(**asdict(budget)) for budget in layer.budgets),
+        silent_if_unused=layer.silent_if_unused,
+        **{name: getattr(layer, name) for name in _SWITCHES},
     )
-    if layer.allow_unexpected is not None:
-        message.allow_unexpected = layer.allow_unexpected
-    return message
 
 
 def _feature_message(name: str, given: Fields) -> pb.Feature:

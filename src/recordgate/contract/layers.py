@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
 
-from recordgate.contract.model import Contract, FieldPath, Fields, Layer, Rule
+from recordgate.contract import checks
+from recordgate.contract.model import Check, Contract, FieldPath, Fields, Layer, Rule, Size
 from recordgate.contract.rules import Mistake, check_rule, located, to_rule
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_FEATURES, TOO_MANY_FEATURES
+from recordgate.limits import MAX_CHECKS, MAX_FEATURES, TOO_MANY_CHECKS, TOO_MANY_FEATURES
 
 _T = TypeVar("_T")
 _ADDED_TO = ("not_in_split", "required_with")  # An upper layer replaces every other list.
@@ -40,8 +41,11 @@ class _Stack:
     def __init__(self, layers: Sequence[Layer]) -> None:
         self.layers, self.from_top = layers, layers[::-1]
         self.features, self.lists = self.merge_rules("feature"), self.merge_rules("feature_list")
-        stated = (layer.allow_unexpected for layer in self.from_top)
-        self.allow_unexpected = next((value for value in stated if value is not None), False)
+        self.allow_unexpected = self.switch("allow_unexpected")
+
+    def switch(self, field: str) -> bool:
+        stated = (getattr(layer, field) for layer in self.from_top)
+        return next((value for value in stated if value is not None), False)
 
     def merge(self) -> Contract:
         layers, top = self.layers, self.layers[-1]
@@ -61,6 +65,7 @@ class _Stack:
             for names, where in layer.same_length.items():
                 with located(layer.path, layer.source, where):
                     self.need_any(names, "same_length")
+        merged_checks = self.merge_checks()
         return Contract(
             name=top.path.replace("\\", "/").rpartition("/")[2],
             features=self.features,
@@ -73,7 +78,42 @@ class _Stack:
             allow_unexpected=self.allow_unexpected,
             tolerances=tuple(item for layer in self.from_top for item in layer.tolerances),
             not_checked=_each_once(layer.not_checked for layer in layers),
+            checks=merged_checks,
+            sizes=self.merge_sizes(),
+            unique_records=self.switch("unique_records"),
+            disjoint_splits=self.switch("disjoint_splits"),
+            budgets=_each_once(layer.budgets for layer in self.from_top),
+            silent_if_unused=_each_once(layer.silent_if_unused for layer in layers),
         )
+
+    def merge_checks(self) -> tuple[Check, ...]:
+        """Also makes required the unlisted features whose values they read."""
+        owners = {name: layer for layer in self.layers for name in layer.checks}
+        if len(owners) > MAX_CHECKS:
+            raise RecordgateError(f"{self.layers[-1].path}: {TOO_MANY_CHECKS}")
+        listed = self.lists | self.features if owners else {}
+        for name, layer in owners.items():
+            check, where = layer.checks[name]
+            with located(layer.path, layer.source, where), checks.about(check):
+                checks.check_against(check, listed)
+                for feature, is_read in checks.features(check).items():
+                    if feature is not None and (is_read or not self.allow_unexpected):
+                        self.need_any([feature], "it")
+        return tuple(layer.checks[name][0] for name, layer in owners.items())
+
+    def merge_sizes(self) -> tuple[Size, ...]:
+        sizes: dict[str | None, Size] = {}
+        places = {}
+        for layer in self.layers:
+            for size, where in layer.sizes.items():
+                stated = {name: value for name, value in vars(size).items() if value is not None}
+                sizes[size.split] = replace(sizes.get(size.split, size), **stated)
+                places[size.split] = layer.path, layer.source, where
+        for split, size in sizes.items():
+            with located(*places[split]):
+                if size.max_records is not None and (size.min_records or 0) > size.max_records:
+                    raise Mistake("min_records is above max_records")
+        return tuple(sizes.values())
 
     def merge_rules(self, field: str) -> dict[str, Rule]:
         merged: dict[str, Fields] = {}

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from recordgate import configs, storage
-from recordgate.contract import text
 from recordgate.contract.expand import as_layer, expand, expand_layer
+from recordgate.contract.includes import read_with_includes
 from recordgate.contract.layers import merge
 from recordgate.contract.model import Contract, Layer, Rule
-from recordgate.contract.options import Options, OptionsLike, load_options
+from recordgate.contract.options import OptionsLike, load_options
 from recordgate.errors import RecordgateError
 
 CONTRACT_FILE = "contract.pbtxt"
@@ -29,19 +29,14 @@ ContractLike = Contract | storage.PathLike
 def load_contract(path: storage.PathLike, options: OptionsLike | None = None) -> Contract:
     """Reads a contract and expands its blocks over the generator's options.
 
-    `options` is a `.pbtxt`, `.json` or `.yaml` file, a protobuf message or a mapping.
+    `path` may be `preset:NAME`. `options` is a `.pbtxt`, `.json` or `.yaml` file, a protobuf
+    message or a mapping.
     """
-    path = os.fspath(path)
-    loaded = None if options is None else load_options(options)
-    return parse_contract(storage.read_text(path), path, loaded)
-
-
-def parse_contract(source: str, path: str, options: Options | None) -> Contract:
-    return expand(text.parse_message(source, path), path, options, source)
+    return merge(_contract_layers(None, path, options, whole=True))
 
 
 def load_schema(path: storage.PathLike) -> Contract:
-    """The contract that a TFDV schema.pbtxt or a TFDS features.json amounts to."""
+    """The contract that a TFDV schema, a TFDS features.json or a label map amounts to."""
     from recordgate.contract.schemas import read_schema
 
     path = os.fspath(path)
@@ -152,13 +147,14 @@ def _contract_layers(
                 "this contract is expanded already; give options to load_contract"
             )
         return [*contract.layers] or [as_layer(contract)]
-    path = os.fspath(contract)
-    source = storage.read_text(path)
-    message = text.parse_message(source, path)
-    if options is None and message.block:
+    files = read_with_includes(os.fspath(contract))
+    if options is None and any(file.message.block for file in files):
         options = beside(folder, OPTIONS_FILE)
     loaded = None if options is None else load_options(options)
-    return [expand_layer(message, path, loaded, source, whole=whole)]
+    return [
+        expand_layer(file.message, file.path, loaded, file.source, whole=whole and file is files[0])
+        for file in files
+    ]
 
 
 def nearby_contract(location: str) -> str | None:

@@ -1,6 +1,6 @@
 """An expanded contract."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -10,6 +10,8 @@ DTYPES = (
     *("bool", "string", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
     *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
 )
+
+IMAGE_ENCODINGS = ("IMAGE", "JPEG", "PNG")
 
 # The attributes of a Rule that one layer sets, even if to their default.
 Fields = Mapping[str, Any]
@@ -42,12 +44,26 @@ class Rule:
     no_kind_is_null: bool = False
     allow_longer_than: int | None = None
     channels: int | None = None
+    min_presence: float = 0.0
     value_rules: tuple[tuple[str, Any], ...] = ()  # Every other field, with its setting.
 
     @property
     def is_unsigned(self) -> bool:
         """Whether its int64 values hold the bits of uint64s."""
         return self.dtype == "uint64" and self.encoding is None
+
+    @property
+    def is_image(self) -> bool:
+        return self.encoding in IMAGE_ENCODINGS
+
+    @property
+    def is_tensor(self) -> bool:
+        """Whether a check sees its decoded elements in place of its values."""
+        return self.encoding in ("RAW", "TENSOR_PROTO")
+
+
+def matches_any(name: str, globs: Iterable[str]) -> bool:
+    return any(name == glob or fnmatchcase(name, glob) for glob in globs)
 
 
 @dataclass(frozen=True)
@@ -62,7 +78,45 @@ class Tolerance:
     optional: bool = False
 
     def matches(self, name: str) -> bool:
-        return any(name == glob or fnmatchcase(name, glob) for glob in self.features)
+        return matches_any(name, self.features)
+
+
+@dataclass(frozen=True)
+class Check:
+    """A condition on one record. contract/checks.py gives its parsed expressions."""
+
+    name: str
+    expr: str
+    where: str | None = None
+    each: tuple[str, ...] = ()
+    each_except: tuple[str, ...] = ()
+    hint: str | None = None
+
+    def runs_for(self, feature: str) -> bool:
+        return matches_any(feature, self.each) and not matches_any(feature, self.each_except)
+
+
+@dataclass(frozen=True)
+class Size:
+    """How many records a split has, or with no `split`, the dataset."""
+
+    split: str | None = None
+    min_records: int | None = None
+    max_records: int | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much of an error is only a warning. With neither limit, all of it."""
+
+    codes: tuple[str, ...]
+    features: tuple[str, ...] = ()
+    max_fraction: float | None = None
+    max_count: int | None = None
+
+    def matches(self, code: str, feature: str | None) -> bool:
+        is_named = feature is not None and matches_any(feature, self.features)
+        return code in self.codes and (is_named or not self.features)
 
 
 class Entry(NamedTuple):
@@ -87,6 +141,12 @@ class Layer:
     allow_unexpected: bool | None
     tolerances: tuple[Tolerance, ...]
     not_checked: tuple[tuple[str | None, str], ...]
+    checks: Mapping[str, tuple[Check, FieldPath]]
+    sizes: Mapping[Size, FieldPath]
+    unique_records: bool | None
+    disjoint_splits: bool | None
+    budgets: tuple[Budget, ...]
+    silent_if_unused: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -107,6 +167,12 @@ class Contract:
     tolerances: tuple[Tolerance, ...] = ()
     not_checked: tuple[tuple[str | None, str], ...] = ()
     optional_splits: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = field(default=(), repr=False)
+    sizes: tuple[Size, ...] = ()
+    unique_records: bool = False
+    disjoint_splits: bool = False
+    budgets: tuple[Budget, ...] = ()
+    silent_if_unused: tuple[str, ...] = ()
     # What it was merged from, so that it can go over another layer. `replace` forgets them.
     layers: tuple[Layer, ...] = field(default=(), init=False, repr=False, compare=False)
 

@@ -91,8 +91,13 @@ def to_text(message: Message) -> str:
                 as_utf8=True,
                 use_short_repeated_primitives=isinstance(item, Message),
             )
-            lines.append(_visible(literals.for_people(line)) + "\n")
+            lines.append(_visible(_unescape_apostrophes(literals.for_people(line))) + "\n")
     return "".join(lines)
+
+
+def _unescape_apostrophes(line: str) -> str:
+    """Strings are in double quotes, and checks are full of single ones."""
+    return re.sub(r"\\.", lambda escape: "'" if escape[0] == "\\'" else escape[0], line)
 
 
 def _visible(line: str) -> str:

@@ -46,7 +46,9 @@ class DecodedComparison:
         for number, (before, after) in enumerate(zip(control, candidate, strict=True)):
             of = f" of value {number}" if len(control) > 1 else ""
             images = {image_format(before), image_format(after)} <= {"PNG", "JPEG"}
-            encoding = self._rule.encoding or ("IMAGE" if images else None)
+            encoding = self._rule.encoding
+            if self._rule.is_image or (images and not encoding):
+                encoding = "IMAGE"  # Which format it is, is for `validate` to say.
             if encoding is None:
                 self._add_strings([before], [after], f"{number}")
             elif before == after:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from recordgate import storage
+from recordgate.contract.budgets import apply_budgets
 from recordgate.contract.model import Contract
 from recordgate.diffing.tolerances import Tolerances
 from recordgate.jobs import Output, Progress
@@ -116,7 +117,7 @@ class Diff(DatasetJob):
         if ignored := self.tolerances.ignore:
             tally.notes.add(f"These were left out of the comparison: {listing(ignored)}.")
         names, pairs = tally[SplitNames].by_number, tally[Pairs].by_split
-        return tally.report(
+        report = tally.report(
             contract=self.contract and self.contract.name,
             pair=self.pair,
             records=pairs.total(),
@@ -124,3 +125,5 @@ class Diff(DatasetJob):
             control_records=tally[RecordCounts].total("control"),
             candidate_records=tally[RecordCounts].total("candidate"),
         )
+        budgets = self.tolerances.contract.budgets
+        return apply_budgets(report, budgets, tally, tally[RecordCounts].of_splits("control"))

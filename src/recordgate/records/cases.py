@@ -19,12 +19,13 @@ from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, Send
 from recordgate.records import wording
+from recordgate.records.encodings.sniffing import is_image
 from recordgate.records.planning import SplitNames
 from recordgate.records.shard import Numbered
 from recordgate.report import words
 from recordgate.report.parts import Part
 from recordgate.report.tally import MAX_SAMPLES, Tally
-from recordgate.report.values import Sample
+from recordgate.report.values import PREVIEWS_A_FINDING, Picture, Sample
 
 if TYPE_CHECKING:
     from recordgate._native import _Case, _Cases
@@ -41,6 +42,10 @@ class Wanted(NamedTuple):
     location: int
     feature: str | None = None  # With `position`, a value to quote.
     position: int = 0
+    is_pictured: bool = False
+
+
+_Draw = Callable[[_native.RecordView, str | None], Picture | None]
 
 
 @dataclass
@@ -59,11 +64,11 @@ def offer(topic: Topic, cases: "_Cases") -> Iterator[Output]:
         yield Send("select", 0, (topic, first))
 
 
-def _wanted(topic: Topic, case: "_Case") -> tuple[Wanted, Wanted]:
-    location, other, _, _, position = case
-    return Wanted(location, topic.feature, position) if topic.quotes else Wanted(location), Wanted(
-        other
-    )
+def _wanted(topic: Topic, cases: Sequence["_Case"]) -> Iterator[tuple[Wanted, Wanted]]:
+    """Each case's record, and the one that it is compared with."""
+    for turn, (location, other, _, _, position) in enumerate(cases):
+        this = Wanted(location, topic.feature, position) if topic.quotes else Wanted(location)
+        yield this._replace(is_pictured=turn < PREVIEWS_A_FINDING), Wanted(other)
 
 
 def select(
@@ -75,16 +80,16 @@ def select(
     tally = Tally()
     tally[_Joined].chosen.update(chosen)
     yield tally
-    for wanted in {w for t, cases in chosen.items() for case in cases for w in _wanted(t, case)}:
+    for wanted in {w for t, cases in chosen.items() for both in _wanted(t, cases) for w in both}:
         yield Send(stage, wanted.location >> bits, wanted)
 
 
 class SecondPass:
     """Sorts out what a shard's second pass was sent, and describes the wanted records."""
 
-    def __init__(self, id: Sequence[str]) -> None:
+    def __init__(self, id: Sequence[str], draw: _Draw | None = None) -> None:
         self.tally = Tally()
-        self._id = id
+        self._id, self._draw = id, draw
         self._shards: list[Numbered] = []
         self._wanted: list[Wanted] = []
 
@@ -119,7 +124,11 @@ class SecondPass:
             for position in islice((i for i in range(len(batch)) if batch.index(i) == index), 1):
                 [place] = batch.places(self._id, [position])
                 quoted = _quote(batch, position, wanted) if wanted.feature is not None else ""
-                described[wanted] = wording.at(place, shard.name, shard.side, quoted)
+                sample = wording.at(place, shard.name, shard.side, quoted)
+                if self._draw and wanted.is_pictured:
+                    picture = self._draw(_native.RecordView(batch, position), wanted.feature)
+                    sample = replace(sample, preview=picture)
+                described[wanted] = sample
             if self._wanted.pop() not in described:
                 raise self.changed()
 
@@ -135,7 +144,8 @@ def _quote(batch: _native.Batch, position: int, wanted: Wanted) -> str:
         for name, is_list, lists, *_ in features
         if name == wanted.feature and not is_list
     )
-    return wording.value(values[wanted.position])
+    value = values[wanted.position]
+    return "the image" if isinstance(value, bytes) and is_image(value) else wording.value(value)
 
 
 def _where(sample: Sample) -> str:
@@ -152,6 +162,10 @@ _DETAILS: dict[str, _Describe] = {
     "split-leak": lambda this, first, here, there: (
         f"{this.detail or 'the id'} is in {here}, and in {there}{_where(first)}"
     ),
+    "duplicate-record": lambda _, first, *__: f"an equal record came before{_where(first)}",
+    "leaked-record": lambda _, first, here, there: (
+        f"the record is in {here}, and in {there}{_where(first)}"
+    ),
     "split-changed": lambda _, __, here, there: f"the record moved from {there} to {here}",
     "only-in-control": lambda *_: "the candidate has no partner for this record",
     "only-in-candidate": lambda *_: "the control has no partner for this record",
@@ -161,12 +175,10 @@ _DETAILS: dict[str, _Describe] = {
 def add_findings(tally: Tally) -> None:
     splits, joined = tally[SplitNames].by_number, tally[_Joined]
     for (topic, number), count in joined.counts.items():
-        in_split = Tally(splits[number])
-        in_split.add(topic.code, topic.feature, count=count)
-        tally.merge([in_split])
+        tally.add_in(splits[number], topic.code, topic.feature, count=count)
     for topic, cases in joined.chosen.items():
-        for case in cases:
-            this, other = (joined.described[wanted] for wanted in _wanted(topic, case))
+        for case, both in zip(cases, _wanted(topic, cases), strict=True):
+            this, other = (joined.described[wanted] for wanted in both)
             detail = _DETAILS[topic.code](this, other, *(_split(splits[n]) for n in case[2:4]))
             control = replace(other, side=None) if topic.code == "split-changed" else None
             tally.add(

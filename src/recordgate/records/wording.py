@@ -83,6 +83,13 @@ def _flat_shape(name: str, stated: bytes, size: int, found: int) -> str:
     return f"{name} says [{as_text(stated)}]{wanted}, found {plural(found, 'value')}"
 
 
+def _list_shape(unsigned: Sequence[int], found: int) -> str:
+    extents = [-1 if extent >> 63 else extent for extent in unsigned]
+    size = plural(math.prod(extent for extent in extents if extent >= 0), "value")
+    wanted = f"a multiple of {size}" if -1 in extents else size
+    return f"expected {shape(extents)} ({wanted}), found {plural(found, 'value')}"
+
+
 def _kind(kinds: int, found: str) -> str:
     wanted = " or ".join(name for bit, name in enumerate(KINDS) if name and kinds >> bit & 1)
     return f"expected {wanted or 'no values'}, found {found}"
@@ -157,6 +164,7 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "first-shape": lambda a, b: f"the shape is {shape(b)}, and {shape(a)} in the first record",
     "no-shape": lambda name: f"{name} gives no shape to check against",
     "flat-shape": _flat_shape,
+    "list-shape": _list_shape,
     # Diff
     "surplus": lambda n: f"the other side has {plural(n, 'record')} in this shard",
     "only-feature": lambda added, kind, n: _only(

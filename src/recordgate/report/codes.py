@@ -75,9 +75,24 @@ CODES: dict[str, Code] = {
         "A value that is not in `allowed`.",
         "Fix the values, or add them to `allowed` in the contract."),
     "length-mismatch": Code("Features in a `same_length` rule differ in length.", _REGENERATE),
-    "undecodable": Code("An encoded image or tensor that cannot be decoded.", _REGENERATE),
-    "wrong-shape": Code("An image or tensor has another shape than stated.", _REGENERATE),
+    "undecodable": Code("An encoded image, sound or tensor that cannot be decoded.", _REGENERATE),
+    "wrong-shape": Code("An image, sound, tensor or list has another shape.", _REGENERATE),
+    "check-failed": Code(
+        "A record for which a check does not hold. The finding's feature is the check's name.",
+        "Fix the generator, correct the check, or give it a `budget` in the contract."),
     # Across records
+    "low-presence": Code(
+        "An optional feature is in fewer of a split's records than `min_presence`.",
+        "Find out why the feature is missing, or lower `min_presence`.", "split"),
+    "wrong-count": Code(
+        "A split or the dataset has more or fewer records than its `size` allows.",
+        "Check that the generator read all of its input, and once; or change `size`.", "rule"),
+    "duplicate-record": Code(
+        "A record beyond the first with the same content in one split.",
+        "Look for input that was read twice, or keep the first of each with `recordgate repair`."),
+    "leaked-record": Code(
+        "A record whose content is in more than one split.",
+        "Remove duplicates before you assign splits, so that evaluation sees only unseen data."),
     "duplicate-id": Code(
         "A record beyond the first with one id in one split.",
         "Make the ids unique, or keep the first of each with `recordgate repair`."),

@@ -21,6 +21,8 @@ from recordgate.report.values import (
     PREVIEWS_A_FINDING,
     Change,
     Finding,
+    Picture,
+    Preview,
     ReportValues,
     Sample,
     Thumbnail,
@@ -174,12 +176,22 @@ def _pictures(
         for index in ranked:
             previews = [(n, s.preview) for n, s in enumerate(findings[index].samples) if s.preview]
             for number, preview in previews[turn : turn + 1]:
-                urls = [_png(preview.control), _png(preview.candidate), _png(preview.heat, True)]
+                urls = _urls(preview)
                 room -= sum(map(len, urls))
                 if room < 0:
                     return pictures
                 pictures[index, number] = urls
     return pictures
+
+
+def _urls(preview: Preview | Picture) -> list[str]:
+    if isinstance(preview, Picture):
+        return [_data_url(preview.png)]
+    return [_png(preview.control), _png(preview.candidate), _png(preview.heat, True)]
+
+
+def _data_url(png: bytes) -> str:
+    return Markup(f"data:image/png;base64,{base64.b64encode(png).decode()}")
 
 
 def _png(thumbnail: Thumbnail, heat: bool = False) -> str:
@@ -188,7 +200,7 @@ def _png(thumbnail: Thumbnail, heat: bool = False) -> str:
     if heat:
         image.putpalette(_palette())
     image.save(file := io.BytesIO(), "PNG")
-    return Markup(f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}")
+    return _data_url(file.getvalue())
 
 
 @cache

@@ -6,7 +6,16 @@ import math
 from typing import Any
 
 from recordgate.errors import RecordgateError
-from recordgate.report.values import Change, Finding, Preview, ReportValues, Sample, Thumbnail
+from recordgate.report.values import (
+    Change,
+    Finding,
+    Picture,
+    Preview,
+    ReportValues,
+    Sample,
+    Spending,
+    Thumbnail,
+)
 
 VERSION = 1
 _OPTIONAL = ("unit", "pair", "control_records", "candidate_records")
@@ -49,6 +58,14 @@ def _finding(finding: Finding, previews: bool) -> _Json:
             "max_rel_error": _number(change.max_rel_error),
             "worst": change.worst and _sample(change.worst, previews=False),
         }
+    if budget := finding.budget:
+        document["budget"] = {
+            "max_count": budget.max_count,
+            "max_fraction": budget.max_fraction,
+            "split": budget.split,
+            "fraction": _number(budget.fraction),
+            "spent": _number(budget.spent(finding.count)),
+        }
     return document
 
 
@@ -66,7 +83,12 @@ def _sample(sample: Sample, previews: bool) -> _Json:
         document["side"] = sample.side
     if sample.control:
         document["control"] = _place(sample.control)
-    if previews and sample.preview:
+    if previews and isinstance(sample.preview, Picture):
+        document["picture"] = [
+            base64.b64encode(sample.preview.png).decode(),
+            sample.preview.caption,
+        ]
+    if previews and isinstance(sample.preview, Preview):
         pictures = (getattr(sample.preview, name) for name in _PICTURES)
         document["preview"] = [
             sample.preview.caption,
@@ -106,7 +128,11 @@ def _read_finding(document: _Json) -> Finding:
         worst = size["worst"] and _read_sample(size["worst"])
         change = Change(size["elements"], size["differing_elements"], absolute, relative, worst)
     samples = tuple(_read_sample(sample) for sample in document["samples"])
-    return Finding(**{**document, "samples": samples, "change": change})
+    budget = None
+    if stored := document.get("budget"):
+        fraction = math.inf if stored["fraction"] == "inf" else stored["fraction"]
+        budget = Spending(stored["max_count"], stored["max_fraction"], stored["split"], fraction)
+    return Finding(**{**document, "samples": samples, "change": change, "budget": budget})
 
 
 def _read_sample(document: _Json) -> Sample:
@@ -120,4 +146,7 @@ def _read_sample(document: _Json) -> Sample:
             for height, width, channels, pixels in pictures
         )
         fields["preview"] = Preview(control, candidate, heat, caption)
+    if "picture" in fields:
+        png, caption = fields.pop("picture")
+        fields["preview"] = Picture(base64.b64decode(png), caption)
     return Sample(**fields)

@@ -76,6 +76,8 @@ def _details(finding: Finding) -> Iterator[str]:
         yield words.size_of(change)
         if change.worst and change.max_abs_error is not None:
             yield f"worst: {words.sample_line(change.worst)}"
+    if finding.budget:
+        yield words.budget_use(finding)
     yield from map(words.sample_line, finding.samples)
     if finding.hint:
         yield f"hint: {finding.hint}"

@@ -10,16 +10,17 @@ from recordgate.report.words import quote
 _MOST_COMPARISONS = 20_000
 
 
-def _bare(name: str) -> str:
+def bare_name(name: str) -> str:
+    """Without its case and punctuation."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
 def match_names(gone: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each name of `gone` with the name of `new` that is closest to it, if one is close."""
-    by_bare = {_bare(name[:200]): name for name in reversed(new)}
+    by_bare = {bare_name(name[:200]): name for name in reversed(new)}
     fuzzy = len(gone) * len(new) <= _MOST_COMPARISONS
     for name in gone:
-        bare = _bare(name[:200])
+        bare = bare_name(name[:200])
         close = (
             [bare] if bare in by_bare or not fuzzy else get_close_matches(bare, by_bare, 1, 0.75)
         )

@@ -11,7 +11,7 @@ from recordgate.limits import MAX_FINDINGS, too_many_findings
 from recordgate.report.codes import CODES, ERROR, WARNING
 from recordgate.report.model import Report
 from recordgate.report.parts import Part, Totals
-from recordgate.report.values import PREVIEWS_A_FINDING, Change, Finding, Sample
+from recordgate.report.values import PREVIEWS_A_FINDING, Change, Finding, Sample, finding_order
 
 MAX_SAMPLES = 10
 FINDINGS_WITH_PREVIEWS = 100
@@ -96,6 +96,14 @@ class Tally:
         entry = self._add(_key(code, feature, severity), hint or CODES[code].hint, samples, change)
         entry.by_split[self._split] += count
 
+    def add_in(
+        self, split: str | None, code: str, feature: str | None, *samples: Sample, **details: Any
+    ) -> None:
+        """As `add`, for occurrences that count toward another split than this tally's own."""
+        other = Tally(split)
+        other.add(code, feature, *samples, **details)
+        self.merge([other])
+
     def _add(
         self, key: _Key, hint: str, samples: Sequence[Sample], change: Change | None
     ) -> _Entry:
@@ -170,7 +178,7 @@ class Tally:
             Finding(code, severity, feature, e.by_split.total(), tuple(e.samples), e.hint, e.change)
             for (code, feature, severity), e in self._entries.items()
         ]
-        return sorted(findings, key=lambda f: (f.severity, f.code, f.feature or ""))
+        return sorted(findings, key=finding_order)
 
     def report(self, **fields: Any) -> Report:
         """The findings, totals and notes. `fields` add to them or take their place."""

@@ -35,6 +35,8 @@ def _lines(report: ReportValues) -> Iterator[Line]:
         )
         if finding.change:
             yield f"    {words.size_of(finding.change)}", ""
+        if finding.budget:
+            yield f"    {words.budget_use(finding)}", ""
         for sample in finding.samples[:samples]:
             yield f"    {words.sample_line(sample)}", ""
         if finding.hint and (index + 1 == len(shown) or shown[index + 1].hint != finding.hint):

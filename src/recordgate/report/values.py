@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -31,6 +32,14 @@ class Preview:
 
 
 @dataclass(frozen=True, slots=True)
+class Picture:
+    """The image of a failing record, made small, as a PNG."""
+
+    png: bytes
+    caption: str
+
+
+@dataclass(frozen=True, slots=True)
 class Sample:
     """One place where a finding occurs.
 
@@ -46,7 +55,7 @@ class Sample:
     detail: str = ""
     side: str | None = None
     control: Sample | None = None
-    preview: Preview | None = field(default=None, compare=False, repr=False)
+    preview: Preview | Picture | None = field(default=None, compare=False, repr=False)
 
     @property
     def order(self) -> tuple[str, int, str, str, str]:
@@ -75,6 +84,29 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
+class Spending:
+    """The limits of the budget that a finding falls under, and the split that comes nearest.
+
+    `fraction` is the finding's count in that split over its records, if there is a `max_fraction`.
+    """
+
+    max_count: int | None = None
+    max_fraction: float | None = None
+    split: str | None = None
+    fraction: float | None = None
+
+    def spent(self, count: int) -> float | None:
+        """The share of the budget that a finding with this count takes. None with no limit."""
+        uses = (count, self.max_count), (self.fraction or 0, self.max_fraction)
+        shares = (used / most if most else math.inf for used, most in uses if most is not None)
+        return max(shares, default=None)
+
+    def covers(self, count: int) -> bool:
+        uses = (count, self.max_count), (self.fraction or 0, self.max_fraction)
+        return all(most is None or used <= most for used, most in uses)
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     """The occurrences of one code and severity in one feature: an exact count, and ten places."""
 
@@ -85,6 +117,17 @@ class Finding:
     samples: tuple[Sample, ...]
     hint: str = ""
     change: Change | None = None
+    budget: Spending | None = None
+
+    def __new__(cls, *args: object, **kwargs: object) -> Finding:
+        finding = object.__new__(cls)
+        object.__setattr__(finding, "budget", None)  # A stored pickle may lack the field.
+        return finding
+
+
+def finding_order(finding: Finding) -> tuple[str, str, str]:
+    """Errors come first in a report."""
+    return finding.severity, finding.code, finding.feature or ""
 
 
 @dataclass(frozen=True)

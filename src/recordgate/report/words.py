@@ -1,5 +1,6 @@
 """Phrases that every form of a report shares. Users' text is escaped here, and stays text."""
 
+import math
 from collections.abc import Sequence
 
 from recordgate.report.codes import CODES
@@ -88,6 +89,27 @@ def size_of(change: Change) -> str:
     if change.max_abs_error is not None:
         text += f", largest error {change.max_abs_error:.6g} (relative {change.max_rel_error:.3g})"
     return text
+
+
+def budget_use(finding: Finding) -> str:
+    """Such as "40% of its budget is spent: 0.04% of the split train, and 0.1% is allowed"."""
+    budget = finding.budget
+    assert budget
+    spent = budget.spent(finding.count)
+    if spent is None:
+        return "a warning, as its budget has no limit"
+    uses = []
+    if budget.max_count is not None:
+        uses.append(f"{finding.count:,}, where {budget.max_count:,} may be")
+    if budget.max_fraction is not None and budget.fraction is not None:
+        whole = "the records" if budget.split is None else f"the split {budget.split}"
+        share = f"{budget.fraction * 100:.4g}% of {whole}"
+        if budget.fraction == math.inf:
+            share = f"{whole} had no records"
+        uses.append(f"{share}, where {budget.max_fraction * 100:.4g}% may be")
+    is_within = budget.covers(finding.count)
+    state = f"{spent * 100:.3g}% of its budget is spent" if is_within else "over its budget"
+    return printable(f"{state}: {'; '.join(uses)}")
 
 
 def scope(report: ReportValues) -> str:

@@ -1,13 +1,13 @@
-"""What needs a count of the records that hold each feature: `min_records`, and misspelled names."""
+"""What needs a count of the records that hold each feature: how many do, and misspelled names."""
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from recordgate.contract.model import Contract
+from recordgate.contract.model import Contract, matches_any
 from recordgate.report.parts import Part
-from recordgate.report.renames import match_names, rename_hint
+from recordgate.report.renames import bare_name, match_names, rename_hint
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 from recordgate.report.words import plural, quote
@@ -56,13 +56,28 @@ def check_min_records(tally: Tally, contract: Contract, splits: Iterable[str | N
                         f"and must be in at least {rule.min_records:,}"
                     )
                     hint = "Write the feature in more records, or lower `min_records`."
-                    tally.add(
+                    tally.add_in(
+                        split,
                         "missing-feature",
                         rule.name,
                         Sample(detail=detail),
                         count=rule.min_records - held,
                         hint=hint,
                     )
+
+
+def check_min_presence(tally: Tally, contract: Contract, records: Mapping[str | None, int]) -> None:
+    for is_list, rules in (False, contract.features), (True, contract.feature_lists):
+        for rule in (rule for rule in rules.values() if rule.min_presence):
+            for split, count in records.items():
+                held = tally[_Census].held[rule.name, is_list, split]
+                if count and held / count < rule.min_presence and split not in rule.not_in_split:
+                    where = "" if split is None else f" of the split {quote(split)}"
+                    detail = (
+                        f"it is in {held:,} of {plural(count, 'record')}{where}, "
+                        f"and must be in {rule.min_presence * 100:g}%"
+                    )
+                    tally.add_in(split, "low-presence", rule.name, Sample(detail=detail))
 
 
 def find_misnamed(tally: Tally, contract: Contract) -> None:
@@ -74,7 +89,9 @@ def find_misnamed(tally: Tally, contract: Contract) -> None:
     slips = {name: (cause, hint) for name, cause, hint in _slips(contract, never_held, unlisted)}
     for name, match in match_names(sorted(missing | never_held), list(unlisted)):
         if name not in missing:
-            slips[name] = f"some hold {quote(match)}", rename_hint(name, match)
+            is_silent = matches_any(name, contract.silent_if_unused)
+            if not is_silent or bare_name(name) == bare_name(match):
+                slips[name] = f"some hold {quote(match)}", rename_hint(name, match)
         # A name in more records than lack this one stands beside it, and not in its place.
         elif name in never_held or unlisted[match] <= tally.count("missing-feature", name):
             tally.set_hint("missing-feature", name, rename_hint(name, match))

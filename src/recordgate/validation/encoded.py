@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from recordgate import _native
 from recordgate.contract.model import Rule
+from recordgate.contract.rules import as_integer
+from recordgate.evaluation.images import Images
 from recordgate.records import wording
 from recordgate.records.encodings import Undecodable, decode
 from recordgate.records.encodings.channels import with_channels
@@ -17,18 +20,27 @@ from recordgate.validation.rules import native_bound
 
 
 def faults(
-    rule: Rule, value: bytes, stated: Sequence[int] | None, max_pixels: int
+    rule: Rule,
+    value: bytes,
+    stated: Sequence[int] | None,
+    max_pixels: int,
+    images: Images | None = None,
 ) -> Iterator[tuple[str, str]]:
-    """The code and detail of each rule that one value breaks. `stated` is its `shape_from`."""
+    """The code and detail of each rule that one value breaks. `stated` is its `shape_from`.
+
+    `images` is told of an image that decodes.
+    """
     assert rule.encoding
     try:
         array = decode(value, rule.encoding, rule.dtype, max_pixels)
+        if images is not None and rule.is_image:
+            images.remember(value, array)
         if rule.channels:
             array = with_channels(value, array, rule.channels)
     except Undecodable as error:
         yield "undecodable", str(error)
         return
-    if rule.encoding == "IMAGE" and rule.dtype not in (None, array.dtype.name):
+    if rule.is_image and rule.dtype not in (None, array.dtype.name):
         yield "wrong-kind", f"expected {rule.dtype} pixels, found {array.dtype.name}"
     if stated is not None and (min(stated, default=0) < 0 or not _fits(array, stated, rule)):
         yield (
@@ -39,6 +51,34 @@ def faults(
         yield "wrong-shape", f"expected {_misfit(array, rule.shape, rule, open_ended=True)}"
     if rule.finite or rule.min is not None or rule.max is not None:
         yield from _value_faults(rule, array)
+    if rule.allowed:
+        yield from _not_allowed(rule, array)
+
+
+def _not_allowed(rule: Rule, array: NDArray[Any]) -> Iterator[tuple[str, str]]:
+    if array.dtype.kind in "fc":
+        yield "wrong-kind", "the tensor's elements are floats, so `allowed` cannot apply"
+        return
+    if array.dtype.kind == "O":
+        is_allowed = np.array([item in _strings(rule.allowed) for item in array.flat], bool)
+    else:
+        array = array.astype(np.uint8) if array.dtype == bool else array
+        is_allowed = np.isin(array, _integers(rule.allowed, array.dtype))
+    if not is_allowed.all():
+        where, found = _element(array, int(is_allowed.argmin()))
+        yield "not-allowed", f"{where} is {wording.value(found)}, which is not allowed"
+
+
+@lru_cache(maxsize=256)
+def _strings(allowed: frozenset[str]) -> frozenset[bytes]:
+    return frozenset(item.encode() for item in allowed)
+
+
+@lru_cache(maxsize=256)
+def _integers(allowed: frozenset[str], dtype: Any) -> NDArray[Any]:
+    limits = np.iinfo(dtype)
+    numbers = (as_integer(item, unsigned=limits.min == 0) for item in allowed)
+    return np.array([n for n in numbers if n is not None and limits.min <= n <= limits.max], dtype)
 
 
 def _misfit(array: NDArray[Any], shape: Sequence[int], rule: Rule, *, open_ended: bool) -> str:
@@ -59,7 +99,7 @@ def _fits(array: NDArray[Any], shape: Sequence[int], rule: Rule) -> bool:
         known = math.prod(extent for extent in shape if extent >= 0)
         return array.size % known == 0 if -1 in shape and known else array.size == known
     # A GIF has its frames before its height. They count if the rule says how it is decoded.
-    one_frame = rule.encoding == "IMAGE" and len(shape) == 3 and rule.channels is None
+    one_frame = rule.is_image and len(shape) == 3 and rule.channels is None
     found = array.shape[-3:] if one_frame else array.shape
     return len(found) == len(shape) and all(b in (a, -1) for a, b in zip(found, shape, strict=True))
 
@@ -102,4 +142,4 @@ def _widened(array: NDArray[Any]) -> NDArray[Any]:
 
 def _element(array: NDArray[Any], index: int) -> tuple[str, Any]:
     position = map(int, np.unravel_index(index, array.shape))
-    return f"element {wording.shape(position)}", array.flat[index].item()
+    return f"element {wording.shape(position)}", array.item(index)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from recordgate import _native
+from recordgate.contract.budgets import apply_budgets
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.contract.model import Contract
 from recordgate.jobs import Output, Progress, Send
@@ -26,10 +28,15 @@ from recordgate.report.model import Report
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
-from recordgate.report.words import listing, plural, quote
-from recordgate.validation.census import check_min_records, find_misnamed
-from recordgate.validation.check import Checked, ShardCheck
+from recordgate.report.words import listing, plural
+from recordgate.validation import pictures
+from recordgate.validation.census import check_min_presence, check_min_records, find_misnamed
+from recordgate.validation.presets import fitting_preset
+from recordgate.validation.python_checks import Function, SourceFile, functions_of
 from recordgate.validation.rules import Rules
+from recordgate.validation.shard_check import Checked, ShardCheck
+from recordgate.validation.sizes import check_sizes
+from recordgate.validation.unused import add_not_checked
 
 
 def _excluding_splits(contract: Contract) -> set[str]:
@@ -60,11 +67,19 @@ class Validation(DatasetJob):
     contract: Contract | None
     keys_only: bool = False  # The contract has been cut down to its keys.
     max_pixels: int = MAX_PIXELS
+    python_checks: tuple[SourceFile | Function, ...] = ()
     _rules: _Cache = field(default_factory=_Cache, init=False, repr=False, compare=False)
 
     @property
     def keyed(self) -> bool:
-        return bool(self.contract and (self.contract.id or self.contract.group))
+        return bool(self.contract and (self.contract.id or self.contract.group or self._content))
+
+    @property
+    def _content(self) -> int | None:
+        """The field of the key rows that stand for whole records, if the contract needs them."""
+        if self.contract and self.contract.unique_records:
+            return _native.UNIQUE_CONTENT
+        return _native.CONTENT if self.contract and self.contract.disjoint_splits else None
 
     @property
     def own_stages(self) -> tuple[str, ...]:
@@ -89,13 +104,22 @@ class Validation(DatasetJob):
     def rules_for(self, shard: Shard) -> Rules:
         first_record = shard.reading.first_record
         if first_record not in self._rules:
-            self._rules[first_record] = Rules(self.contract, first_record)
+            functions = functions_of(self.python_checks)
+            self._rules[first_record] = Rules(self.contract, first_record, functions)
         return self._rules[first_record]
 
     def start_check(self, shard: Shard, explain: bool = False) -> ShardCheck:
         rules = self.rules_for(shard)
         id, group = rules.contract.id, rules.contract.group
-        return ShardCheck(rules, shard, self.max_pixels, id=id, group=group, explain=explain)
+        return ShardCheck(
+            rules,
+            shard,
+            self.max_pixels,
+            id=id,
+            group=group,
+            content=self._content,
+            explain=explain,
+        )
 
     def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:
@@ -106,12 +130,6 @@ class Validation(DatasetJob):
             yield split_name_of(numbered)
         yield from to_join(_native.deal_key_rows, check.run(), numbered)
 
-    def _topic(self, key_field: int, code: str) -> cases.Topic:
-        assert self.contract
-        if key_field == 0:
-            return cases.Topic(code, ",".join(self.contract.id))
-        return cases.Topic(code, self.contract.group[key_field - 1], quotes=True)
-
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
         assert self.contract
         join = _native.KeyJoin(keep_all=False)
@@ -119,22 +137,27 @@ class Validation(DatasetJob):
             join.add(piece)
             yield Progress()
         join.finish()
-        yield from cases.offer(self._topic(0, "duplicate-id"), join.duplicates)
+        id, group = self.contract.id, self.contract.group
+        for key_field, repeats in join.duplicates.items():
+            topic = ("duplicate-record", None) if key_field else ("duplicate-id", ",".join(id))
+            yield from cases.offer(cases.Topic(*topic), repeats)
         for key_field, leaks in join.leaks.items():
-            # A group that is also the whole id leaks exactly as the id does.
-            if (
-                key_field
-                or len(self.contract.id) > 1
-                or self.contract.id[0] not in self.contract.group
-            ):
-                yield from cases.offer(self._topic(key_field, "split-leak"), leaks)
+            if key_field == self._content:
+                yield from cases.offer(cases.Topic("leaked-record"), leaks)
+            elif key_field:
+                feature = group[key_field - 1]
+                yield from cases.offer(cases.Topic("split-leak", feature, quotes=True), leaks)
+            elif len(id) > 1 or id[0] not in group:  # Else it leaks exactly as that group does.
+                yield from cases.offer(cases.Topic("split-leak", ",".join(id)), leaks)
 
     def select(self, key: int, offers: Iterable[Any]) -> Iterator[Output]:
         return cases.select(offers, "describe", self.index_bits)
 
     def describe(self, key: int, values: Iterable[Any]) -> Iterator[Output]:
         assert self.contract
-        second = cases.SecondPass(self.contract.id)
+        second = cases.SecondPass(
+            self.contract.id, partial(pictures.picture_of, max_pixels=self.max_pixels)
+        )
         list(second.sort_out(values))
         if not second.done:
             for batch in Reader(second.numbered.shard):
@@ -152,64 +175,36 @@ class Validation(DatasetJob):
         asked = [split for split, _ in self.dataset.splits] if self.dataset else []
         conclude_reading(tally, None, [*contract.required_splits, *named, *asked])
         cases.add_findings(tally)
-        filled = {split for split, count in tally[RecordCounts].of_splits(None).items() if count}
+        records = tally[RecordCounts].of_splits(None)
+        filled = {split for split, count in records.items() if count}
         empty = splits.keys() - set(contract.optional_splits) if filled else set()
         check_min_records(tally, contract, filled | empty)
+        check_min_presence(tally, contract, records)
+        check_sizes(tally, contract, records, in_memory=self.in_memory)
         for rule in contract.rules:
             if rule.required_with and rule.optional and tally.count("missing-feature", rule.name):
                 hint = f"Write the feature wherever there is {listing(sorted(rule.required_with))}."
                 tally.set_hint("missing-feature", rule.name, hint)
         suggest_renames(tally, "missing-feature", "unexpected-feature")
         find_misnamed(tally, contract)
-        self._add_not_checked(tally, contract, filled)
+        in_python = functions_of(self.python_checks)
+        add_not_checked(tally, contract, in_python, filled, in_memory=self.in_memory)
         self._add_notes(tally)
         name = self.contract and self.contract.name
-        return tally.report(splits=splits, contract=name)
-
-    def _add_not_checked(self, tally: Tally, contract: Contract, filled: set[str | None]) -> None:
-        """`filled` has the splits that hold records."""
-        unchecked = list(contract.not_checked)
-        if len(filled) == 1:
-            unchecked += [(name, "`group` needs two splits or more") for name in contract.group]
-        if filled == {None}:
-            unchecked += [
-                (rule.name, "`not_in_split` needs splits, so the feature was required everywhere")
-                for rule in contract.rules
-                if rule.not_in_split
-            ]
-        elif filled:
-            unchecked += self._unknown_splits(tally, contract, sorted(filter(None, filled)))
-        for feature, rule in unchecked:
-            tally.add("not-checked", feature, Sample(detail=rule))
-
-    def _unknown_splits(
-        self, tally: Tally, contract: Contract, here: list[str]
-    ) -> Iterator[tuple[str, str]]:
-        """Each `not_in_split` that names no split here. One that is known to be away is a note."""
-        away = set()
-        for rule in contract.rules:
-            met = {split.lower() for split in rule.not_in_split.intersection(here)}
-            for split in sorted(name for name in rule.not_in_split if name.lower() not in met):
-                # Records in memory are one split at a time.
-                is_away = split in contract.optional_splits or (not self.dataset and len(here) == 1)
-                if is_away and split.lower() not in map(str.lower, here):
-                    away.add(split)
-                else:
-                    named = f"`not_in_split` names {quote(split)}"
-                    yield rule.name, f"{named}, and the splits are {listing(here)}"
-        if away:
-            tally.notes.add(
-                f"`not_in_split` names splits that are not here: {listing(sorted(away))}."
-            )
+        report = tally.report(splits=splits, contract=name)
+        return apply_budgets(report, contract.budgets, tally, records)
 
     def _add_notes(self, tally: Tally) -> None:
         if self.contract is None:
             like_first = tally[Checked].shards_held_to_first_record
             also = " and likeness to the first record were" if like_first else " was"
+            ran = ", and the Python checks ran" if self.python_checks else ""
             tally.notes.add(
-                f"There is no contract, so only integrity{also} checked. "
+                f"There is no contract, so only integrity{also} checked{ran}. "
                 "`recordgate infer` writes one."
             )
+            if preset := fitting_preset(tally[Checked].telltales):
+                tally.notes.add(f"The features fit a preset. To apply it: --contract {preset}")
         if self.keys_only:
             tally.notes.add("Only integrity and keys were checked.")
         if rows := tally[Checked].all_zero_rows:

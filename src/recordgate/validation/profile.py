@@ -90,10 +90,23 @@ def _to_tally(profiler: _native.Profiler, split: str | None) -> Tally:
     tally = Tally()
     profile = tally[Profile]
     profile.records = +Counter({split: profiler.records})
-    for name, is_list, records, kinds, lengths, *counts in profiler.profiles():
+    for (
+        name,
+        is_list,
+        records,
+        kinds,
+        lengths,
+        non_finite,
+        images,
+        sounds,
+        others,
+        *_,
+    ) in profiler.profiles():
         by_kind = +Counter(dict(zip(KINDS, kinds, strict=True)))
         empty_steps = by_kind[None] if is_list else 0  # A step with no kind is an empty step.
         by_length = Counter(lengths) + Counter({0: empty_steps})
-        found = FeatureProfile(Counter({split: records}), by_kind, by_length, *counts)
+        found = FeatureProfile(
+            Counter({split: records}), by_kind, by_length, non_finite, images, sounds + others
+        )
         profile.features[is_list, name] = found
     return tally

@@ -12,6 +12,8 @@ from itertools import groupby, starmap
 from typing import NamedTuple
 
 from recordgate import _native, storage
+from recordgate.contract.budgets import is_always_warning
+from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job, Output, Progress, Send
 from recordgate.records import wording
@@ -26,8 +28,8 @@ from recordgate.report.model import Report
 from recordgate.report.parts import Part, Totals
 from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.report.words import plural
-from recordgate.validation.check import ShardCheck
 from recordgate.validation.job import Validation
+from recordgate.validation.shard_check import ShardCheck
 
 ACCOUNT = "repair.json"
 REJECTED = ".rejected"  # Hidden, so that nothing takes its files for shards.
@@ -62,7 +64,7 @@ class _Copied(Part):
 
 @dataclass(frozen=True)
 class Repair(Job[Copy]):
-    """Fills `folder` with the shards. With an id, a first pass finds the repeats."""
+    """Fills `folder` with the shards. A first pass finds the repeats, if they are errors."""
 
     validation: Validation
     folder: str
@@ -70,21 +72,21 @@ class Repair(Job[Copy]):
     stages = ("scan", "join", "copy")
 
     def plan(self) -> Iterator[Output]:
-        dataset, contract = self.validation.dataset, self.validation.contract
+        dataset = self.validation.dataset
         assert dataset
         found, tally = dataset.discover(), Tally()
         tally[Totals].files = len(found.files)
         tally[_Copied].listing_notes = tally_listing(found, None).notes
         yield tally
         for numbered in to_numbered(dataset, found):
-            for stage in ("scan", "copy") if contract and contract.id else ("copy",):
+            for stage in ("scan", "copy") if _repeat_fault(self.validation) else ("copy",):
                 yield Progress(expected=numbered.shard.file.size)
                 yield Send(stage, numbered.number, numbered)
 
     def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:
-            ids = _passing_ids(self.validation, numbered.shard)
-            yield from to_join(_native.deal_key_rows, ids, numbered)
+            keys = _passing_keys(self.validation, numbered.shard)
+            yield from to_join(_native.deal_key_rows, keys, numbered)
 
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
         join = _native.KeyJoin(keep_all=True)
@@ -95,7 +97,7 @@ class Repair(Job[Copy]):
         yield from _send_repeats(join.repeats)
 
     def copy(self, key: int, values: Iterable[Numbered | bytes]) -> Iterator[Output]:
-        """The bytes are the locations of records whose id an earlier record of the split has."""
+        """The bytes are the locations of records that repeat an earlier one of the split."""
         shards, repeats = [], _Indexes()
         for value in values:
             if isinstance(value, Numbered):
@@ -115,7 +117,12 @@ class Repair(Job[Copy]):
         contract = self.validation.contract
         notes = note, *sorted(copied.listing_notes)
         report = tally.report(contract=contract and contract.name, notes=notes)
-        errors = [replace(f, hint="") for f in report.findings if f.severity == ERROR]
+        budgets = contract.budgets if contract else ()
+        errors = [
+            replace(f, hint="")
+            for f in report.findings
+            if f.severity == ERROR and not is_always_warning(budgets, f.code, f.feature)
+        ]
         return Copy(replace(report, findings=errors), dict(copied.kept))
 
     def pack(self, result: Copy) -> str:
@@ -128,7 +135,8 @@ class Repair(Job[Copy]):
 
 def _small_batches(job: Validation, reader: Reader) -> Iterator[_native.Batch]:
     """A tiny record can break every rule, so the more rules, the fewer records a batch."""
-    rules = len(job.contract.keys) if job.contract else len(reader.shard.reading.first_record)
+    contract, first_record = job.contract, reader.shard.reading.first_record
+    rules = len(contract.keys) + len(contract.checks) if contract else len(first_record)
     most = 1 + _FAULTS_A_BATCH // (1 + rules)
     for batch in reader:
         if len(batch) <= most:
@@ -140,10 +148,21 @@ def _small_batches(job: Validation, reader: Reader) -> Iterator[_native.Batch]:
             yield _native.Batch(batch.parser, records)
 
 
-def _passing_ids(job: Validation, shard: Shard) -> Iterator[Progress | bytes]:
+def _repeat_fault(job: Validation) -> tuple[str, str | None] | None:
+    """The finding of a record that is left out as a repeat. Equal records have equal ids."""
+    contract = job.contract or Contract("")
+    faults: list[tuple[str, str | None]] = []
+    faults += [("duplicate-id", ",".join(contract.id))] if contract.id else []
+    faults += [("duplicate-record", None)] if contract.unique_records else []
+    return next((f for f in faults if not is_always_warning(contract.budgets, *f)), None)
+
+
+def _passing_keys(job: Validation, shard: Shard) -> Iterator[Progress | bytes]:
     """A record that fails does not use up its id, so a good repeat of it stays."""
     rules = job.rules_for(shard)
-    check = ShardCheck(rules, shard, job.max_pixels, id=rules.contract.id, explain=True)
+    is_by_id = _repeat_fault(job) != ("duplicate-record", None)
+    id, content = (rules.contract.id, None) if is_by_id else ((), _native.UNIQUE_CONTENT)
+    check = ShardCheck(rules, shard, job.max_pixels, id=id, content=content, explain=True)
     reader = Reader(shard)
     for batch in _small_batches(job, reader):
         yield from check.add(batch)
@@ -169,7 +188,7 @@ def _copy(job: Validation, shard: Shard, repeats: _Indexes, folder: str) -> Iter
     reader = Reader(shard)
     tally = reader.tally
     id = job.contract.id if job.contract else ()
-    repeat = "duplicate-id", ",".join(id)
+    repeat = _repeat_fault(job)
     with ExitStack() as files:
 
         def create(*path: str, compression: str | None = None) -> Callable[[bytes], object]:
@@ -183,7 +202,7 @@ def _copy(job: Validation, shard: Shard, repeats: _Indexes, folder: str) -> Iter
             for position in range(len(batch)):
                 index = batch.index(position)
                 faults = check.rejected.get(index, [])
-                if index in repeats:
+                if repeat and index in repeats:
                     faults = [*faults, repeat]
                     repeated.append(position)
                 if not faults:
@@ -192,9 +211,11 @@ def _copy(job: Validation, shard: Shard, repeats: _Indexes, folder: str) -> Iter
                 rejected.append(batch.payload(position))
                 place = f'"record": {index}, "offset": {batch.offset(position)}'
                 reasons.append(f'{{{place}, "findings": [{", ".join(starmap(_reason, faults))}]}}')
-            if repeated:
+            if repeat and repeated:
                 places = batch.places(id, repeated[:MAX_SAMPLES])
-                detail = "an earlier record has the id"
+                detail = (
+                    "an earlier record has the id" if repeat[1] else "an earlier record is equal"
+                )
                 samples = (wording.at(at, shard.name, None, detail) for at in places)
                 tally.add(*repeat, *samples, count=len(repeated))
             tally[_Copied].kept[shard.name] += len(kept)

@@ -1,15 +1,19 @@
 """A contract's rules in the form that the scanner takes."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from recordgate import _native
+from recordgate.contract.budgets import is_always_warning
 from recordgate.contract.model import Contract, Rule
 from recordgate.contract.rules import as_integer
 from recordgate.records.kinds import KIND_OF
 from recordgate.records.shard import FeatureLayout
 from recordgate.validation.census import needs_census
+from recordgate.validation.contract_checks import ContractChecks
+from recordgate.validation.python_checks import Function
 
 # A SageMaker Record's own optional strings, which no contract has to list.
 RECORD_FIELDS = ("uid", "metadata", "configuration")
@@ -28,6 +32,8 @@ def keys_only(contract: Contract) -> Contract:
         bare(dict(contract.feature_lists)),
         allow_unexpected=contract.allow_unexpected,
         optional_splits=contract.optional_splits,
+        budgets=contract.budgets,
+        silent_if_unused=contract.silent_if_unused,
     )
 
 
@@ -46,8 +52,12 @@ def _like(first_record: tuple[FeatureLayout, ...]) -> Contract:
 
 class Rules:
     def __init__(
-        self, contract: Contract | None, first_record: tuple[FeatureLayout, ...] = ()
+        self,
+        contract: Contract | None,
+        first_record: tuple[FeatureLayout, ...] = (),
+        python_checks: Mapping[str, Function] | None = None,
     ) -> None:
+        self.python_checks = python_checks or {}
         self.implied = contract is None and bool(first_record)
         if contract is None:
             contract = _like(first_record) if first_record else Contract("", allow_unexpected=True)
@@ -59,6 +69,7 @@ class Rules:
         self.contract = replace(contract, features=features)
         self.rules = self.contract.rules
         self.has_value_rules = any(rule.value_rules for rule in self.rules)
+        self.checks = ContractChecks(self.contract) if contract.checks else None
         native = [_settings(rule, False, stored.get(name)) for name, rule in features.items()]
         native += [_settings(rule, True, None) for rule in contract.feature_lists.values()]
         self.native = _native.RuleSet(
@@ -69,6 +80,16 @@ class Rules:
             contract.group,
             needs_census(contract),
         )
+
+    def gathers(self, name: str, is_list: bool) -> bool:
+        """Whether a check, or a rule in Python, needs the feature as a column."""
+        rule = (self.contract.feature_lists if is_list else self.contract.features).get(name)
+        return bool(rule and rule.value_rules) or bool(self.checks and self.checks.reads(name))
+
+    def only_warns(self, code: str, feature: str | None) -> bool:
+        """Whether the finding is a warning however many records have it."""
+        is_policy = self.implied and code == "non-finite"
+        return is_policy or is_always_warning(self.contract.budgets, code, feature)
 
 
 def _as_int64(number: int) -> int:
@@ -86,9 +107,9 @@ def _settings(rule: Rule, is_list: bool, stored: FeatureLayout | None) -> dict[s
         stored = None  # The first record is the one at fault.
     if stored and rule.min_length != rule.max_length:
         stored = stored._replace(shape=())  # The contract lets the size vary.
-    integers = (as_integer(item, unsigned=rule.is_unsigned) for item in rule.allowed)
     if rule.encoding:  # These apply to what the value decodes to.
-        rule = replace(rule, finite=False, min=None, max=None)
+        rule = replace(rule, finite=False, min=None, max=None, allowed=frozenset())
+    integers = (as_integer(item, unsigned=rule.is_unsigned) for item in rule.allowed)
     settings = vars(rule) | {
         "is_list": is_list,
         "not_in_split": list(rule.not_in_split),
@@ -98,6 +119,7 @@ def _settings(rule: Rule, is_list: bool, stored: FeatureLayout | None) -> dict[s
         "max": None if rule.max is None else native_bound(rule.max),
         "allowed": list(rule.allowed),
         "allowed_integers": [_as_int64(item) for item in integers if item is not None],
+        "flat_shape": [] if rule.encoding else list(rule.shape),
         "encoded": rule.encoding is not None,
         "storage": stored and (stored.type, stored.sparse, stored.shape),
     }

@@ -9,6 +9,7 @@ from typing import Any
 
 from google.protobuf import text_format
 
+from recordgate.contract.expression import spelled
 from recordgate.contract.model import FieldPath
 from recordgate.contract.schemas.bounds import set_integer_bounds
 from recordgate.contract.text import check_feature_count, line_of, parse
@@ -34,6 +35,10 @@ _DOMAIN_TYPES = {
 _DESCRIPTIVE = {
     *("name", "type", "annotation", "deprecated", "lifecycle_stage", "is_categorical"),
     *("is_embedding", "embedding_type", "represent_variable_length_as_ragged"),
+}
+_SPELLINGS = {
+    "int_domain": "[0-9]+",
+    "float_domain": "([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?|(?i:inf|infinity|nan)",
 }
 _ENDS = ("min", "max")
 _FLOAT32_MAX = 3.4028234663852886e38
@@ -218,10 +223,22 @@ class _Importer:
                 rule.encoding = Feature.IMAGE
                 domain.ClearField("minimum_supported_image_fraction")
         elif kind == "BYTES":
-            self._note(rule.name, f"numbers written as text: {field} {{ {_one_line(domain)} }}")
+            self._check_spelling(rule, field)
+            _clear(domain, *_DESCRIPTIVE.intersection(domain.DESCRIPTOR.fields_by_name))
+            if rest := _one_line(domain):
+                self._note(rule.name, f"numbers written as text: {field} {{ {rest} }}")
             feature.ClearField(field)
         else:
             self._set_range(rule, domain)
+
+    def _check_spelling(self, rule: Feature, domain: str) -> None:
+        name = f"{domain}({rule.name})"
+        self._contract.silent_if_unused.append(name)
+        self._contract.check.add(
+            name=name,
+            expr=f"matches({spelled(rule.name)}, r'\\s*[+-]?({_SPELLINGS[domain]})\\s*')",
+            hint=f"The schema's {domain} says that this text is a number.",
+        )
 
     def _set_strings(self, rule: Feature, domain: Any, constraints: Any) -> None:
         if not domain.value:

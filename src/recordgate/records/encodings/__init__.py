@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from recordgate.contract.model import IMAGE_ENCODINGS
 from recordgate.records.encodings.refusal import Undecodable
 from recordgate.records.encodings.sniffing import image_format
 
@@ -12,17 +13,23 @@ __all__ = ["Undecodable", "decode", "image_format"]
 
 
 def decode(value: bytes, encoding: str, dtype: str | None, max_pixels: int) -> "NDArray[Any]":
-    """Decodes an IMAGE, RAW or TENSOR_PROTO value, or raises Undecodable. Thread-safe.
+    """Decodes a value by a contract's `encoding`, or raises Undecodable. Thread-safe.
 
     An image is height x width x channels, and a GIF has its frames before those. Images ignore
     `dtype`. `max_pixels` also bounds a tensor that declares more elements than it stores.
     The result may be a read-only view.
     """
     # Imported here, as numpy and the codecs would double the start-up time of every command.
-    if encoding == "IMAGE":
+    if encoding in IMAGE_ENCODINGS:
         from recordgate.records.encodings.images import decode_image
 
+        if encoding not in ("IMAGE", found := image_format(value) or encoding):
+            raise Undecodable(f"a {found} image, and not a {encoding}")
         return decode_image(value, max_pixels)
+    if encoding == "WAV":
+        from recordgate.records.encodings.wav import decode_wav
+
+        return decode_wav(value)
 
     from recordgate.records.encodings.tensors import decode_raw, decode_tensor_proto
 

@@ -13,6 +13,11 @@ _CHANNEL_ORDER = {1: [0], 3: [2, 1, 0], 4: [2, 1, 0, 3]}
 _TENSORFLOW_MAX_PIXELS = (1 << 28) - 2
 
 
+def shape(value: bytes) -> tuple[int, int, int]:
+    _, width, signed_height, bits = _HEADER.unpack_from(value)
+    return abs(signed_height), width, len(_CHANNEL_ORDER[bits // 8])
+
+
 def decode_bmp(value: bytes, max_pixels: int) -> NDArray[Any]:
     if len(value) < _HEADER.size:
         raise Undecodable("BMP is cut short in its header")

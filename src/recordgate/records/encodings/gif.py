@@ -47,6 +47,11 @@ def decode_gif(value: bytes, max_pixels: int) -> NDArray[Any]:
     return pixels
 
 
+def shape(value: bytes) -> tuple[int, int, int]:
+    frames = _read_frames(value)
+    return max(frame.height for frame in frames), max(frame.width for frame in frames), 3
+
+
 def _read_frames(value: bytes) -> list[_Frame]:
     shared_palette, at = _read_palette(value, 13, flags=value[10])
     frames = []

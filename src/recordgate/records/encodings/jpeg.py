@@ -22,7 +22,7 @@ _TRIPPED = "two SOI markers"
 
 # The next marker that starts a segment, or the start or end marker. libjpeg skips other bytes.
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
-_START, _END, _SCAN, _ADOBE = 0xD8, 0xD9, 0xDA, 0xEE
+_START, _END, _SCAN, _EXIF, _ADOBE = 0xD8, 0xD9, 0xDA, 0xE1, 0xEE
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _READABLE_FRAMES = frozenset({0xC0, 0xC1, 0xC2, 0xC9, 0xCA})
 _FRAME = struct.Struct(">BHHB")
@@ -38,6 +38,7 @@ class _Header(NamedTuple):
     width: int
     components: int
     adobe: bool
+    exif: bytes
     first_scan: int  # Its offset.
 
 
@@ -64,6 +65,15 @@ def decode_jpeg(value: bytes, max_pixels: int) -> NDArray[Any]:
     return pixels.reshape(header.height, header.width, header.components)
 
 
+def shape(value: bytes) -> tuple[int, int, int]:
+    header = _read_header(value)
+    return header.height, header.width, min(header.components, 3)
+
+
+def exif(value: bytes) -> bytes:
+    return _read_header(value).exif
+
+
 def is_cmyk(value: bytes) -> bool:
     return _read_header(value).components == 4
 
@@ -84,13 +94,13 @@ def _check_scans(value: bytes, header: _Header) -> None:
 def _read_header(value: bytes) -> _Header:
     """Walks the segments before the first scan."""
     frame = None
-    adobe = False
+    adobe, tiff = False, b""
     at = 2
     while found := _MARKER.search(value, at):
         at = found.end()
         marker = value[at - 1]
         if marker == _SCAN and frame:
-            return _Header._make((*frame, adobe, at - 2))
+            return _Header._make((*frame, adobe, tiff, at - 2))
         if marker in (_START, _END, _SCAN):
             raise Undecodable("JPEG is damaged: its markers are out of order")
         length = max(int.from_bytes(value[at : at + 2], "big"), 2)
@@ -98,6 +108,8 @@ def _read_header(value: bytes) -> _Header:
             frame = (marker, *_FRAME.unpack_from(value, at + 2))
         elif marker == _ADOBE and length >= 14 and value.startswith(b"Adobe", at + 2):
             adobe = True
+        elif marker == _EXIF and not tiff and value.startswith(b"Exif\0\0", at + 2):
+            tiff = value[at + 8 : at + length]
         at += length
     raise Undecodable("JPEG is cut short in its header")
 

@@ -1,0 +1,82 @@
+"""Budgets: how much of an error is only a warning."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from recordgate.contract.model import Budget
+from recordgate.contract.rules import require
+from recordgate.protos import contract_pb2 as pb
+from recordgate.report.codes import CODES, ERROR, WARNING
+from recordgate.report.model import Report
+from recordgate.report.tally import Tally
+from recordgate.report.values import Finding, Spending, finding_order
+from recordgate.report.words import quote
+
+# A trainer cannot read past these.
+_DAMAGE = (
+    *("corrupt-data", "truncated-file", "unparsable-record", "bad-tensor", "missing-shard"),
+    *("mixed-formats", "count-mismatch", "empty-dataset", "empty-split", "empty-file"),
+)
+
+
+def to_budget(message: pb.Budget) -> Budget:
+    require(message.codes, "a budget needs codes")
+    for code in message.codes:
+        require(code in CODES, f"{quote(code)} is not a finding code")
+        require(code not in _DAMAGE, f"{code} takes no budget: a trainer cannot read past it")
+        require(CODES[code].severity == ERROR, f"{code} is only a warning, and takes no budget")
+        require(
+            CODES[code].unit in ("record", "pair") or not message.HasField("max_fraction"),
+            f"{code} is not counted in records, so its budget takes only max_count",
+        )
+    require(0 <= message.max_fraction <= 1, "max_fraction is from 0 to 1")
+    require(message.max_count >= 0, "max_count cannot be negative")
+    return Budget(
+        tuple(message.codes),
+        tuple(message.features),
+        message.max_fraction if message.HasField("max_fraction") else None,
+        message.max_count if message.HasField("max_count") else None,
+    )
+
+
+def budget_for(budgets: Sequence[Budget], code: str, feature: str | None) -> Budget | None:
+    return next((budget for budget in budgets if budget.matches(code, feature)), None)
+
+
+def is_always_warning(budgets: Sequence[Budget], code: str, feature: str | None) -> bool:
+    budget = budget_for(budgets, code, feature)
+    return budget is not None and budget.max_fraction is None and budget.max_count is None
+
+
+def apply_budgets(
+    report: Report, budgets: Sequence[Budget], tally: Tally, records: Mapping[str | None, int]
+) -> Report:
+    """`report` was made of `tally`, and `records` has the size of each split."""
+
+    def judge(finding: Finding) -> Finding:
+        budget = budget_for(budgets, finding.code, finding.feature)
+        if budget is None or finding.severity != ERROR:
+            return finding
+        spending = Spending(budget.max_count, budget.max_fraction)
+        if budget.max_fraction is not None:
+            counts = dict(tally.by_split(finding.code, finding.feature))
+            if finding.code == "leaked-record":  # It is in two splits, and counted in only one.
+                smallest = min(filter(records.get, records), key=lambda s: (records[s], s or ""))
+                counts = {smallest: finding.count}
+            split, fraction = _worst_split(counts, records)
+            spending = replace(spending, split=split, fraction=fraction)
+        severity = WARNING if spending.covers(finding.count) else ERROR
+        return replace(finding, severity=severity, budget=spending)
+
+    return replace(report, findings=sorted(map(judge, report.findings), key=finding_order))
+
+
+def _worst_split(
+    counts: Mapping[str | None, int], records: Mapping[str | None, int]
+) -> tuple[str | None, float]:
+    if set(records) == {None}:  # A diff's control may be one file, and its candidate have splits.
+        counts = {None: sum(counts.values())}
+    fractions = {s: n / records[s] if records.get(s) else math.inf for s, n in counts.items()}
+    worst = min(fractions, key=lambda split: (-fractions[split], split or ""))
+    return worst, fractions[worst]

@@ -1,0 +1,81 @@
+"""Reads a contract's file and all that it includes, and finds the presets."""
+
+import os
+import posixpath
+from typing import NamedTuple
+
+from recordgate import configs, storage
+from recordgate.contract import text
+from recordgate.contract.rules import Mistake, located
+from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_INCLUDES
+from recordgate.protos import contract_pb2 as pb
+
+PRESETS = ("detection", "rlds", "safetynet")
+_PREFIX = "preset:"
+
+
+class ContractFile(NamedTuple):
+    path: str  # Or `preset:NAME`.
+    source: str
+    message: pb.Contract
+
+
+def is_preset(path: str) -> bool:
+    return path.lower().startswith(_PREFIX)
+
+
+def read_with_includes(path: str) -> list[ContractFile]:
+    """From the bottom layer up. A file that is included twice stands where it comes first."""
+    files: dict[str, ContractFile] = {}
+
+    def visit(file: ContractFile, above: tuple[str, ...]) -> None:
+        above = (*above, _identity(file.path))
+        for include in file.message.include:
+            with located(file.path, file.source, (("include", -1),)):
+                lower_path = _resolve(include, file.path)
+                if _identity(lower_path) in above:
+                    raise Mistake(f'"{include}" includes this file in turn')
+                if _identity(lower_path) in files:
+                    continue
+                if len(files) + len(above) > MAX_INCLUDES:
+                    raise Mistake(f"more than {MAX_INCLUDES} files are included, the limit")
+                try:
+                    source = _read(lower_path)
+                except RecordgateError as error:
+                    raise Mistake(str(error)) from None
+            visit(_parsed(lower_path, source), above)
+        files[above[-1]] = file
+
+    visit(_parsed(path, _read(path)), ())
+    return list(files.values())
+
+
+def _parsed(path: str, source: str) -> ContractFile:
+    return ContractFile(path, source, text.parse_message(source, path))
+
+
+def _read(path: str) -> str:
+    if not is_preset(path):
+        return storage.read_text(path)
+    name = _identity(path).removeprefix(_PREFIX)
+    if name not in PRESETS:
+        raise RecordgateError(f'there is no preset "{name}"; there are {", ".join(PRESETS)}')
+    return storage.read_text(os.path.join(os.path.dirname(configs.__file__), f"{name}.pbtxt"))
+
+
+def _identity(path: str) -> str:
+    return "".join(path.lower().split()) if is_preset(path) else storage.resolved(path)
+
+
+def _resolve(include: str, including: str) -> str:
+    if not include or "\0" in include:
+        raise Mistake("include needs a path, or preset:NAME")
+    if is_preset(include) or storage.is_url(include) or os.path.isabs(include):
+        return include
+    if storage.is_url(including):
+        scheme, _, rest = including.partition("://")
+        return f"{scheme}://{posixpath.normpath(posixpath.join(posixpath.dirname(rest), include))}"
+    if os.path.islink(including):  # Its includes are beside the file itself.
+        including = os.path.realpath(including)
+    return os.path.join(os.path.dirname(including), include)

@@ -1,0 +1,194 @@
+"""The features of a run of records, as checks see them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from recordgate.columns import Column, Run
+from recordgate.contract.model import Contract, Rule
+from recordgate.evaluation.lists import Array, Lists, Mask, offsets_of
+from recordgate.evaluation.strings import Strings
+from recordgate.records.encodings import decode
+from recordgate.records.kinds import KIND_OF, KINDS
+
+_KIND_NAMES = Strings.of([(kind or "").encode() for kind in KINDS])
+_MOST_DECODED = 1 << 21  # Elements of tensors in one evaluation, unless one record has more.
+
+
+class Feature:
+    """A record's row is its position in the run. The first column that holds it counts."""
+
+    def __init__(
+        self, name: str, rule: Rule | None, is_list: bool, columns: list[Column], broken: Mask
+    ) -> None:
+        self.name, self.rule = name, rule
+        self._rows, self._broken, self._all_columns = len(broken), broken, columns
+        # A key with no kind is an absent feature, or the empty list of one that is required.
+        keeps_kindless = is_list or (rule is not None and not rule.optional)
+        self._columns = [column for column in columns if column.type or keeps_kindless]
+        self._is_single = bool(rule and not is_list and rule.min_length == rule.max_length == 1)
+
+    def _held(self, columns: Iterable[Column]) -> Mask:
+        held = np.zeros(self._rows, bool)
+        for column in columns:
+            held |= column.held
+        return held
+
+    @cached_property
+    def has_key(self) -> Mask:
+        return self._held(self._all_columns)
+
+    @cached_property
+    def present(self) -> Mask:
+        return self._held(self._columns)
+
+    @cached_property
+    def readable(self) -> Mask:
+        return self.present & ~self._broken
+
+    @property
+    def countable(self) -> Mask | None:
+        """Where `len` has an answer. None is everywhere."""
+        return None
+
+    @cached_property
+    def lengths(self) -> Array:
+        lengths = np.zeros(self._rows, np.int64)
+        for column in reversed(self._columns):
+            np.copyto(lengths, np.diff(column.offsets), where=column.held)
+        return lengths
+
+    @cached_property
+    def kinds(self) -> Lists:
+        kinds = np.zeros(self._rows, np.int64)
+        for column in reversed(self._columns):
+            kinds[column.held] = KINDS.index(KIND_OF.get(column.type))
+        return Lists(kinds, strings=_KIND_NAMES)
+
+    @cached_property
+    def groups(self) -> Array | None:
+        """A number for each record. Those with one number can be evaluated together."""
+        held = [column.held for column in self._columns]
+        return np.argmax(held, axis=0) if len(held) > 1 else None
+
+    def values(self, rows: Array) -> Lists:
+        """`rows` are ascending, readable and of one group."""
+        stored = self._stored(rows)
+        return Lists(stored.values, strings=stored.strings) if self._is_single else stored
+
+    def _stored(self, rows: Array) -> Lists:
+        column = next(column for column in self._columns if column.held[rows[0]])
+        values, strings = column.values, None
+        if column.type == "bytes":
+            values, strings = np.arange(column.offsets[-1]), Strings(values, column.string_ends)
+        elif column.type == "int64" and self.rule and self.rule.is_unsigned:
+            values = values.view(np.uint64)
+        whole = Lists(values, column.offsets, strings=strings)
+        stored = whole if len(rows) == self._rows else whole.of_records(rows)
+        stored.values = _widened(stored.values)
+        return stored
+
+
+def _widened(numbers: Array) -> Array:
+    """As one of the types that Lists holds."""
+    if numbers.dtype.kind == "f":
+        return numbers.astype(np.float64 if numbers.itemsize == 8 else np.float32, copy=False)
+    is_wide = numbers.dtype == np.uint64 and len(numbers) and numbers.max() >= np.uint64(1 << 63)
+    return numbers.astype(object if is_wide else np.int64, copy=False)
+
+
+class TensorFeature(Feature):
+    """A RAW or TENSOR_PROTO feature, which stands for its decoded elements."""
+
+    def __init__(
+        self, rule: Rule, is_list: bool, columns: list[Column], broken: Mask, max_pixels: int
+    ) -> None:
+        super().__init__(rule.name, rule, is_list, columns, broken)
+        self._decoding = str(rule.encoding), rule.dtype, max_pixels
+
+    @cached_property
+    def _tensors(self) -> dict[int, list[Array]]:
+        """By row. Most are views of the stored bytes, or of one repeated value."""
+        how = self._decoding
+        tensors: dict[int, list[Array]] = {
+            row: [] for row in np.flatnonzero(self.readable).tolist()
+        }
+        for column in (column for column in self._columns if column.type == "bytes"):
+            strings, offsets = Strings(column.values, column.string_ends), column.offsets.tolist()
+            for row, found in tensors.items():
+                found += (decode(strings.item(i), *how) for i in range(*offsets[row : row + 2]))
+        return tensors
+
+    @property
+    def countable(self) -> Mask:
+        return self.readable | ~self.present
+
+    @cached_property
+    def lengths(self) -> Array:
+        lengths = np.zeros(self._rows, np.int64)
+        lengths[list(self._tensors)] = [sum(t.size for t in ts) for ts in self._tensors.values()]
+        return lengths
+
+    @cached_property
+    def groups(self) -> Array:
+        numbers: dict[object, int] = {}
+        groups = np.zeros(self._rows, np.int64)
+        parts = ((np.cumsum(self.lengths) - self.lengths) // _MOST_DECODED).tolist()
+        for row, tensors in self._tensors.items():
+            group = parts[row], frozenset(tensor.dtype for tensor in tensors)
+            groups[row] = numbers.setdefault(group, len(numbers))
+        return groups
+
+    def values(self, rows: Array) -> Lists:
+        tensors = [tensor.reshape(-1) for row in rows.tolist() for tensor in self._tensors[row]]
+        offsets, dtypes = offsets_of(self.lengths[rows]), {tensor.dtype for tensor in tensors}
+        if len(dtypes) != 1 or tensors[0].dtype.kind == "c":
+            return Lists(np.zeros(offsets[-1], np.int64), offsets, np.ones(offsets[-1], bool))
+        joined = np.concatenate(tensors)
+        if joined.dtype == object:
+            return Lists(np.arange(len(joined)), offsets, strings=Strings.of(joined.tolist()))
+        return Lists(_widened(joined), offsets)
+
+
+class Features:
+    """`broken` has, by name, the indexes of the records in which a rule in Python failed."""
+
+    def __init__(
+        self, run: Run, contract: Contract, broken: Mapping[str, list[int]], max_pixels: int
+    ) -> None:
+        self.rows = len(run.indexes)
+        self._run, self._contract, self._broken = run, contract, broken
+        self._max_pixels = max_pixels
+        self._made: dict[str, Feature] = {}
+
+    def __getitem__(self, name: str) -> Feature:
+        if name not in self._made:
+            self._made[name] = self._make(name)
+        return self._made[name]
+
+    def _make(self, name: str) -> Feature:
+        is_list = name not in self._contract.features and name in self._contract.feature_lists
+        rule = (self._contract.feature_lists if is_list else self._contract.features).get(name)
+        columns: list[Column] = []
+        broken = np.zeros(self.rows, bool)
+        for form in (is_list,) if rule else (False, True):  # An unlisted name may be either.
+            if found := self._run.features.get((name, form)):
+                columns += found.columns
+                broken[found.broken] = True
+        if name in self._broken:
+            broken |= np.isin(self._run.indexes, self._broken[name])
+        if rule and rule.is_tensor:
+            return TensorFeature(rule, is_list, columns, broken, self._max_pixels)
+        return Feature(name, rule, is_list, columns, broken)
+
+
+def in_groups(rows: Array, features: Sequence[Feature]) -> Iterator[Array]:
+    """Parts the rows so that, in each part, each feature's values have one type."""
+    groups = [feature.groups[rows] for feature in features if feature.groups is not None]
+    if not groups:
+        yield rows
+        return
+    numbers = np.unique(groups, axis=1, return_inverse=True)[1].reshape(-1)
+    for number in range(numbers.max() + 1):
+        yield rows[numbers == number]

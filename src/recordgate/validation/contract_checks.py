@@ -1,0 +1,70 @@
+"""Runs a contract's checks on the runs of one shard, and says which of them no record reached."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from recordgate.contract.model import Check, Contract
+from recordgate.report.codes import CODES
+from recordgate.report.parts import Part
+from recordgate.report.tally import Tally
+from recordgate.report.words import shorten
+
+if TYPE_CHECKING:
+    from recordgate.evaluation.checking import Outcome, ParsedCheck
+    from recordgate.evaluation.features import Features
+    from recordgate.evaluation.images import Images
+
+
+@dataclass
+class Reached(Part):
+    checks: set[str] = field(default_factory=set)  # Those in Python too.
+
+
+def label_of(check: Check, it: str | None) -> str:
+    """The feature of its finding."""
+    return check.name if it is None else f"{check.name}({it})"
+
+
+def hint_of(check: Check) -> str:
+    expr = shorten(" ".join(check.expr.replace("`", "").split()), 160)
+    return check.hint or f"The check is `{expr}`. {CODES['check-failed'].hint}"
+
+
+class ContractChecks:
+    """It is made once for a contract, and threads share it."""
+
+    def __init__(self, contract: Contract) -> None:
+        from recordgate.evaluation.checking import ParsedCheck  # Imports numpy.
+
+        self._contract = contract
+        self._checks = [ParsedCheck(check) for check in contract.checks]
+        self._with_each = [parsed for parsed in self._checks if parsed.check.each]
+        self._named = {name for parsed in self._checks for name in parsed.features}
+        self.decodes_images = any(p.functions & {"decodes", "spread"} for p in self._checks)
+
+    def reads(self, name: str) -> bool:
+        return name in self._named or any(p.check.runs_for(name) for p in self._with_each)
+
+    @cached_property
+    def _listed_matches(self) -> dict["ParsedCheck", list[str]]:
+        listed = sorted(self._contract.keys)
+        return {parsed: list(filter(parsed.check.runs_for, listed)) for parsed in self._with_each}
+
+    def run(
+        self, features: "Features", met: Sequence[str], images: "Images", tally: Tally
+    ) -> Iterator[tuple[Check, str | None, "Outcome"]]:
+        """`met` has the names of the run's features. Gives each check with its `it`."""
+        from recordgate.evaluation.checking import Outcome
+
+        for parsed in self._checks:
+            check = parsed.check
+            matches: Sequence[str | None] = [None]
+            if check.each:
+                matches = sorted({*self._listed_matches[parsed], *filter(check.runs_for, met)})
+            for it in matches:
+                outcome = Outcome(parsed, it, features, images)
+                if outcome.is_reached:
+                    tally[Reached].checks.add(check.name)
+                yield check, it, outcome

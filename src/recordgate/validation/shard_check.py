@@ -1,0 +1,253 @@
+"""Checks the records of one shard."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from recordgate import _native
+from recordgate.jobs import Progress
+from recordgate.records import wording
+from recordgate.records.planning import ROWS_A_FLUSH
+from recordgate.records.reader import Reader
+from recordgate.records.shard import Shard
+from recordgate.report import words
+from recordgate.report.codes import WARNING
+from recordgate.report.parts import Part
+from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import PREVIEWS_A_FINDING, Picture, Sample
+from recordgate.validation import pictures, presets, python_checks
+from recordgate.validation.census import add_census
+from recordgate.validation.contract_checks import Reached, hint_of, label_of
+from recordgate.validation.rules import Rules
+
+if TYPE_CHECKING:
+    from recordgate._native import _Place
+    from recordgate.columns import Run
+
+_UNLIKE_FIRST = "Every record must be like the first. Fix the writer, or give a contract."
+_NAN_POLICY = "RecordIO allows these. To refuse them, set `finite: true` in a contract."
+_IN_PYTHON = "Fix the generator, or the Python function of this name."
+_SURVEYED = 3  # The first records of a shard tell whether it holds images.
+_MOST_PICTURES = 40  # In a shard. Each takes a decoding.
+
+Fault = tuple[str, str | None]  # A code and a feature.
+
+
+@dataclass
+class Checked(Part):
+    all_zero_rows: int = 0
+    shards_held_to_first_record: int = 0
+    telltales: set[str] = field(default_factory=set)  # Names that show which preset fits.
+
+
+class ShardCheck:
+    """With `explain`, `rejected` has the codes and features of the last batch's bad records.
+
+    `keys` gathers a row for each value of these `id` and `group` features, and with the field
+    `content`, for each record as a whole.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        shard: Shard,
+        max_pixels: int,
+        *,
+        id: Sequence[str] = (),
+        group: Sequence[str] = (),
+        content: int | None = None,
+        explain: bool = False,
+    ) -> None:
+        self._rules, self._shard, self._max_pixels, self._id = rules, shard, max_pixels, id
+        self._explain = explain
+        # A rule in Python may share a code with a native one, and a Python check skips bad records.
+        self._tracks_faults = explain or rules.has_value_rules or bool(rules.python_checks)
+        self._scan = scan = _native.Scan(rules.native)
+        self._checker = _native.Checker(scan, rules.native, shard.file.split, self._tracks_faults)
+        self.keys = _native.KeyCollector(scan, id, group, content)
+        self._visitors = [self._checker, *([self.keys] if id or group or content else [])]
+        self._gatherer = self._images = None
+        if rules.checks or rules.has_value_rules:
+            from recordgate.evaluation.images import Images  # Imports numpy.
+
+            own_id = rules.contract.id
+            self._gatherer = _native.ColumnGatherer(scan, rules.gathers, self._checker, own_id)
+            self._visitors.append(self._gatherer)
+            self._images = Images(max_pixels)
+        self.rejected: dict[int, list[Fault]] = {}
+        self._tally = Tally(shard.file.split)
+        self._faults: dict[int, list[Fault]] = defaultdict(list)  # By index, in this stretch.
+        self._broken: dict[str, list[int]] = defaultdict(list)  # In the run being gathered.
+        self._has_images: bool | None = None
+        self._batch: _native.Batch | None = None  # While its records can be read.
+        self._pictures: dict[tuple[Fault, int], Picture | None] = {}
+        self._pictured: Counter[Fault] = Counter()
+
+    def run(self) -> Iterator[Tally | Progress | bytes]:
+        """Reads the shard. The bytes are key rows. Nothing here depends on any other shard."""
+        reader = Reader(self._shard)
+        for batch in reader:
+            yield from self.add(batch)
+            yield reader.progress()
+            if self.keys.row_count >= ROWS_A_FLUSH:
+                yield self._take_key_rows()
+        if self.keys.row_count:
+            yield self._take_key_rows()
+        yield self.finish().merge([reader.tally])
+
+    def _take_key_rows(self) -> bytes:
+        ids, records = self.keys.compact()
+        if ids:
+            self._tally.add("duplicate-id", ",".join(self._id), count=ids)
+        if records:
+            self._tally.add("duplicate-record", None, count=records)
+        return self.keys.take_rows()
+
+    def add(self, batch: _native.Batch) -> Iterator[Progress]:
+        """Yields between decodings, which can be slow."""
+        self.rejected, self._batch = {}, batch
+        if self._has_images is None and len(batch):
+            views = (_native.RecordView(batch, at) for at in range(min(len(batch), _SURVEYED)))
+            self._has_images = any(map(pictures.image_features, views))
+        stop = 0
+        while (start := stop) < len(batch):
+            stop = self._scan.feed_until_full(batch, self._visitors, start)
+            yield from self._finish_stretch(batch, range(start, stop))
+        self._batch = None
+
+    def _finish_stretch(self, batch: _native.Batch, positions: range) -> Iterator[Progress]:
+        """Does what the scanner left to Python, for the records that it was just fed."""
+        for index, code, feature in self._checker.take_failures():
+            self._faults[index].append((code, feature))
+        for index, code, feature in self._checker.take_sampled():
+            self._picture((code, feature), index)
+        yield from self._decode()
+        # Small records wait until there are many, unless something needs this batch's verdicts.
+        is_due = self._tracks_faults or self._has_images or self._images
+        if self._gatherer and (is_due or self._gatherer.full):
+            yield from self._evaluate()
+        if self._rules.python_checks:
+            for position in positions:
+                self._call_python(batch, position)
+                yield Progress()
+        for index, faults in self._faults.items() if self._explain else ():
+            if errors := [fault for fault in faults if not self._rules.only_warns(*fault)]:
+                self.rejected[index] = errors
+        self._faults.clear()
+
+    def _decode(self) -> Iterator[Progress]:
+        if not (encoded := self._checker.take_encoded()):
+            return
+        from recordgate.validation.encoded import faults  # Imports numpy.
+
+        images = self._images if self._rules.checks and self._rules.checks.decodes_images else None
+        for position, place, values, shape in encoded:
+            rule = self._rules.rules[position]
+            found: dict[str, str] = {}
+            for number, value in enumerate(values):
+                for code, detail in faults(rule, value, shape, self._max_pixels, images):
+                    found.setdefault(code, f"value {number}: {detail}" if values[1:] else detail)
+                yield Progress()
+            for code, detail in found.items():
+                self._break(place, code, rule.name, detail)
+
+    def _evaluate(self) -> Iterator[Progress]:
+        from recordgate.columns import take_columns
+        from recordgate.validation.value_rules import breaches
+
+        assert self._gatherer and self._images is not None
+        run = take_columns(self._gatherer)
+        if self._rules.has_value_rules:
+            for (row, code, name), detail in sorted(breaches(run, self._rules.contract).items()):
+                if (code, name) not in self._faults[int(run.indexes[row])]:
+                    self._break(run.place(row), code, name, detail)
+        if len(run.indexes):
+            yield from self._run_checks(run)
+        self._broken.clear()
+        self._images.forget()
+
+    def _run_checks(self, run: "Run") -> Iterator[Progress]:
+        from recordgate.evaluation.features import Features
+
+        if not self._rules.checks or self._images is None:
+            return
+        features = Features(run, self._rules.contract, self._broken, self._max_pixels)
+        met = [name for name, _ in run.features]
+        for check, it, outcome in self._rules.checks.run(features, met, self._images, self._tally):
+            if len(rows := outcome.failing):
+                fault = "check-failed", label_of(check, it)
+                room = MAX_SAMPLES - self._tally.count(*fault)
+                first = rows[: max(room, 0)].tolist()
+                samples = [self._sample(fault, run.place(r), outcome.detail(r)) for r in first]
+                self._tally.add(*fault, *samples, count=len(rows), hint=hint_of(check))
+                for index in run.indexes[rows].tolist() if self._tracks_faults else ():
+                    self._faults[index].append(fault)
+            yield Progress()
+
+    def _call_python(self, batch: _native.Batch, position: int) -> None:
+        faults = self._faults.get(batch.index(position), ())
+        if any(code != "check-failed" or not self._rules.only_warns(code, f) for code, f in faults):
+            return
+
+        def place() -> "_Place":
+            return batch.places(self._rules.contract.id, [position])[0]
+
+        def in_words() -> str:
+            return words.place(wording.at(place(), self._shard.name, None)) or "a record"
+
+        record = python_checks.Record(batch.parser, batch.payload(position))
+        for name, function in self._rules.python_checks.items():
+            self._tally[Reached].checks.add(name)
+            if detail := python_checks.failure(name, function, record, in_words):
+                self._report(place(), ("check-failed", name), detail, _IN_PYTHON)
+
+    def _break(self, place: "_Place", code: str, feature: str, detail: str) -> None:
+        """Reports that a feature breaks one of its own rules, so that checks skip it."""
+        if self._gatherer:
+            self._broken[feature].append(place[1])
+        self._report(place, (code, feature), detail)
+
+    def _report(self, place: "_Place", fault: Fault, detail: str, hint: str | None = None) -> None:
+        self._faults[place[1]].append(fault)
+        samples = [self._sample(fault, place, detail)] if self._tally.wants_sample(*fault) else []
+        self._tally.add(*fault, *samples, hint=hint)
+
+    def _sample(self, fault: Fault, place: "_Place", detail: str) -> Sample:
+        sample = wording.at(place, self._shard.name, None, detail)
+        return replace(sample, preview=self._picture(fault, place[1]))
+
+    def _picture(self, fault: Fault, index: int) -> Picture | None:
+        batch = self._batch
+        has_room = self._pictured[fault] < PREVIEWS_A_FINDING
+        if batch is None or not self._has_images or not has_room:
+            return None
+        position = bisect_left(range(len(batch)), index, key=batch.index)
+        if len(self._pictures) < _MOST_PICTURES and position < len(batch):
+            self._pictured[fault] += 1
+            view = _native.RecordView(batch, position)
+            self._pictures[fault, index] = pictures.picture_of(view, fault[1], self._max_pixels)
+        return self._pictures.get((fault, index))
+
+    def finish(self) -> Tally:
+        for _ in self._evaluate() if self._gatherer else ():
+            pass
+        tally, implied = self._tally, self._rules.implied
+        for code, feature, count, occurrences in self._checker.hits():
+            samples = [wording.sample(o, self._shard.name, None) for o in occurrences]
+            for at, (place, *_) in enumerate(occurrences[:PREVIEWS_A_FINDING]):
+                if picture := self._pictures.get(((code, feature), place[1])):
+                    samples[at] = replace(samples[at], preview=picture)
+            if implied and code == "non-finite":
+                tally.add(code, feature, *samples, count=count, severity=WARNING, hint=_NAN_POLICY)
+            else:
+                drift = implied and code not in ("unparsable-record", "bad-tensor")
+                tally.add(
+                    code, feature, *samples, count=count, hint=_UNLIKE_FIRST if drift else None
+                )
+        add_census(tally, self._rules.contract, self._shard.file.split, self._checker.census())
+        tally[Checked].all_zero_rows = self._checker.all_zero_rows
+        tally[Checked].shards_held_to_first_record = int(implied)
+        tally[Checked].telltales = set(presets.telltales_among(self._scan.has_met))
+        return tally
