@@ -2,16 +2,18 @@
 
 from recordgate.api.running import JobRunner
 from recordgate.contract.model import Contract
+from recordgate.inference import infer as inference
+from recordgate.inference.profile import Profiling
 from recordgate.records.discovery import Dataset
 from recordgate.report.model import Report
 from recordgate.setups import validation_job
-from recordgate.validation import infer as inference
-from recordgate.validation.profile import Profiling
 
 
-def infer(dataset: Dataset, max_pixels: int, runner: JobRunner) -> inference.Inference:
+def infer(
+    dataset: Dataset, max_pixels: int, runner: JobRunner, *, strict: bool = False
+) -> inference.Inference:
     def validate(contract: Contract) -> Report:
         job = validation_job(dataset, contract, max_pixels=max_pixels, on_beam=runner.is_beam)
         return runner.run(job)
 
-    return inference.infer(runner.run(Profiling(dataset)), validate)
+    return inference.infer(runner.run(Profiling(dataset)), validate, strict=strict)

@@ -1,7 +1,7 @@
 """`infer` and `show`."""
 
 import os
-import re
+import sys
 from itertools import islice
 from typing import Annotated
 
@@ -13,26 +13,25 @@ from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
 from recordgate.cli.flags import Jobs, MaxPixels, Runner
 from recordgate.cli.output import echo, echo_pieces, print_report
-from recordgate.cli.progress import progress_bar
+from recordgate.cli.progress import is_terminal, progress_bar
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
-from recordgate.report.words import plural
+from recordgate.report.words import printable
 
 _SHOWN_BY_DEFAULT = 3
-_INFERRED_LINE = re.compile(
-    rb'#.*|feature(_list)? { name: "([^"\\]|\\.)*"'
-    rb'( (kind|optional|not_in_split|length|min_length|finite|encoding): (\w+|"[^"]*"))* }'
-)
+_MOST_SUSPECTS = 20
 
 
 def _can_replace(path: str) -> bool:
-    """Whether `path` is absent, empty or an inferred contract to which no rules were added."""
+    """Whether `path` is absent, empty or an inferred contract whose rules are unchanged."""
+    from recordgate.inference.writing import START, is_as_inferred
+
     if not (storage.is_url(path) or os.path.isfile(path)) or not storage.file_size(path):
         return True
     with storage.open_file(path) as file:
-        if not file.read(16).startswith(b"# Inferred from"):
+        if not file.read(16).startswith(START.encode()):
             return False
-    return all(_INFERRED_LINE.fullmatch(line) for line in storage.read_bytes(path).splitlines())
+    return is_as_inferred(storage.read_text(path))
 
 
 def infer(
@@ -41,6 +40,9 @@ def infer(
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE", help="Write the contract here.")
     ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Leave out the budgets, so that suspects are errors.")
+    ] = False,
     jobs: Jobs = None,
     runner: Runner = None,
     max_pixels: MaxPixels = MAX_PIXELS,
@@ -57,29 +59,27 @@ def infer(
     field_separator: flags.FieldSeparator = None,
     value_separator: flags.ValueSeparator = None,
 ) -> None:
-    """Print a contract that this data passes."""
+    """Print a contract that this data passes, and name the records that are unlike the rest."""
     from recordgate.api.inferring import infer
-    from recordgate.contract.expand import to_message
-    from recordgate.contract.text import to_text
+    from recordgate.inference.suspects import suspect_lines
+    from recordgate.inference.writing import inferred_text
 
     if output and output != "-" and not _can_replace(output):
         raise RecordgateError(f"{output} holds more than infer would write again; name a new file")
     data = Inputs.among(flags.keywords(context)).dataset(dataset)
     with progress_bar():
-        found = infer(data, max_pixels, JobRunner(jobs, runner, context.obj))
-    if found.contract.keys or found.report.passed:
-        comments = [
-            f"Inferred from {plural(found.report.records, 'record')}.",
-            "Add what only you know: id, group, required_split, min, max and allowed.",
-            *found.remarks,
-        ]
-        text = "".join(f"# {line}\n" for line in comments) + to_text(to_message(found.contract))
+        found = infer(data, max_pixels, JobRunner(jobs, runner, context.obj), strict=strict)
+    if found.contract.ListFields() or found.report.passed:
         if output in (None, "-"):
-            echo(text.rstrip("\n"))
+            echo(inferred_text(found), end="")
         else:
-            storage.write_text(str(output), text)
+            storage.write_text(str(output), inferred_text(found))
+        # A terminal has just shown them, as the contract's comments.
+        if output not in (None, "-") or not is_terminal(sys.stdout):
+            for line in suspect_lines(found.suspects, _MOST_SUSPECTS):
+                echo(line, err=True)
             for remark in found.remarks:
-                echo(f"note: {remark}", err=True)
+                echo(f"note: {printable(remark)}", err=True)
     if not found.report.passed:
         print_report(found.report, err=True)
         raise Exit(1)

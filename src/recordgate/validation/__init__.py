@@ -1,1 +1,1 @@
-"""Holds a dataset against a contract; infers contracts; and repairs datasets."""
+"""Holds a dataset against a contract, and repairs datasets."""

@@ -1,0 +1,142 @@
+"""The first pass of `infer`: it counts what each feature looks like, over all records."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from recordgate import _native
+from recordgate.errors import RecordgateError
+from recordgate.inference.sampling import Glimpse, Key, SampledRecord, Sampler, sampled_shards
+from recordgate.jobs import Job, Output, Progress, Send
+from recordgate.limits import MAX_FEATURES
+from recordgate.records.discovery import Dataset
+from recordgate.records.kinds import KINDS
+from recordgate.records.planning import to_shards
+from recordgate.records.reader import Reader
+from recordgate.records.shard import Shard
+from recordgate.report.parts import Part
+from recordgate.report.tally import Tally
+
+
+@dataclass
+class FeatureProfile:
+    records: Counter[str | None] = field(default_factory=Counter)  # By split.
+    kinds: Counter[str | None] = field(default_factory=Counter)
+    lengths: Counter[int] = field(default_factory=Counter)  # Each shard's least and greatest.
+    non_finite: int = 0
+    images: int = 0
+    sounds: int = 0
+    other_strings: int = 0
+    least: float = math.inf  # Of the finite numbers.
+    greatest: float = -math.inf
+    constant: int | None = None  # The hash of its values, if they are the same in every record.
+
+    def merge(self, other: FeatureProfile) -> None:
+        is_same = not self.records or self.constant == other.constant
+        self.constant = other.constant if is_same else None
+        self.least, self.greatest = min(self.least, other.least), max(self.greatest, other.greatest)
+        for name in (
+            "records",
+            "kinds",
+            "lengths",
+            "non_finite",
+            "images",
+            "sounds",
+            "other_strings",
+        ):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
+
+class _Features(dict[Key, FeatureProfile]):
+    def update(self, other: Any) -> None:
+        for key, theirs in other.items():
+            self.setdefault(key, FeatureProfile()).merge(theirs)
+        if len(self) > MAX_FEATURES:
+            raise RecordgateError(f"the data has more than {MAX_FEATURES:,} features, the limit")
+
+
+@dataclass
+class Profile(Part):
+    records: Counter[str | None] = field(default_factory=Counter)  # By split.
+    features: _Features = field(default_factory=_Features)
+    samples: dict[int, list[SampledRecord]] = field(default_factory=dict)  # By shard.
+
+    @cached_property
+    def sample(self) -> dict[Key, dict[int, Glimpse]]:
+        """Each feature's glimpses, by their record's position in the sample."""
+        by_feature: dict[Key, dict[int, Glimpse]] = {}
+        records = (record for _, some in sorted(self.samples.items()) for record in some)
+        for position, record in enumerate(records):
+            for key, glimpse in record.items():
+                by_feature.setdefault(key, {})[position] = glimpse
+        return dict(sorted(by_feature.items()))
+
+
+@dataclass(frozen=True)
+class Profiling(Job[Profile]):
+    """A shard is never split into spans, so that the result is the same on every runner."""
+
+    dataset: Dataset
+
+    stages = ("scan",)
+
+    def plan(self) -> Iterator[Output]:
+        shards = to_shards(self.dataset, self.dataset.discover())
+        sampled = sampled_shards(len(shards))
+        for number, shard in enumerate(shards):
+            yield Progress(expected=shard.file.size)
+            yield Send("scan", number, (shard, len(sampled) if number in sampled else 0))
+
+    def scan(self, key: int, values: Iterable[tuple[Shard, int]]) -> Iterator[Output]:
+        """A shard that is sampled comes with the number of such shards."""
+        for shard, sampled in values:
+            reader, scan, sampler = Reader(shard), _native.Scan(), Sampler(sampled)
+            profiler = _native.Profiler(scan)
+            for batch in reader:
+                scan.feed(batch, [profiler])
+                if sampled:
+                    sampler.add(batch)
+                yield reader.progress()
+            tally = _to_tally(profiler, shard.file.split)
+            tally[Profile].samples = {key: sampler.records} if sampled else {}
+            yield tally
+
+    def finish(self, tally: Tally) -> Profile:
+        return tally[Profile]
+
+    def pack(self, result: Profile) -> str:
+        features = [
+            [key, [list(n.items()) if isinstance(n, dict) else n for n in vars(feature).values()]]
+            for key, feature in result.features.items()
+        ]
+        samples = [[n, [list(r.items()) for r in some]] for n, some in result.samples.items()]
+        return json.dumps([list(result.records.items()), features, samples])
+
+    def unpack(self, text: str) -> Profile:
+        records, features, samples = json.loads(text)
+        profile = Profile(Counter(dict(records)))
+        for key, packed in features:
+            fields: list[Any] = [Counter(dict(n)) if isinstance(n, list) else n for n in packed]
+            profile.features[tuple(key)] = FeatureProfile(*fields)
+        for number, some in samples:
+            profile.samples[number] = [{tuple(k): Glimpse(*g) for k, g in r} for r in some]
+        return profile
+
+
+def _to_tally(profiler: _native.Profiler, split: str | None) -> Tally:
+    tally = Tally()
+    profile = tally[Profile]
+    profile.records = +Counter({split: profiler.records})
+    for name, is_list, records, kinds, lengths, *rest in profiler.profiles():
+        by_kind = +Counter(dict(zip(KINDS, kinds, strict=True)))
+        empty_steps = by_kind[None] if is_list else 0  # A step with no kind is an empty step.
+        by_length = Counter(lengths) + Counter({0: empty_steps})
+        found = FeatureProfile(Counter({split: records}), by_kind, by_length, *rest)
+        profile.features[is_list, name] = found
+    return tally

@@ -1,0 +1,74 @@
+"""What `infer` has to tell a person."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from recordgate.inference.draft import Draft
+from recordgate.inference.guesses import Guess, Rank
+from recordgate.inference.profile import Profile
+from recordgate.inference.relations import name_words
+from recordgate.report.values import Finding, Sample
+from recordgate.report.words import listing, plural, printable, sample_line, shorten_middle
+
+_SAMPLES = 3
+_FEWEST_FOR_A_CONSTANT = 5
+# It is usual for a feature that is named so never to vary.
+_DESCRIPTIVE = {"format", "shape", "height", "width", "channels", "colorspace", "dtype", "rate"}
+
+
+class Suspect(NamedTuple):
+    oddity: str
+    rank: Rank
+    records: int
+    samples: Sequence[Sample] = ()
+
+    @staticmethod
+    def of(oddity: str, rank: Rank, findings: Sequence[Finding]) -> "Suspect":
+        samples = sorted((s for f in findings for s in f.samples), key=lambda s: s.order)
+        return Suspect(oddity, rank, sum(f.count for f in findings), samples[:_SAMPLES])
+
+
+def suspect_lines(suspects: Sequence[Suspect], most: int) -> Iterator[str]:
+    if suspects:
+        yield f"{plural(len(suspects), 'suspect')}, the likeliest first:"
+    for number, suspect in enumerate(suspects[:most], 1):
+        oddity = shorten_middle(printable(suspect.oddity), 300)
+        yield f"{number}. {oddity}, in {plural(suspect.records, 'record')}"
+        yield from (f"     {shorten_middle(sample_line(s), 400)}" for s in suspect.samples)
+    if suspects[most:]:
+        yield f"... and {len(suspects) - most:,} more; `validate` with this contract lists them"
+
+
+def constants(draft: Draft) -> list[Suspect]:
+    """All of them are one suspect."""
+    found = [
+        feature
+        for feature in draft.features
+        if feature.seen.constant is not None
+        and feature.records >= _FEWEST_FOR_A_CONSTANT
+        and not draft.is_judged(feature)
+        and _DESCRIPTIVE.isdisjoint(name_words(feature.name)[-1:])
+    ]
+    if not found:
+        return []
+    names = listing([feature.name for feature in found], most=8)
+    oddity = f"{names} never {'vary' if found[1:] else 'varies'}"
+    return [Suspect(oddity, Rank.CONSTANT, max(feature.records for feature in found))]
+
+
+def remarks(draft: Draft, dropped: Sequence[Guess], profile: Profile) -> Iterator[str]:
+    """What is too common to be a suspect, and may still be wrong."""
+    dropped_faults = {fault for guess in dropped for fault in guess.faults}
+    for feature in draft.features:
+        name, seen = feature.name, feature.seen
+        if ("non-finite", name) in dropped_faults:
+            yield f"{name} is not `finite`: it holds {seen.non_finite:,} NaN or infinite."
+        if ("undecodable", name) in dropped_faults:
+            yield f"{name} has no `encoding`: it decodes in no record."
+        if feature.odd_kinds and not feature.kind:
+            kinds = " and ".join(sorted(filter(None, seen.kinds)))
+            yield f"{name} has no `kind`: it holds {kinds}."
+    for split in sorted(filter(None, profile.records)):
+        usual = (f for f in draft.features if f.records >= 0.9 * f.expected)
+        if lacking := [feature.name for feature in usual if split in feature.lacking_splits]:
+            yield f"No record of the split {split} has {listing(lacking)}."
