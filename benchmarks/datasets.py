@@ -110,6 +110,17 @@ class Kind:
 
 
 PERCEPTION, TABULAR = Kind("perception", _perception), Kind("tabular", _tabular)
+# Ten checks that the tabular data passes. Together they read twenty of its features.
+_FORMS = [
+    "amount_{n} * count_{n} >= 0",
+    "amount_{n} + 1.5 > 0 and count_{n} % 7 < 7",
+    "0 <= amount_{n} / (count_{n} + 1) < 1e6",
+    "abs(amount_{n} - 3) < 1000 or count_{n} == 0",
+    "2 * count_{n} - amount_{n} > -1000",
+]
+TEN_CHECKS = "".join(
+    f'check {{ name: "c{n}" expr: "{_FORMS[n % 5].format(n=n)}" }}\n' for n in range(10)
+)
 
 
 def write(kind: Kind, folder: Path, size: float, variant: str = "control") -> Path:

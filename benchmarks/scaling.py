@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.datasets import PERCEPTION, TABULAR, write
+from benchmarks.datasets import PERCEPTION, TABULAR, TEN_CHECKS, write
 from benchmarks.timing import Run, in_turns, medians, recordgate, run, table
 from recordgate.contract.model import Contract
 from recordgate.jobs import Output, ReportJob, Send
@@ -86,11 +86,17 @@ def memory(folder: Path, size: float) -> None:
     for kind in (PERCEPTION, TABULAR):
         control, changed = (write(kind, folder, size, v) for v in ("control", "changed"))
         (keyed := folder / "keyed.pbtxt").write_text('id: "key"\n' + kind.contract())
+        own = TEN_CHECKS if kind is TABULAR else 'check { name: "c" each: "*/v?" expr: "it < 99" }'
+        (checked := folder / "checked.pbtxt").write_text(kind.contract() + own)
         runs = {
             "validate, a tenth of the data": run(
                 recordgate("validate", write(kind, folder, size / 10))
             ),
             "validate": run(recordgate("validate", control)),
+            "validate with checks, a tenth of the data": run(
+                recordgate("validate", write(kind, folder, size / 10), "--contract", checked)
+            ),
+            "validate with checks": run(recordgate("validate", control, "--contract", checked)),
             "validate with an id": run(recordgate("validate", control, "--contract", keyed)),
             "diff by id, shuffled, every record changed": run(
                 recordgate("diff", control, changed, "--id", "key"), 1

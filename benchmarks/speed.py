@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from benchmarks.datasets import PERCEPTION, SHARDS, TABULAR, Kind, write
+from benchmarks.datasets import PERCEPTION, SHARDS, TABULAR, TEN_CHECKS, Kind, write
 from benchmarks.timing import Times, floor, in_turns, medians, recordgate, table
 
 KINDS = PERCEPTION, TABULAR
@@ -34,6 +34,7 @@ RATIOS = [
     ),
     ("validate of uncompressed shards over a plain read", "plain", "plain read", "", ""),
     ("validate that decodes every image, over the floor", "images", "floor", "", ""),
+    ("validate with ten arithmetic checks, over validate", "checks", "validate", "", "≤ 1.3"),
 ]
 
 
@@ -61,6 +62,9 @@ def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
     }
     if kind is PERCEPTION:
         commands["images"] = recordgate("validate", control, "--contract", images, *one)
+    else:
+        (checks := folder / "checks.pbtxt").write_text(kind.contract() + TEN_CHECKS)
+        commands["checks"] = recordgate("validate", control, "--contract", checks, *one)
     measured = in_turns(commands, rounds)
     return [times | {"Beam's work": times["Beam"] - times["Beam's start-up"]} for times in measured]
 

@@ -1,7 +1,7 @@
 # Fuzzing needs clang and its runtime (on Debian: clang libclang-rt-dev). The rest needs only g++.
 SECONDS ?= 600
 NATIVE_TARGETS := fuzz-framing fuzz-wire fuzz-recordio
-PYTHON_TARGETS := fuzz-rtp fuzz-dgl_files fuzz-rle
+PYTHON_TARGETS := fuzz-rtp fuzz-dgl_files fuzz-rle fuzz-expression
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=30 -print_final_stats=1 -artifact_prefix=build/fuzz/$*-
 SUMMARY = >build/fuzz/$*.log 2>&1 && grep -H '^Done' build/fuzz/$*.log || { tail -40 build/fuzz/$*.log; false; }
@@ -43,7 +43,8 @@ $(PYTHON_TARGETS): fuzz-%: build/fuzz/atheris/.ready build/fuzz/package/recordga
 
 NATIVE_TESTS := tests/native tests/records/test_damage.py tests/records/test_spans.py \
   $(wildcard tests/records/test_recordio*.py) tests/validation/test_rules.py \
-  tests/validation/test_across_records.py tests/diffing/test_compare.py tests/diffing/test_pairing.py
+  tests/validation/test_across_records.py tests/diffing/test_compare.py tests/diffing/test_pairing.py \
+  tests/evaluation/test_against_model.py
 
 test-sanitized: build/sanitized/recordgate/_native.so
 	export PYTHONPATH=$(abspath build/sanitized) $(call sanitized,$$(g++ -print-file-name=libasan.so)); \

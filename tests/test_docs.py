@@ -11,8 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from recordgate import Contract, load_contract
 from tests.support.doc_inputs import write_inputs
 from tests.support.places import ROOT
+from tests.support.records import save
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Their commands need servers or dry runs, which tests/beam, tests/storage and tests/pipelines have.
@@ -108,6 +110,16 @@ def test_the_commands_run_as_printed(page, demo, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_no_block_escapes_the_tests_by_its_language(page):
     assert {language for language, _ in blocks(page)} <= {"bash", "python", "console", *NOT_CODE}
+
+
+@pytest.mark.parametrize("name", ["README.md", "contracts.md", "recipes.md"])
+def test_the_contracts_shown_load(name, tmp_path):
+    [page] = (page for page in PAGES if page.name == name)
+    shown = [text for language, text in blocks(page) if language == "textproto"]
+    assert shown
+    save(tmp_path / "base.pbtxt", "")
+    for text in shown:
+        assert load_contract(save(tmp_path / "data/c", text)) != Contract("c")
 
 
 # The docs' benchmarks, on little data. Their times mean nothing, but each must print its table.

@@ -25,7 +25,9 @@ def data(tmp_path):
 def test_infer(data):
     local, on_beam = cli.run("infer", data), cli.run("infer", data, *ON_BEAM)
     assert (on_beam.returncode, on_beam.stdout) == (0, local.stdout)
-    assert 'not_in_split: "train"' in local.stdout and "holds 6 NaN" in local.stdout
+    assert (
+        'not_in_split: "train"' in local.stdout and "x is not finite, in 6 records" in local.stdout
+    )
 
 
 def test_repair(data, tmp_path):

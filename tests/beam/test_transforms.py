@@ -264,3 +264,27 @@ def test_dask_is_refused_the_collections_whose_records_it_would_lose():
     records = beam.Pipeline(DaskRunner(), PipelineOptions([])) | beam.Create([b""])
     with pytest.raises(recordgate.RecordgateError, match="DaskRunner cannot run"):
         records | ValidateRecords()
+
+
+def test_checks_of_both_kinds_sort_the_records_and_a_mere_warning_does_not(run, tmp_path):
+    def check_not_three(record):
+        return record["x"] != 3
+
+    text = """feature { name: "x" } unique_records: true
+      check { name: "small" expr: "x < 5" } check { name: "even" expr: "x % 2 == 0" }
+      budget { codes: "check-failed" features: "even" }"""
+    records = [example({"x": x}) for x in (0, 1, 3, 6, 0)]
+    transform = ValidateRecords(save(tmp_path / "c", text), checks=check_not_three)
+
+    def build(started):
+        checked = started | beam.Create(records) | transform
+        return checked.invalid, checked.report
+
+    invalid, [report] = run(build)
+    assert sorted(invalid) == records[2:4]
+    assert counts(report) == {
+        ("check-failed", "small"): 1,
+        ("check-failed", "not_three"): 1,
+        ("check-failed", "even"): 2,
+        ("duplicate-record", None): 1,
+    }

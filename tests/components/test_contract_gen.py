@@ -2,13 +2,13 @@ import pytest
 
 import recordgate
 from recordgate.contract.load import find_contract
-from tests.support.records import save
+from tests.support.records import dataset, failing, save
 
 pytest.importorskip("tfx")
 from tfx import v1 as tfx
 
-from recordgate.components import ContractGen
-from tests.components.running import run
+from recordgate.components import ContractGen, RecordValidator
+from tests.components.running import importer, reports, run
 
 SCHEMA = """
 feature { name: "ts" type: INT value_count { min: 1 max: 3 } }
@@ -37,3 +37,21 @@ def test_the_contract_goes_over_the_schema_as_on_the_command_line(tmp_path):
     ]
     with pytest.raises(recordgate.RecordgateError, match="needs contract_path"):
         ContractGen(options_path=options, schema=imported.outputs["schema"])
+
+
+def test_includes_budgets_and_python_checks_reach_the_validator(tmp_path):
+    save(tmp_path / "base.pbtxt", 'check { name: "late" expr: "ts > 1" }')
+    top = save(tmp_path / "top.pbtxt", 'include: "base.pbtxt" budget { codes: "check-failed" }')
+    module = save(tmp_path / "checks.py", "def check_odd(record): return record['ts'] % 2 == 1")
+    data = dataset(tmp_path / "data", {"Split-train/a.gz": [{"ts": n} for n in (1, 2, 3)]})
+    source = importer(data, "train")
+    imported = tfx.components.ImportSchemaGen(str(save(tmp_path / "schema.pbtxt", SCHEMA)))
+    contract = ContractGen(top, schema=imported.outputs["schema"])
+    rules = contract.outputs["contract"]
+    validator = RecordValidator(source.outputs["result"], rules, module_file=module)
+    for path in module, top, tmp_path / "base.pbtxt":
+        path.unlink()
+    run(tmp_path, source, imported, contract, validator)
+    [report] = reports(tmp_path, "RecordValidator")
+    assert failing(report) == {("check-failed", "late"): [0], ("check-failed", "odd"): [1]}
+    assert report.passed and all(finding.budget for finding in report.findings)

@@ -11,9 +11,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import recordgate
 from recordgate.diffing.previews import preview
 from recordgate.report.model import Change, Finding, Preview, Report, Sample, Thumbnail
 from tests.support.cli import run
+from tests.support.media import encode, photo
+from tests.support.records import dataset
 
 QUIET = [
     "--disable-background-networking",
@@ -323,3 +326,22 @@ def test_a_huge_report_stays_under_10_mb_and_counts_what_it_left_out(findings):
 
 def test_a_notebook_output_stays_small():
     assert len(diff_report(*HUGE["swelling_text"]())._repr_html_().encode()) < 5_000_000
+
+
+def test_a_failing_record_shows_its_image_with_its_boxes(show, tmp_path):
+    def record(xmin, image):
+        corners = {"xmin": [0.1, xmin], "xmax": [0.4, 0.9], "ymin": [0.1, 0.5], "ymax": [0.4, 0.9]}
+        boxes = {f"image/object/bbox/{name}": values for name, values in corners.items()}
+        return {"image/encoded": image, "image/object/class/label": [1, 1], **boxes}
+
+    grey = encode(np.arange(50)[:, None, None] + np.zeros((50, 100, 3)), "jpeg")
+    records = [record(0.95, grey), record(-0.5, grey), record(0.5, photo(0, 50, 100)[:-900])]
+    data = dataset(tmp_path / "data", {"a.tfrecord": records})
+    page = show(recordgate.validate(data, "preset:detection"))
+    sources = page.locator("figure img").evaluate_all("all => all.map(image => image.src)")
+    assert len(sources) == 3
+    for source, x in zip(sources, (235, 100), strict=False):
+        image = Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2])))
+        assert image.size == (256, 128) and image.getpixel((26, 30)) == (40, 230, 90)
+        assert image.getpixel((x, 64)) == (255, 40, 40)
+    assert "2 boxes; 1 in red" in page.locator("figcaption").first.text_content()

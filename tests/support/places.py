@@ -34,3 +34,10 @@ def python_of(name):
     if not (VENVS / name / ".ready").exists():
         pytest.skip(f"needs `make .venvs/{name}/.ready`")
     return str(VENVS / name / "bin" / "python")
+
+
+def case(path):
+    """A reduced bug report, from beside the real data. Skips the test if it is absent."""
+    if not (DATA.parent / "cases").is_dir():
+        pytest.skip("the real test data is absent")
+    return DATA.parent / "cases" / path

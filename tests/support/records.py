@@ -126,3 +126,8 @@ def counts(report):
 def places(report):
     """A report's findings as [(code, feature, first sample's record)]."""
     return [(f.code, f.feature, f.samples[0].record) for f in report.findings]
+
+
+def failing(report):
+    """A report's findings as {(code, feature): the samples' records}."""
+    return {(f.code, f.feature): [s.record for s in f.samples] for f in report.findings}

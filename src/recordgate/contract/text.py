@@ -12,13 +12,14 @@ from google.protobuf.message import Message
 from recordgate.contract import literals
 from recordgate.contract.model import FieldPath
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_FEATURES, TOO_MANY_FEATURES
+from recordgate.limits import MAX_CHECKS, MAX_FEATURES, TOO_MANY_CHECKS, TOO_MANY_FEATURES
 from recordgate.protos.contract_pb2 import Contract
 from recordgate.report.words import shorten
 
 M = TypeVar("M", bound=Message)
 
 _FEATURE = re.compile(r"^[ \t]*feature(_list)?[ \t:]*[{<]", re.MULTILINE)
+_CHECK = re.compile(r"^[ \t]*check[ \t:]*[{<]", re.MULTILINE)
 _TOKEN = re.compile(r"""#[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.+-]+|\S""")
 # Python takes these for printable, and they show as nothing: fillers and variation selectors.
 _BLANK = re.compile(
@@ -30,6 +31,8 @@ _BLANK = re.compile(
 def parse_message(text: str, path: str) -> Contract:
     """A contract's text as its message."""
     check_feature_count(text, path)
+    if next(islice(_CHECK.finditer(text), MAX_CHECKS, None), None):
+        raise RecordgateError(f"{path}: {TOO_MANY_CHECKS}")
     return parse(literals.for_parsing(text), Contract(), path)
 
 

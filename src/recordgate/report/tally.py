@@ -66,8 +66,8 @@ def _keep_previews(samples: list[Sample], first: int) -> list[Sample]:
 class Tally:
     """Findings so far, notes, and the parts that a job needs to finish its report.
 
-    What is added counts toward `split`. Warnings and errors are kept apart, so that `findings`
-    alone decides how severe a finding is, with the whole dataset's counts before it.
+    What is added counts toward `split`. Warnings and errors are kept apart, and counted by split,
+    so that a budget can judge an error with the whole dataset's counts before it.
     """
 
     def __init__(self, split: str | None = None) -> None:

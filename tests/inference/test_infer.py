@@ -3,6 +3,7 @@ import io
 from PIL import Image
 
 from tests.support import cli
+from tests.support.places import ROOT
 from tests.support.records import KINDLESS, dataset, example, frames, save
 
 
@@ -25,8 +26,8 @@ def test_the_contract_has_structure_but_no_ranges_or_vocabularies(tmp_path):
     data = dataset(tmp_path, {"train/a.tfrecord": train, "test/a.tfrecord": test})
     result = cli.run("infer", data)
     assert result.returncode == 0
-    assert [line for line in result.stdout.splitlines() if not line.startswith("#")] == [
-        'feature { name: "cut" kind: BYTES length: 1 }',
+    assert [line for line in result.stdout.splitlines() if line.startswith("feature")] == [
+        'feature { name: "cut" kind: BYTES length: 1 encoding: IMAGE }',
         'feature { name: "fixed" kind: FLOAT length: 2 finite: true }',
         'feature { name: "image" kind: BYTES length: 1 encoding: IMAGE }',
         'feature { name: "label" kind: INT64 not_in_split: "test" length: 1 }',
@@ -36,7 +37,7 @@ def test_the_contract_has_structure_but_no_ranges_or_vocabularies(tmp_path):
         'feature_list { name: "steps" kind: BYTES length: 1 }',
     ]
     for remark in (
-        "# cut is not `encoding: IMAGE`",
+        "# 1. cut does not decode, in 1 record",
         "# nan is not `finite`",
         "# mixed has no `kind`",
     ):
@@ -70,10 +71,11 @@ def test_rare_exceptions_and_unlike_splits_are_pointed_out(tmp_path):
         "train/b.tfrecord": usual,
     }
     result = cli.run("infer", dataset(tmp_path, {**shards, "eval/a.tfrecord": [{"label": 1}]}))
-    assert [line for line in result.stdout.splitlines() if line.startswith("#")][2:] == [
-        "# label is `optional`: it is absent from 1 of 202 records.",
-        "# x has no `length`: it is nearly always 1, but ranges from 1 to 2.",
-        "# No record of the split eval has tokens, x.",
+    assert [line for line in result.stderr.splitlines() if not line.startswith(" ")][1:] == [
+        "1. label is absent, in 1 record",
+        "2. x does not have 1 value, in 1 record",
+        "3. label never varies, in 201 records",
+        "note: No record of the split eval has tokens, x.",
     ]
 
 
@@ -93,3 +95,10 @@ def test_a_step_with_no_kind_is_an_empty_step(tmp_path):
     result = cli.run("infer", data)
     assert result.returncode == 0
     assert result.stdout.endswith('feature_list { name: "s" kind: INT64 }\n')
+
+
+def test_a_contract_that_the_first_release_inferred_may_be_replaced(tmp_path):
+    earlier = (ROOT / "tests/releases/v0.1.0/contracts/inferred.pbtxt").read_text()
+    data, path = dataset(tmp_path, {"a.tfrecord": [{"x": 1}]}), save(tmp_path / "c", earlier)
+    assert cli.run("infer", data, "-o", path).returncode == 0
+    assert "name a new file" in cli.refusal("infer", data, "-o", save(path, earlier + 'id: "k"'))
