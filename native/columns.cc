@@ -4,14 +4,25 @@
 #include <utility>
 
 namespace recordgate {
+
 namespace {
 
-// Marks the records before `row` that the column has not met as not holding it.
-void pad(Column& column, size_t row) {
-  while (column.held.size() < row) {
-    column.held.push(false);
-    column.offsets.push(column.count);
+// The usual case in a table, for a column that has one value for each record. False if it is not.
+bool add_one_number(const Feature& feature, Column& column, int64_t row) {
+  const Values& values = feature.values;
+  if (values.count != 1 || values.type != column.type || feature.tensor || column.count != row)
+    return false;
+  if (values.type == Type::kFloat32 && values.layout == Values::kArray) {
+    column.values.push(load<float>(values.data.data()));
+  } else if (values.type == Type::kInt64 && values.layout == Values::kVarints) {
+    uint64_t value = uint8_t(values.data[0]);
+    if (value >= 0x80) Reader(values.data).varint(value);
+    column.values.push(value);
+  } else {
+    return false;
   }
+  column.count = row + 1;
+  return true;
 }
 
 }  // namespace
@@ -43,19 +54,21 @@ ColumnGatherer::ColumnGatherer(Names& names, Wanted wanted, const Checker* check
 
 void ColumnGatherer::visit(const Frame& frame, const Record& record) {
   slots_.resize(names.key_count(), kUnasked);
+  columns_.resize(names.key_count());
+  const int64_t row = int64_t(record_count());
+  const int32_t* const slots = slots_.data();
+  Column* const* const columns = columns_.data();
+  size_t numbers = 0;
   for (const Feature& feature : record.features) {
-    int32_t& slot = slots_[feature.key];
-    if (slot == kUnwanted) continue;
-    if (slot == kUnasked) {
-      bool wanted = wanted_(std::string(names.name(feature.key)), is_list(feature.key));
-      if ((slot = wanted ? kNotYetSeen : kUnwanted) == kUnwanted) continue;
+    if (slots[feature.key] == kUnwanted) continue;
+    Column* column = columns[feature.key];
+    if (column && add_one_number(feature, *column, row)) {
+      ++numbers;
+    } else {
+      add_any(record, feature);
     }
-    if (slot == kNotYetSeen) {
-      slot = int32_t(gathered_.features.size());
-      gathered_.features.push_back({feature.key});
-    }
-    add(record, feature, gathered_.features[size_t(slot)]);
   }
+  value_bytes_ += numbers * sizeof(uint64_t);
   if (checker_) {
     for (Key key : checker_->broken) {
       if (key < slots_.size() && slots_[key] >= 0)
@@ -70,38 +83,73 @@ void ColumnGatherer::visit(const Frame& frame, const Record& record) {
   gathered_.indexes.push(frame.index);
   gathered_.offsets.push(frame.offset);
   constexpr size_t kBytesARow = 32, kBytesACell = 9;
-  size_t rows = record_count() * (kBytesARow + kBytesACell * column_count_);
+  size_t rows = record_count() * (kBytesARow + kBytesACell * ragged_count_);
   full = value_bytes_ + gathered_.ids.size() + rows >= kFullBytes;
 }
 
-void ColumnGatherer::add(const Record& record, const Feature& feature, Gathered::Feature& out) {
+[[gnu::noinline]] void ColumnGatherer::add_any(const Record& record, const Feature& feature) {
+  int32_t& slot = slots_[feature.key];
+  if (slot == kUnasked) {
+    bool wanted = wanted_(std::string(names.name(feature.key)), is_list(feature.key));
+    if ((slot = wanted ? kNotYetSeen : kUnwanted) == kUnwanted) return;
+  }
+  if (slot == kNotYetSeen) {
+    slot = int32_t(gathered_.features.size());
+    gathered_.features.push_back({feature.key});
+  }
+  Column& column = add(record, feature, gathered_.features[size_t(slot)]);
+  columns_[feature.key] = column.one_each ? &column : nullptr;
+}
+
+void ColumnGatherer::make_ragged(Column& column) {
+  if (!std::exchange(column.one_each, false)) return;
+  ++ragged_count_;
+  column.offsets.push(int64_t(0));
+  for (int64_t end = 1; end <= column.count; ++end) {
+    column.held.push(true);
+    column.offsets.push(end);
+  }
+}
+
+// Marks the earlier records that the column has not met as not holding it.
+void ColumnGatherer::pad(Column& column) {
+  if (column.one_each && size_t(column.count) == record_count()) return;
+  make_ragged(column);
+  while (column.held.size() < record_count()) {
+    column.held.push(false);
+    column.offsets.push(column.count);
+  }
+}
+
+Column& ColumnGatherer::add(const Record& record, const Feature& feature, Gathered::Feature& out) {
   Column* column = nullptr;
   for (const Values& values : record.lists(feature)) {
     // Steps of a second kind are left out: that record has the wrong kind.
     if (values.type == Type::kNone || (column && kind_of(column->type) != values.kind())) continue;
     if (!column) column = &column_for(out, values.type);
+    if (values.count != 1 || is_list(feature.key) || feature.sparse()) make_ragged(*column);
     const size_t before = column->values.size() + column->string_ends.size();
     feature.sparse() ? append_sparse(feature, *column) : append(values, *column);
     value_bytes_ += column->values.size() + column->string_ends.size() - before;
   }
-  if (!column) column = &column_for(out, Type::kNone);
+  if (!column) make_ragged(*(column = &column_for(out, Type::kNone)));
+  if (column->one_each) return *column;
   column->held.push(true);
   column->offsets.push(column->count);
+  return *column;
 }
 
 Column& ColumnGatherer::column_for(Gathered::Feature& feature, Type type) {
   if (type == Type::kInt32) type = Type::kInt64;
   for (Column& column : feature.columns) {
     if (column.type != type) continue;
-    pad(column, record_count());
+    pad(column);
     return column;
   }
-  ++column_count_;
   Column& column = feature.columns.emplace_back();
   column.type = type;
-  column.offsets.push(int64_t(0));
   if (type == Type::kBytes) column.string_ends.push(int64_t(0));
-  pad(column, record_count());
+  pad(column);
   return column;
 }
 
@@ -115,8 +163,6 @@ void ColumnGatherer::append(const Values& values, Column& column) {
   } else if (values.layout == Values::kVarints) {
     Reader reader(values.data);
     for (uint64_t value; reader.varint(value);) column.values.push(value);
-  } else if (values.layout == Values::kArray && values.data.size() == sizeof(uint32_t)) {
-    column.values.push(load<uint32_t>(values.data.data()));
   } else {
     column.values.append(number_bytes(values, scratch_));
   }
@@ -140,9 +186,10 @@ void ColumnGatherer::append_sparse(const Feature& feature, Column& column) {
 Gathered ColumnGatherer::take() {
   for (Gathered::Feature& feature : gathered_.features) {
     slots_[feature.key] = kNotYetSeen;
-    for (Column& column : feature.columns) pad(column, record_count());
+    columns_[feature.key] = nullptr;
+    for (Column& column : feature.columns) pad(column);
   }
-  value_bytes_ = column_count_ = 0;
+  value_bytes_ = ragged_count_ = 0;
   full = false;
   return std::exchange(gathered_, {});
 }

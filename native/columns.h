@@ -22,7 +22,10 @@ class Buffer {
   }
   template <class T>
   void push(T value) {
-    std::memcpy(extend(sizeof value), &value, sizeof value);
+    if (capacity_ - size_ < sizeof value) grow(sizeof value);
+    char* end = data_.get() + size_;
+    size_ += sizeof value;
+    std::memcpy(end, &value, sizeof value);
   }
   void append(Bytes more) {
     if (!more.empty()) std::memcpy(extend(more.size()), more.data(), more.size());
@@ -44,6 +47,8 @@ struct Column {
   Buffer offsets;      // Int64s, a 0 and then how many values there are after each record.
   Buffer held;         // A byte for each record: whether it has the feature as this type.
   int64_t count = 0;
+  // While every record has held one value, `offsets` and `held` are left empty.
+  bool one_each = true;
 };
 
 // A run of records. A record's row is its position in the run.
@@ -81,7 +86,10 @@ class ColumnGatherer : public Visitor {
  private:
   enum : int32_t { kUnasked = -3, kUnwanted = -2, kNotYetSeen = -1 };
 
-  void add(const Record& record, const Feature& feature, Gathered::Feature& out);
+  void add_any(const Record& record, const Feature& feature);
+  Column& add(const Record& record, const Feature& feature, Gathered::Feature& out);
+  void pad(Column& column);
+  void make_ragged(Column& column);
   Column& column_for(Gathered::Feature& feature, Type type);
   void append(const Values& values, Column& column);
   void append_sparse(const Feature& feature, Column& column);
@@ -89,9 +97,10 @@ class ColumnGatherer : public Visitor {
   Wanted wanted_;
   const Checker* checker_;
   Identity identity_;
-  std::vector<int32_t> slots_;  // By key, its position in `gathered_.features`.
+  std::vector<int32_t> slots_;    // By key, its position in `gathered_.features`.
+  std::vector<Column*> columns_;  // By key, its column while that is `one_each`.
   Gathered gathered_;
-  size_t value_bytes_ = 0, column_count_ = 0;
+  size_t value_bytes_ = 0, ragged_count_ = 0;
   std::string scratch_;
 };
 

@@ -47,11 +47,19 @@ class Run(NamedTuple):
 def take_columns(gatherer: _native.ColumnGatherer) -> Run:
     """The records gathered since the last call, with each wanted feature that one of them has."""
     gathered, taken = gatherer.take()
-    features = {
-        (name, is_list): FeatureColumns([_column(t, *parts) for t, parts in types.items()], broken)
-        for name, is_list, types, broken in taken
+    indexes, features = np.frombuffer(gathered.indexes, np.int64), {}
+    # The scanner leaves these out where every record holds one value.
+    one_each: dict[str, Any] = {
+        "offsets": np.arange(len(indexes) + 1),
+        "held": np.ones(len(indexes), bool),
     }
-    return Run(np.frombuffer(gathered.indexes, np.int64), features, gathered.place)
+    for name, is_list, types, broken in taken:
+        columns = [_column(type, *parts) for type, parts in types.items()]
+        columns = [
+            column if len(column.held) else column._replace(**one_each) for column in columns
+        ]
+        features[name, is_list] = FeatureColumns(columns, broken)
+    return Run(indexes, features, gathered.place)
 
 
 def _column(type: str, values: Any, string_ends: Any, offsets: Any, held: Any) -> Column:

@@ -48,6 +48,8 @@ def load(tmp_path, text, options=None):
         ("{1: 2, 1.0: 3}[n]", "each only once"),
         ("n[:, 1] > 0", "one dimension"),
         ("n[::0]", "step cannot be 0"),
+        ("n[n > 0] < 9", "a condition is not a position"),
+        ("n < inf", "inf is not a value here"),
         ("n[0.5]", "must be an integer"),
         ("n > 18446744073709551616", "does not fit in 64 bits"),
         ("n > 1j", "is not a number"),

@@ -52,7 +52,7 @@ class Writer:
 
     def position(self, depth):
         return (
-            self.of("int", depth)
+            f"{self.of('int', depth)} + 0"
             if self.rng.random() < 0.2
             else self.pick(["0", "1", "2", "-1", "-2", "9"])
         )

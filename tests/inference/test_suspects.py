@@ -105,6 +105,12 @@ def test_strict_leaves_the_budgets_out(tmp_path):
     assert not report.passed and failing(report) == {("missing-feature", "city"): [199]}
 
 
+def test_a_rare_fault_is_not_accepted_in_every_record(tmp_path):
+    lacking = serialized(USUAL | {"city": None})
+    cli.run("infer", write(tmp_path / "a", [*CLEAN[:199], lacking]), "-o", tmp_path / "c")
+    assert not recordgate.validate(write(tmp_path / "b", [lacking] * 9), tmp_path / "c").passed
+
+
 def test_a_leak_and_a_feature_that_never_varies(tmp_path):
     records = [{"k": n, "dead": 0.0} for n in range(200)]
     shards = {"train/a.tfrecord": records[:150], "val/a.tfrecord": [records[BAD], *records[150:]]}

@@ -43,6 +43,7 @@ def validate(tmp_path):
         ("a == a", {"a": math.nan}, "a is NaN"),
         ("matches(a, '[0-9]+')", {"a": "12\n"}, r'a is "12\n"'),
         ("height(a) > 0", {"a": "BMW 3"}, "it has no image's header"),
+        ("decodes(a)", {"a": photo(0)[:-20]}, "decodes(a) is false: JPEG is cut short"),
         ("False", {}, "False does not hold"),
     ],
 )
@@ -86,6 +87,20 @@ def test_a_check_that_no_record_reaches_is_not_checked(validate, more):
     report = validate("x > 0", {"x": 0}, more=more)
     assert report.passed and list(failing(report)) == [("not-checked", "c")]
     assert not validate("x > 0", {"x": 0}, more=more, rules='silent_if_unused: "c"').findings
+
+
+def test_a_slip_in_a_name_that_is_only_counted_is_not_checked(validate):
+    report = validate("len(`box/xmn`) + len(debug) < 2", {"box/xmin": [1, 2]})
+    assert list(failing(report)) == [("not-checked", "box/xmn")]
+
+
+def test_a_budget_goes_by_the_name_of_a_check_with_each_and_a_slip_is_not_checked(validate):
+    budget = 'budget { codes: "check-failed" features: ["c", "see"] }'
+    report = validate("it > 0", {"x": 0}, rules=budget, more='each: "x"')
+    assert report.passed and list(failing(report)) == [
+        ("check-failed", "c(x)"),
+        ("not-checked", "see"),
+    ]
 
 
 def test_an_encoded_tensor_stands_for_its_elements(validate):

@@ -74,6 +74,8 @@ def infer(
             echo(inferred_text(found), end="")
         else:
             storage.write_text(str(output), inferred_text(found))
+            if not found.suspects:
+                echo(printable(f"Wrote {output}. There are no suspects."), err=True)
         # A terminal has just shown them, as the contract's comments.
         if output not in (None, "-") or not is_terminal(sys.stdout):
             for line in suspect_lines(found.suspects, _MOST_SUSPECTS):

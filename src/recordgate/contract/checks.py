@@ -73,6 +73,9 @@ def check_against(check: Check, rules: Mapping[str, Rule]) -> None:
         return TEXT if rule.dtype == "string" else FLOAT if "float" in rule.dtype else INTEGER
 
     unlisted = {name for name in features(check) if name is not None and name not in rules}
+    for name in unlisted & {"true", "false", "inf", "nan"}:
+        cause = "write True, False, 1e999 or finite(x); if it is a feature, list it"
+        raise Mistake(f"{name} is not a value here: {cause}")
     for text in filter(None, (check.expr, check.where)):
         for name in re.findall(r"\w+(?:[/-]\w+)+", re.sub("`[^`]*`", "", text)):
             if name in rules and not unlisted.isdisjoint(re.split("[/-]", name)):

@@ -14,6 +14,7 @@ Type = str | None  # None if it is not known.
 _OF_NUMBERS = ("arithmetic", "negate", "sum", "min", "max", "mean", "diff", "abs", "finite")
 _OF_TEXT = ("size", "matches", *IMAGE_FUNCTIONS)
 _AS_ITS_OPERAND = ("negate", "sum", "min", "max", "diff", "abs", "index", "slice")
+_CONDITIONS = ("compare", "in", "and", "or", "not", "finite", "matches", "decodes")
 _RESULTS = {
     "kind": (b"", b"BYTES", b"FLOAT", b"INT64"),
     "format": (b"", b"jpeg", b"png", b"gif", b"bmp", b"webp"),
@@ -30,7 +31,7 @@ def type_of_literals(items: Sequence[Literal | None]) -> Type:
 def misuse(node: Node, types: Sequence[Type]) -> str | None:
     """Why the operation cannot take operands of these types, if it cannot."""
     if node.op in _OF_NUMBERS and TEXT in types:
-        return "it needs numbers, and is given text"
+        return "it needs numbers, and is given text or bytes"
     if node.op in _OF_TEXT and types[0] not in (TEXT, None):
         return "it needs text or bytes, and is given numbers"
     if node.op in ("index", "slice") and {TEXT, FLOAT} & set(types[1:]):
@@ -67,6 +68,8 @@ def _impossible(node: Node) -> str | None:
     """Catches `format(x) != 'JPG'`, which would hold for ever, and a step of 0."""
     if node.op == "slice" and node.operands[3].op == "literal" and node.operands[3].value == 0:
         return "a step cannot be 0"
+    if node.op == "index" and node.operands[1].op in _CONDITIONS:
+        return "a condition is not a position; to pass over values, write `not condition or ...`"
     if node.op not in ("compare", "in"):
         return None
     literals = [operand.value for operand in node.operands if operand.op == "literal"]

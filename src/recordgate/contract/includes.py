@@ -56,6 +56,8 @@ def _parsed(path: str, source: str) -> ContractFile:
 
 
 def _read(path: str) -> str:
+    if path.lower() in PRESETS and not os.path.isfile(path):
+        raise RecordgateError(f"there is no file {path}; for the preset, write {_PREFIX}{path}")
     if not is_preset(path):
         return storage.read_text(path)
     name = _identity(path).removeprefix(_PREFIX)

@@ -115,7 +115,10 @@ class Budget:
     max_count: int | None = None
 
     def matches(self, code: str, feature: str | None) -> bool:
-        is_named = feature is not None and matches_any(feature, self.features)
+        names = [] if feature is None else [feature]
+        if feature and code == "check-failed":  # NAME(FEATURE) goes by NAME too.
+            names.append(feature.partition("(")[0])
+        is_named = any(matches_any(name, self.features) for name in names)
         return code in self.codes and (is_named or not self.features)
 
 

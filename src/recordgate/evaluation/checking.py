@@ -44,7 +44,7 @@ class Outcome:
                 usable &= needed
         if it is not None and features[it].rule is None:
             usable &= features[it].has_key  # No other record knows of an unlisted feature.
-        rows = np.flatnonzero(usable)
+        rows = features.every_row if usable.all() else np.flatnonzero(usable)
         for where in check.where:
             rows = self._select(where, rows, holding=True)
         self.is_reached = len(rows) > 0

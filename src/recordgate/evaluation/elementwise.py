@@ -8,7 +8,7 @@ import numpy as np
 
 from recordgate.contract.expression import Literal
 from recordgate.contract.expression_types import FLOAT, INTEGER
-from recordgate.evaluation.lists import Array, Lists, Mask, either
+from recordgate.evaluation.lists import Array, Lists, Mask, either, repeated
 from recordgate.evaluation.strings import numbered
 
 INT64_END = 1 << 63
@@ -41,7 +41,7 @@ def _cast(values: Array, dtype: Any) -> Array:
     if values.dtype == bool and dtype is object:
         values = values.astype(np.int64)
     cast = _stored(values).astype(dtype)
-    return cast if len(cast) == len(values) else np.broadcast_to(cast, values.shape)
+    return cast if len(cast) == len(values) else repeated(cast, len(values))
 
 
 def magnitude(integers: Array) -> int:
@@ -133,15 +133,17 @@ def _exact_for_both(a: Lists, b: Lists) -> Any:
     return object if integers and magnitude(integers[0]) > _EXACT_IN_A_DOUBLE else np.float64
 
 
-def combine(word: str, operands: Sequence[Lists]) -> Lists:
-    """`and` or `or`. One operand that decides the result outweighs those that are unknown."""
-    decided = np.zeros(len(operands[0].values), bool)
+def combine(word: str, a: Lists, b: Lists) -> Lists:
+    """`and` or `or`. One operand that decides the result outweighs one that is unknown."""
+    if a.unknown is None and b.unknown is None:
+        return Lists(a.truth | b.truth if word == "or" else a.truth & b.truth, a.offsets)
+    operands, decided = (a, b), np.zeros(len(a.values), bool)
     for x in operands:
         decides = x.truth if word == "or" else ~x.truth
         decided |= decides if x.unknown is None else decides & ~x.unknown
     unknown = either(*(x.unknown for x in operands))
     values = decided if word == "or" else ~decided
-    return Lists(values, operands[0].offsets, None if unknown is None else unknown & ~decided)
+    return Lists(values, a.offsets, None if unknown is None else unknown & ~decided)
 
 
 def find(x: Lists, keys: Sequence[Literal]) -> Array:

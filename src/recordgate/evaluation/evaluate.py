@@ -11,7 +11,7 @@ from recordgate.contract.expression_types import misuse
 from recordgate.evaluation import elementwise, reductions
 from recordgate.evaluation.features import Feature
 from recordgate.evaluation.images import Images
-from recordgate.evaluation.lists import Array, Lists, Mask, either, pair_up
+from recordgate.evaluation.lists import Array, Lists, Mask, either, pair_up, repeated
 
 _OF_ONE_OPERAND: dict[str, Callable[[Lists], Lists]] = {
     "negate": elementwise.negate,
@@ -44,7 +44,7 @@ class Evaluation:
         *,
         keeps_steps: bool = False,
     ) -> None:
-        self.feature, self._rows, self._images = feature, rows, images
+        self.feature, self._rows, self.images = feature, rows, images
         self._keeps_steps = keeps_steps
         self.steps: dict[Node, Lists] = {}
         # The records in which a node's operands do not fit together. Nothing outweighs that.
@@ -73,7 +73,7 @@ class Evaluation:
             return self.feature(node.value).values(self._rows)
         if node.op == "literal":  # A slice's missing bound is evaluated, and not used.
             literal = Lists.of_literals([0 if node.value is None else node.value])
-            literal.values = np.broadcast_to(literal.values, count)
+            literal.values = repeated(literal.values, count)
             return literal
         if node.op == "list":
             lengths = np.full(count, len(node.value))
@@ -101,7 +101,7 @@ class Evaluation:
             result = self._evaluate(node.operands[0])
             for operand in node.operands[1:]:
                 both = self._paired(node, [result, self._evaluate(operand)])
-                result = elementwise.combine(node.op, both)
+                result = elementwise.combine(node.op, *both)
             return result
         operands = [self._evaluate(operand) for operand in node.operands]
         if node.op == "arithmetic":
@@ -120,7 +120,7 @@ class Evaluation:
             is_misused = misuse(node, [a.type, b.type])
             this = _unknown_like(a) if is_misused else elementwise.compare(symbol, a, b)
             if result is not None:
-                this = elementwise.combine("and", self._paired(node, [result, this]))
+                this = elementwise.combine("and", *self._paired(node, [result, this]))
             result = this
         assert result
         return result
@@ -148,7 +148,7 @@ class Evaluation:
                 answers = x.strings.sizes if node.op == "size" else x.strings.matches(node.value)
                 return Lists(answers[x.values], x.offsets, x.unknown)
         if node.op in IMAGE_FUNCTIONS:
-            return self._images.ask(node.op, x)
+            return self.images.ask(node.op, x)
         return _OF_ONE_OPERAND[node.op](x)
 
 

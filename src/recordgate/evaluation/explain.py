@@ -7,7 +7,7 @@ import numpy as np
 from recordgate.contract.expression import IMAGE_FUNCTIONS, Node
 from recordgate.contract.expression_types import misuse
 from recordgate.evaluation.evaluate import Evaluation
-from recordgate.evaluation.lists import either
+from recordgate.evaluation.lists import Lists, either
 from recordgate.records import wording
 from recordgate.report.words import plural, printable, shorten_middle
 
@@ -116,6 +116,8 @@ class _Explanation:
             text = wording.value(result.strings.item(value))
         elif result.values.dtype == bool:
             text = "true" if value else "false"
+            if node.op == "decodes" and not value:
+                text += f": {self.refusal(self.steps[node.operands[0]], at or 0)}"
         else:
             text = wording.number(value if isinstance(value, int) else value.item())
         if node.op in ("arithmetic", "lookup", "negate", "abs"):
@@ -123,6 +125,11 @@ class _Explanation:
                 if operand.op == "feature":
                     yield from self.values(operand, position)
         yield at, f"{self.name(node)} is {text}"
+
+    def refusal(self, images: Lists, at: int) -> str:
+        assert images.strings
+        value = images.strings.item(images.values[at])
+        return self.evaluation.images.refusals.get(value, f"{wording.value(value)} is no image")
 
     def unknown(
         self, node: Node, position: int, at: int | None

@@ -158,6 +158,7 @@ class Features:
         self, run: Run, contract: Contract, broken: Mapping[str, list[int]], max_pixels: int
     ) -> None:
         self.rows = len(run.indexes)
+        self.every_row = np.arange(self.rows)
         self._run, self._contract, self._broken = run, contract, broken
         self._max_pixels = max_pixels
         self._made: dict[str, Feature] = {}

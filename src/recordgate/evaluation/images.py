@@ -22,12 +22,14 @@ class Images:
     def __init__(self, max_pixels: int) -> None:
         self._max_pixels = max_pixels
         self._spreads: dict[bytes, int] = {}
+        self.refusals: dict[bytes, str] = {}  # Why each does not decode.
 
     def __bool__(self) -> bool:
         return bool(self._spreads)
 
     def forget(self) -> None:
         self._spreads.clear()
+        self.refusals.clear()
 
     def remember(self, value: bytes, pixels: Array) -> None:
         # One axis at a time, as numpy is slow to reduce to a last axis of three.
@@ -68,6 +70,6 @@ class Images:
         if value not in self._spreads:
             try:
                 self.remember(value, decode(value, "IMAGE", None, self._max_pixels))
-            except Undecodable:
-                self._spreads[value] = _UNKNOWN
+            except Undecodable as error:
+                self._spreads[value], self.refusals[value] = _UNKNOWN, str(error)
         return self._spreads[value]

@@ -88,7 +88,7 @@ class Lists:
     def paired_with(self, offsets: Array) -> Lists:
         """Each record's single value, once for each value of these lists."""
         if self.values.strides == (0,) and len(self.values) and self.unknown is None:
-            values = np.broadcast_to(self.values[:1], offsets[-1])  # One literal, never copied.
+            values = repeated(self.values[:1], offsets[-1])  # One literal, never copied.
             return Lists(values, offsets, None, self.strings, self.is_literal)
         return self.pick(np.repeat(np.arange(len(self.values)), np.diff(offsets)), offsets)
 
@@ -102,6 +102,13 @@ class Lists:
         filled = self.offsets[1:] > self.offsets[:-1]
         found[filled] = np.logical_or.reduceat(mask, self.offsets[:-1][filled])
         return found
+
+
+def repeated(one: Array, count: int) -> Array:
+    """An array of one value, seen so many times. It is np.broadcast_to, and far quicker."""
+    if one.dtype == object:
+        return np.broadcast_to(one, count)
+    return np.ndarray((count,), one.dtype, one.tobytes(), strides=(0,))
 
 
 def offsets_of(lengths: Array) -> Array:

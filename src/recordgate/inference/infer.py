@@ -20,7 +20,8 @@ _ABOUT_ONE_RECORD = (
     *("length-mismatch", "undecodable", "check-failed"),
 )
 _MEASURING = Budget(_ABOUT_ONE_RECORD, max_fraction=1)  # It gives each finding's worst split.
-_LEAST_LIMIT = 0.05
+# The least `max_fraction` of a fault that stops a trainer, and of an oddity in one feature.
+_SURELY_BAD, _MAYBE_BAD = 0.05, 0.5
 _NULLS = 0.002  # Of a feature that has none yet, in data that has some.
 _MOST_BY_CHANCE = 2  # Suspects that may well be chance.
 
@@ -54,16 +55,17 @@ def infer(profile: Profile, validate: Callable[[Contract], Report], *, strict: b
         if own:
             suspects.append(Suspect.of(guess.oddity, guess.rank, own))
         if guess.rank == Rank.UNREADABLE:
-            limits |= {(f.code, f.feature): _limit(f) for f in own}
+            limits |= {(f.code, f.feature): _limit(f, _SURELY_BAD) for f in own}
         else:
-            limits |= dict.fromkeys(guess.faults)
+            limits = dict.fromkeys(guess.faults, _MAYBE_BAD if guess.key else None) | limits
+            limits |= {(f.code, f.feature): _limit(f, _MAYBE_BAD) for f in own if guess.key}
     for fault, finding in list(found.items()) if draft.preset_name else ():
         if finding.budget or finding.code in ("split-leak", "leaked-record"):
             is_warning = is_always_warning(draft.preset.budgets, *fault)
             rank = Rank.PRESET_WARNING if is_warning else Rank.PRESET_ERROR
             oddity = " ".join(filter(None, [f"{draft.preset_name} finds", *fault]))
             suspects.append(Suspect.of(oddity, rank, [found.pop(fault)]))
-            limits |= {} if is_warning else {fault: _limit(finding)}
+            limits |= {} if is_warning else {fault: _limit(finding, _SURELY_BAD)}
     suspects += constants(draft)
     for name in draft.may_be_null():
         limits.setdefault(("wrong-length", name), _NULLS)
@@ -90,11 +92,11 @@ def _failed(guesses: list[Guess], found: dict[Fault, Finding]) -> set[Guess]:
     return failed | set(doubtful[_MOST_BY_CHANCE:])
 
 
-def _limit(finding: Finding) -> float | None:
-    """A record with such a fault is surely bad, so the budget only leaves today's share room."""
+def _limit(finding: Finding, least: float) -> float | None:
+    """Leaves room for twice today's share."""
     if finding.budget is None or finding.budget.fraction is None:
         return None
-    return min(1, max(_LEAST_LIMIT, math.ceil(200 * finding.budget.fraction) / 100))
+    return min(1, max(least, math.ceil(200 * finding.budget.fraction) / 100))
 
 
 def _unexplained(found: dict[Fault, Finding]) -> Iterator[Finding]:

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
+from recordgate.contract.checks import trees
 from recordgate.contract.model import Contract, matches_any
 from recordgate.report.parts import Part
 from recordgate.report.renames import bare_name, match_names, rename_hint
@@ -13,6 +15,7 @@ from recordgate.report.values import Sample
 from recordgate.report.words import plural, quote
 
 _MOST_UNLISTED = 10_000  # Of the first names in sorted order, so that sharding does not matter.
+_MOST_COUNTED = 20
 
 
 @dataclass
@@ -24,7 +27,7 @@ class _Census(Part):
 
 def needs_census(contract: Contract) -> bool:
     if contract.allow_unexpected:
-        return bool(contract.features or contract.feature_lists)
+        return bool(contract.features or contract.feature_lists or contract.checks)
     return any(rule.min_records or rule.optional for rule in contract.rules)
 
 
@@ -98,6 +101,18 @@ def find_misnamed(tally: Tally, contract: Contract) -> None:
     for name, (cause, hint) in slips.items():
         detail = f"no record holds it, so its rules did not apply; {cause}"
         tally.add("not-checked", name, Sample(detail=detail), hint=hint)
+    known = [*sorted(contract.keys), *unlisted]
+    for name in sorted(_counted_names(contract).difference(known))[:_MOST_COUNTED]:
+        for match in get_close_matches(name, known, 1, 0.9):
+            detail = f"no record holds it, so its `len` is always 0; there is {quote(match)}"
+            tally.add("not-checked", name, Sample(detail=detail), hint=rename_hint(name, match))
+
+
+def _counted_names(contract: Contract) -> set[str]:
+    """Those that a check takes the `len` of. They need not be listed, so a slip goes unseen."""
+    nodes = (node for check in contract.checks for tree in trees(check) for node in tree.walk())
+    counted = (node.operands[0] for node in nodes if node.op == "len")
+    return {node.value for node in counted if node.op == "feature" and node.value is not None}
 
 
 def _slips(

@@ -10,7 +10,6 @@ from recordgate import _native
 from recordgate.records.encodings import Undecodable, decode, image_format
 from recordgate.records.encodings.sniffing import is_image
 from recordgate.report.values import Picture
-from recordgate.report.words import plural
 
 _SIDE = 256
 _MOST_PIXELS = 1 << 25
@@ -85,20 +84,21 @@ def _draw(pixels: Any, boxes: list[_Box], caption: str) -> Picture:
     pen = ImageDraw.Draw(image)
     in_pixels = bool(boxes) and all(max(box) > 2 for box in boxes)
     whole = (width, height) if in_pixels else (1, 1)
-    faulty = [box for box in boxes if not _is_sound(box, whole)]
-    for box in [box for box in boxes if _is_sound(box, whole)] + faulty:
-        if all(map(math.isfinite, box)):
-            xs, ys = (
-                sorted(min(max(c / whole[axis], 0), 1) * (size[axis] - 1) for c in box[axis::2])
-                for axis in (0, 1)
-            )
-            colour = _SOUND if _is_sound(box, whole) else _FAULTY
-            pen.rectangle((xs[0], ys[0], xs[1], ys[1]), outline=colour, width=2)
+    finite = [box for box in boxes if all(map(math.isfinite, box))]
+    faulty = [box for box in finite if not _is_sound(box, whole)]
+    for box in [box for box in finite if _is_sound(box, whole)] + faulty:
+        xs, ys = (
+            sorted(min(max(c / whole[axis], 0), 1) * (size[axis] - 1) for c in box[axis::2])
+            for axis in (0, 1)
+        )
+        colour = _SOUND if _is_sound(box, whole) else _FAULTY
+        pen.rectangle((xs[0], ys[0], xs[1], ys[1]), outline=colour, width=2)
     caption += f", {width} wide and {height} high"
     if boxes:
-        caption += f", {plural(len(boxes), 'box').replace('boxs', 'boxes')}"
+        caption += f", {len(boxes):,} {'boxes' if boxes[1:] else 'box'}"
         caption += " in pixels" if in_pixels else ""
         caption += f"; {len(faulty):,} in red: inverted, empty or outside" if faulty else ""
+        caption += f"; {len(boxes) - len(finite):,} not finite" if finite != boxes else ""
     image.save(file := io.BytesIO(), "PNG", compress_level=3)
     return Picture(file.getvalue(), caption)
 

@@ -32,7 +32,7 @@ def keys_only(contract: Contract) -> Contract:
         bare(dict(contract.feature_lists)),
         allow_unexpected=contract.allow_unexpected,
         optional_splits=contract.optional_splits,
-        budgets=contract.budgets,
+        budgets=tuple(b for b in contract.budgets if b.codes != ("check-failed",)),
         silent_if_unused=contract.silent_if_unused,
     )
 

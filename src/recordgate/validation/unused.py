@@ -1,6 +1,6 @@
 """The rules that the data gave no chance to apply. Each is a `not-checked` warning."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from recordgate.contract.model import Contract, matches_any
 from recordgate.report.tally import Tally
@@ -14,7 +14,7 @@ _Unused = Iterator[tuple[str | None, str]]  # A feature, and why.
 def add_not_checked(
     tally: Tally,
     contract: Contract,
-    python_checks: Iterable[str],
+    python_checks: Collection[str],
     filled: set[str | None],
     *,
     in_memory: bool,
@@ -27,6 +27,7 @@ def add_not_checked(
             unused.append(("disjoint_splits", "it needs two splits or more"))
     if filled:
         unused += _unreached(tally, contract, python_checks)
+    unused += _idle_budgets(contract, python_checks)
     unused = [item for item in unused if not matches_any(item[0] or "", contract.silent_if_unused)]
     if filled == {None}:
         unused += [
@@ -52,6 +53,18 @@ def _unreached(tally: Tally, contract: Contract, python_checks: Iterable[str]) -
     for name in python_checks:
         if name not in tally[Reached].checks:
             yield name, "no record reached the check: each has another finding"
+
+
+def _idle_budgets(contract: Contract, python_checks: Collection[str]) -> _Unused:
+    """A misspelled one may be meant to tighten another, which then applies in its place."""
+    names = {*python_checks, *(check.name for check in contract.checks)}
+    names |= {name.partition("(")[0] for name in names}
+    globs = (g for b in contract.budgets if b.codes == ("check-failed",) for g in b.features)
+    for glob in dict.fromkeys(globs):
+        start = glob.partition("(")[0]
+        # With a wildcard first, it may be about the features of a check with `each`.
+        if not glob.startswith("*") and not any(matches_any(n, [glob, start]) for n in names):
+            yield glob, "this glob of a budget matches no check"
 
 
 def _unknown_splits(tally: Tally, contract: Contract, here: list[str], in_memory: bool) -> _Unused:
