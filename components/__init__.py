@@ -4,7 +4,9 @@ from recordgate.components.artifacts import LegacyContractArtifact, LegacyReport
 from recordgate.components.contract_gen import ContractGen
 from recordgate.components.gate import RecordGate
 from recordgate.components.record_diff import RecordDiff
+from recordgate.components.record_drift import RecordDrift
 from recordgate.components.resolver import last_passed
+from recordgate.components.statistics import RecordStatistics
 from recordgate.components.validator import RecordValidator
 
 __all__ = [
@@ -12,7 +14,9 @@ __all__ = [
     "LegacyContractArtifact",
     "LegacyReportArtifact",
     "RecordDiff",
+    "RecordDrift",
     "RecordGate",
+    "RecordStatistics",
     "RecordValidator",
     "last_passed",
 ]

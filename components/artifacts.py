@@ -16,8 +16,10 @@ from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_REPORT_BYTES
 from recordgate.report.model import Report
+from recordgate.stats.model import Statistics
 
 Artifacts = Mapping[str, list[Artifact]]
+STATISTICS_FILE = "statistics.json"
 
 
 class _CachedByType(Artifact):
@@ -82,6 +84,10 @@ def contract_of(inputs: Artifacts) -> Contract | None:
 def write_report(report: Report, folder: str) -> None:
     storage.write_text(os.path.join(folder, "report.html"), report.to_html())
     storage.write_text(os.path.join(folder, "report.json"), report.to_json())
+
+
+def read_statistics(path: str) -> Statistics:
+    return Statistics.from_json(storage.read_text(path, MAX_REPORT_BYTES))
 
 
 def read_report(artifact: Artifact) -> Report:

@@ -1,4 +1,4 @@
-"""What RecordValidator and RecordDiff share: the checks on the artifacts, and running the job."""
+"""What the components that read examples share: checks on the artifacts, and running the job."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +13,7 @@ from recordgate.beam.workers import using_storage
 from recordgate.components import artifacts, digests, readability
 from recordgate.components.examples import Split, split_names, splits_of
 from recordgate.jobs import ReportJob
+from recordgate.report.codes import ERROR, WARNING
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample, finding_order
@@ -51,13 +52,18 @@ def tally_idle_exclusions(
 
 
 def publish(report: Artifact) -> None:
-    """Records the stored report's verdict in ML Metadata."""
+    """Records the stored report's verdict, counts and codes in ML Metadata."""
     stored = artifacts.read_report(report)
     report.set_int_custom_property("blessed", int(stored.passed))
     report.set_int_custom_property("records", stored.records)
+    report.set_string_custom_property("verdict", stored.verdict)
+    for severity in ERROR, WARNING:
+        codes = [finding.code for finding in stored.findings if finding.severity == severity]
+        report.set_int_custom_property(f"{severity}s", len(codes))
+        report.set_string_custom_property(f"{severity}_codes", ",".join(sorted(set(codes))))
 
 
-def _write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str) -> tuple[()]:
+def write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str) -> tuple[()]:
     tally, budgeted = Tally().merge([more]), []
     for f in report.findings:
         if f.budget:
@@ -105,5 +111,5 @@ class CheckExecutor(base_beam_executor.BaseBeamExecutor):
 
     def _run(self, job: ReportJob, more: Tally, notes: Sequence[str], report: Artifact) -> None:
         with self._make_beam_pipeline() as pipeline:
-            write = using_storage(pipeline, _write_amended, more, notes, report.uri)
+            write = using_storage(pipeline, write_amended, more, notes, report.uri)
             _ = run_stages(pipeline, job) | "WriteReport" >> write

@@ -14,8 +14,16 @@ from recordgate.report.values import Sample
 
 _HINT = (
     "Write each version of a dataset to a folder of its own. "
-    "To accept the candidate as it is, run once without `diff=` on the gate."
+    "To accept the candidate as it is, give the gate a reason as `accept`."
 )
+
+
+def tally_first_run(tally: Tally, role: str) -> None:
+    """`role` is "control" or "baseline"."""
+    detail = f"No dataset has passed the gate yet, so there is no {role} and nothing was compared."
+    hint = f"Nothing: this dataset becomes the {role} if it passes the gate."
+    tally.add("not-checked", None, Sample(detail=detail), hint=hint)
+    tally.notes.add(detail)
 
 
 def tally_lost_controls(

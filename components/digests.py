@@ -50,6 +50,12 @@ def record_checked(report: Artifact, channel: Sequence[Artifact], splits: Sequen
         report.set_string_custom_property("examples_uri", channel[0].uri)
 
 
+def copy_checked(statistics: Artifact, report: Artifact) -> None:
+    """A report made of statistics is about the examples that they are."""
+    for name in filter(statistics.has_custom_property, (_CHECKED, "examples_uri")):
+        report.set_string_custom_property(name, statistics.get_string_custom_property(name))
+
+
 def checked_by(report: Artifact) -> dict[str, Digests | None]:
     """By URI. A legacy report has only the URI."""
     if not report.has_custom_property(_CHECKED):

@@ -1,32 +1,42 @@
 """RecordGate."""
 
 import copy
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from tfx import types
 from tfx.dsl.components.base import base_component, base_executor, executor_spec
+from tfx.orchestration.data_types import RuntimeParameter
 from tfx.orchestration.portable.outputs_utils import RESOLVED_AT_RUNTIME
 from tfx.types import Artifact, artifact_utils, standard_artifacts
-from tfx.types.component_spec import ChannelParameter
+from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from recordgate.components import artifacts, digests
-from recordgate.components.artifacts import Artifacts, ReportArtifact
+from recordgate.components import artifacts, digests, history
+from recordgate.components.artifacts import STATISTICS_FILE, Artifacts, ReportArtifact
 from recordgate.components.examples import split_names, split_of
 from recordgate.errors import RecordgateError
+from recordgate.report.codes import DAMAGE, ERROR
+from recordgate.report.model import Report
+from recordgate.storage import PathLike
 
 _VERSION = artifact_utils.ARTIFACT_TFX_VERSION_CUSTOM_PROPERTY_KEY
 _FIRST_WITH_SPLIT_PREFIX = "0.29.0.dev"
 _LAST_WITHOUT_SPLIT_PREFIX = "0.28.0"
+_OF_ONE_GATE = (history.ACCEPTED, history.NEW_BASELINE, history.STATISTICS)
 
 
 class Spec(types.ComponentSpec):
-    PARAMETERS: ClassVar[dict[str, Any]] = {}
+    PARAMETERS: ClassVar = {
+        name: ExecutionParameter(type=str, optional=True)
+        for name in ("accept", "baseline_uri", "run")
+    }
     # A report that is wired in but missing must never count as a pass.
     INPUTS: ClassVar = {
         "examples": ChannelParameter(type=standard_artifacts.Examples),
         "validation": ChannelParameter(type=ReportArtifact, optional=True, allow_empty=False),
         "diff": ChannelParameter(type=ReportArtifact, optional=True, allow_empty=False),
+        "drift": ChannelParameter(type=ReportArtifact, optional=True, allow_empty=False),
     }
     OUTPUTS: ClassVar = {"checked_examples": ChannelParameter(type=standard_artifacts.Examples)}
 
@@ -36,17 +46,25 @@ class Executor(base_executor.BaseExecutor):
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
         channel = input_dict.get("examples")
-        reports = {key: input_dict[key] for key in ("validation", "diff") if input_dict.get(key)}
+        reports = {
+            key: input_dict[key] for key in ("validation", "diff", "drift") if input_dict.get(key)
+        }
         if not channel or not reports:
             raise RecordgateError("the gate needs examples, and a report about them")
         for key, given in reports.items():
             _require_about(channel, key, given)
         passed = [_verified_digests(examples, reports) for examples in channel]
-        failures = [
-            f"{key} ({artifact.uri}/report.html)\n{report}"
+        reason = (exec_properties.get("accept") or "").strip()
+        failed = [
+            (key, artifact, report)
             for key, given in reports.items()
             for artifact in given
             if not (report := artifacts.read_report(artifact)).passed
+        ]
+        failures = [
+            f"{key} ({artifact.uri}/report.html)\n{report}"
+            for key, artifact, report in failed
+            if not (reason and _can_be_accepted(key, report))
         ]
         if failures:
             raise RecordgateError("\n\n".join(["the examples did not pass the gate", *failures]))
@@ -56,6 +74,22 @@ class Executor(base_executor.BaseExecutor):
         for examples, checked, by_split in zip(channel, outputs, passed, strict=True):
             _pass_on(examples, checked)
             digests.record_passed(checked, by_split)
+            if reason:
+                checked.set_string_custom_property(history.ACCEPTED, reason)
+            if any(key == "drift" for key, _, _ in failed):
+                checked.set_int_custom_property(history.NEW_BASELINE, 1)
+            for report_artifact in reports.get("drift", ()):
+                if examples.uri in digests.checked_by(report_artifact):
+                    path = os.path.join(report_artifact.uri, STATISTICS_FILE)
+                    checked.set_string_custom_property(history.STATISTICS, path)
+        if uri := exec_properties.get("baseline_uri"):
+            history.record_run(uri, outputs)
+
+
+def _can_be_accepted(key: str, report: Report) -> bool:
+    """A change can be intended. A broken contract or a damaged file cannot."""
+    codes = {finding.code for finding in report.findings if finding.severity == ERROR}
+    return key != "validation" and codes.isdisjoint([*DAMAGE, "unsupported-format"])
 
 
 def _require_about(channel: Sequence[Artifact], key: str, reports: Sequence[Artifact]) -> None:
@@ -94,7 +128,7 @@ def _pass_on(examples: Artifact, checked: Artifact) -> None:
     for name, value in source.properties.items():
         target.properties[name].CopyFrom(value)
     for name, value in source.custom_properties.items():
-        if name not in target.custom_properties:
+        if name not in target.custom_properties and name not in _OF_ONE_GATE:
             target.custom_properties[name].CopyFrom(value)
     # TFX gives an output with no version its own, which would send Trainer to other folders.
     if not examples.has_custom_property(_VERSION) and artifact_utils.is_artifact_version_older_than(
@@ -105,7 +139,11 @@ def _pass_on(examples: Artifact, checked: Artifact) -> None:
 
 
 class RecordGate(base_component.BaseComponent):
-    """Fails the run with the findings, or passes `examples` on as `checked_examples`, uncopied."""
+    """Fails the run with the findings, or passes `examples` on as `checked_examples`, uncopied.
+
+    With a reason as `accept`, diff and drift errors pass for that run. With `baseline_uri`, what
+    passes is recorded in that folder, for RecordDiff and RecordDrift.
+    """
 
     SPEC_CLASS = Spec
     EXECUTOR_SPEC = executor_spec.ExecutorClassSpec(Executor)
@@ -115,13 +153,21 @@ class RecordGate(base_component.BaseComponent):
         examples: types.BaseChannel,
         validation: types.BaseChannel | None = None,
         diff: types.BaseChannel | None = None,
+        drift: types.BaseChannel | None = None,
+        *,
+        accept: str | RuntimeParameter | None = None,
+        baseline_uri: PathLike | None = None,
     ) -> None:
-        if validation is None and diff is None:
-            raise RecordgateError("RecordGate needs a `validation` report, a `diff` report or both")
+        if validation is None and diff is None and drift is None:
+            raise RecordgateError("RecordGate needs a `validation` report, a `diff` or a `drift`")
         spec = Spec(
             examples=examples,
             validation=validation,
             diff=diff,
+            drift=drift,
+            accept=accept,
+            baseline_uri=baseline_uri and os.fspath(baseline_uri),
+            run=history.each_run() if baseline_uri else None,
             checked_examples=types.Channel(type=standard_artifacts.Examples),
         )
         super().__init__(spec=spec)

@@ -6,31 +6,24 @@ from typing import Any, ClassVar
 
 from tfx import types
 from tfx.dsl.components.base import base_beam_component, executor_spec
-from tfx.dsl.components.common.resolver import Resolver
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from recordgate.components import artifacts, checking, readability
+from recordgate.components import artifacts, checking, history, readability, resolver
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
-from recordgate.components.control import tally_lost_controls
+from recordgate.components.control import tally_first_run, tally_lost_controls
 from recordgate.components.examples import dataset_of, splits_of
-from recordgate.components.resolver import GateChannel
 from recordgate.errors import RecordgateError
 from recordgate.jobs import ReportJob
-from recordgate.report.tally import Tally
-from recordgate.report.values import Sample
 from recordgate.setups import Names, diff_job, names_of
-
-_FIRST_RUN = "No dataset has passed the gate yet, so there is no control and nothing was compared."
+from recordgate.storage import PathLike
 
 
 class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
         "exclude_splits": ExecutionParameter(type=str, optional=True),
         "settings": ExecutionParameter(type=str, optional=True),
-        # Set if the control is from `last_passed()`.
-        "gate_id": ExecutionParameter(type=str, optional=True),
-        "gate_is_absent": ExecutionParameter(type=int, optional=True),
+        **resolver.PARAMETERS,
     }
     INPUTS: ClassVar = {
         # Only a resolver may come up empty. Any other control must be there.
@@ -44,21 +37,6 @@ class Spec(types.ComponentSpec):
     OUTPUTS: ClassVar = {"report": ChannelParameter(type=ReportArtifact)}
 
 
-def _tally_first_run(tally: Tally) -> None:
-    hint = "Nothing: this dataset becomes the control if it passes the gate."
-    tally.add("not-checked", None, Sample(detail=_FIRST_RUN), hint=hint)
-    tally.notes.add(_FIRST_RUN)
-
-
-def _tally_absent_gate(tally: Tally, gate_id: str, *, has_control: bool) -> None:
-    absent = f'last_passed() seeks the gate "{gate_id}", which this pipeline does not have'
-    hint = "Correct `gate_id`. If the gate is there, call `gate.add_upstream_node(resolver)`."
-    if not has_control:
-        raise RecordgateError(f"{absent}, so there would never be a control. {hint}")
-    detail = f"{absent}, so no run of it replaces the control"
-    tally.add("not-checked", None, Sample(detail=detail), hint=hint)
-
-
 class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
@@ -67,18 +45,22 @@ class Executor(checking.CheckExecutor):
         if not candidate:
             raise RecordgateError("there is no candidate to compare")
         control = input_dict.get("control") or input_dict.get("resolved") or []
-        readability.require_tfrecord_examples(control)
         excluded = checking.excluded_splits(exec_properties)
         new, tally = self.start_report(report, candidate, excluded)
+        if uri := exec_properties.get("baseline_uri"):
+            control = history.latest(history.read_runs(uri), 1)
+        readability.require_tfrecord_examples(control)
         checking.tally_absent(tally, new)
         checking.tally_idle_exclusions(tally, [*control, *candidate], excluded)
-        gate_id = exec_properties.get("gate_id")
-        if gate_id is not None and exec_properties.get("gate_is_absent"):
-            _tally_absent_gate(tally, gate_id, has_control=bool(control))
+        resolver.tally_absent_gate(tally, exec_properties, has_control=bool(control))
         if not control:
-            _tally_first_run(tally)
+            tally_first_run(tally, "control")
         lost = tally_lost_controls(
-            control, new, excluded, resolved=not input_dict.get("control"), from_gate=bool(gate_id)
+            control,
+            new,
+            excluded,
+            resolved=not input_dict.get("control"),
+            from_gate=resolver.is_from_gate(exec_properties),
         )
         tally.merge([lost])
         if not control or lost.findings():
@@ -101,8 +83,9 @@ class Executor(checking.CheckExecutor):
 class RecordDiff(base_beam_component.BaseBeamComponent):
     """Compares `candidate` with `control`, and writes the `report` artifact.
 
-    `control` is Examples, or the output of `last_passed()`. ExampleGen shuffles, so records pair by
-    id if there is one, and else by content. The other arguments are those of `recordgate.diff`.
+    `control` is Examples, or the output of `last_passed()`; or give the gate's `baseline_uri`.
+    ExampleGen shuffles, so records pair by id if there is one, and else by content.
+    The other arguments are those of `recordgate.diff`.
     """
 
     SPEC_CLASS = Spec
@@ -110,8 +93,8 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
 
     def __init__(
         self,
-        control: types.BaseChannel,
-        candidate: types.BaseChannel,
+        control: types.BaseChannel | None = None,
+        candidate: types.BaseChannel | None = None,
         contract: types.BaseChannel | None = None,
         *,
         exclude_splits: Sequence[str] | None = None,
@@ -120,9 +103,10 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
         ignore: Names | None = None,
         rtol: float | None = None,
         atol: float | None = None,
+        baseline_uri: PathLike | None = None,
     ) -> None:
-        if control is None:
-            raise RecordgateError("RecordDiff needs a control")
+        if candidate is None or (control is None) == (baseline_uri is None):
+            raise RecordgateError("RecordDiff needs a control or `baseline_uri`, and a candidate")
         settings = {
             "pair": pair,
             "id": names_of(id),
@@ -130,9 +114,9 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
             "rtol": rtol,
             "atol": atol,
         }
-        resolved = isinstance(getattr(control, "producer_component", None), Resolver)
         spec = Spec(
-            **{"resolved" if resolved else "control": control},
+            **{"resolved" if resolver.is_resolved(control) else "control": control},
+            **resolver.uri_parameters(baseline_uri),
             candidate=candidate,
             contract=contract,
             exclude_splits=json.dumps(names_of(exclude_splits)),
@@ -143,10 +127,4 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
 
     @property
     def exec_properties(self) -> dict[str, Any]:
-        """Computed on each call, as the gate is known only once the pipeline is whole."""
-        properties = dict(super().exec_properties)
-        if resolved := self.inputs.get("resolved"):
-            source = resolved.producer_component.raw_inputs[resolved.output_key]
-            if isinstance(source, GateChannel):
-                properties |= source.parameters()
-        return properties
+        return dict(super().exec_properties) | resolver.gate_parameters(self)

@@ -1,5 +1,8 @@
-"""`last_passed`, the resolver of what last passed the gate."""
+"""`last_passed`, the resolver of what last passed the gate, and what its consumers share."""
 
+import os
+from collections.abc import Mapping
+from itertools import groupby
 from typing import Any
 
 from ml_metadata.proto import metadata_store_pb2
@@ -7,22 +10,43 @@ from tfx import types
 from tfx.dsl.components.base.base_node import BaseNode
 from tfx.dsl.components.common.resolver import Resolver, ResolverStrategy
 from tfx.types import standard_artifacts
+from tfx.types.component_spec import ExecutionParameter
 
+from recordgate.components import history
 from recordgate.components.artifacts import Artifacts
 from recordgate.components.gate import RecordGate
 from recordgate.errors import RecordgateError
+from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import listing
+from recordgate.storage import PathLike
 
 _DEFAULT_ID = "RecordGate"
 _OUTPUT = "checked_examples"
+_CANDIDATES = (
+    "candidate",
+    "current",
+    "current_statistics",
+)  # Inputs of RecordDiff and RecordDrift.
+PARAMETERS = {
+    # Set if the control is from `last_passed()`.
+    "gate_id": ExecutionParameter(type=str, optional=True),
+    "gate_is_absent": ExecutionParameter(type=int, optional=True),
+    # Set if it is from a URI.
+    "baseline_uri": ExecutionParameter(type=str, optional=True),
+    "run": ExecutionParameter(type=str, optional=True),
+}
 
 
 class LastPassedStrategy(ResolverStrategy):
-    """Every artifact that the gate gave in its last run, be that a run from the cache.
+    """Every artifact that the gate gave in its last runs, be they runs from the cache.
 
     Kubeflow's compiler refuses a strategy that it does not know. That is as well: it ignores a
     channel's producer, and would take the candidate for its own control.
     """
+
+    def __init__(self, spans: int = 1) -> None:
+        self._spans = spans
 
     def resolve_artifacts(self, store: Any, input_dict: Artifacts) -> Artifacts:
         passed = {examples.id: examples for examples in input_dict.get("control", ())}
@@ -32,9 +56,10 @@ class LastPassedStrategy(ResolverStrategy):
             # An Importer of the same folder gives the gate's artifact as its own output.
             if event.type == metadata_store_pb2.Event.OUTPUT and event.path.steps[0].key == _OUTPUT
         ]
-        last = max((event.execution_id for event in events), default=None)
-        ids = sorted(event.artifact_id for event in events if event.execution_id == last)
-        return {"control": [passed[id] for id in ids]}
+        outputs = sorted((event.execution_id, event.artifact_id) for event in events)
+        runs = [[passed[id] for _, id in run] for _, run in groupby(outputs, lambda item: item[0])]
+        chosen = {examples.id: examples for examples in history.latest(runs, self._spans)}
+        return {"control": list(chosen.values())}
 
 
 class GateChannel(types.Channel):
@@ -61,7 +86,7 @@ class GateChannel(types.Channel):
         return ids[0]
 
     def parameters(self) -> dict[str, str | int]:
-        """What RecordDiff's executor needs to know of the gate."""
+        """What a consumer's executor needs to know of the gate."""
         gate_id = self._gate_ids()[0]
         # A resolver has no neighbours outside a pipeline, as in a notebook.
         absent = self.resolver.downstream_nodes and all(g.id != gate_id for g in self._gates())
@@ -71,11 +96,21 @@ class GateChannel(types.Channel):
         """The gates that could be meant."""
         if self._gate_id is not None:
             return [self._gate_id]
-        diffs = [node for node in self.resolver.downstream_nodes if "candidate" in node.inputs]
+        users = [
+            (n, key)
+            for n in self.resolver.downstream_nodes
+            for key in _CANDIDATES
+            if key in n.inputs
+        ]
         gates = self._gates()
-        reporting = [g for g in gates for d in diffs if g.inputs.get("diff") in d.outputs.values()]
+        reporting = [
+            gate
+            for gate in gates
+            for node, _ in users
+            if any(gate.inputs.get(key) in node.outputs.values() for key in ("diff", "drift"))
+        ]
         guarding = [
-            g for g in gates for d in diffs if g.inputs["examples"] is d.inputs["candidate"]
+            g for g in gates for node, key in users if g.inputs["examples"] is node.inputs[key]
         ]
         ids = sorted({gate.id for gate in reporting or guarding or gates})
         return [_DEFAULT_ID] if not ids or _DEFAULT_ID in ids else ids
@@ -89,11 +124,47 @@ class GateChannel(types.Channel):
         return [node for node in seen if isinstance(node, RecordGate)]
 
 
-def last_passed(gate_id: str | None = None) -> Resolver:
-    """A resolver whose `control` output, for RecordDiff, is what last passed the gate.
+def last_passed(gate_id: str | None = None, *, spans: int = 1) -> Resolver:
+    """A resolver whose `control` output is what passed the gate in its last `spans` runs.
 
-    By default that is the gate that takes the diff's report, whatever its id.
+    By default that is the gate that takes the report of RecordDiff or RecordDrift, whatever its id.
     """
     passed = GateChannel(gate_id)
-    passed.resolver = Resolver(strategy_class=LastPassedStrategy, control=passed)
-    return passed.resolver.with_id(f"LastPassed{gate_id or _DEFAULT_ID}")
+    config = {"spans": spans} if history.check_spans(spans) > 1 else None
+    passed.resolver = Resolver(strategy_class=LastPassedStrategy, config=config, control=passed)
+    return passed.resolver.with_id(f"LastPassed{spans if config else ''}{gate_id or _DEFAULT_ID}")
+
+
+def is_resolved(channel: types.BaseChannel | None) -> bool:
+    return isinstance(getattr(channel, "producer_component", None), Resolver)
+
+
+def uri_parameters(baseline_uri: PathLike | None) -> dict[str, Any]:
+    if baseline_uri is None:
+        return {}
+    return {"baseline_uri": os.fspath(baseline_uri), "run": history.each_run()}
+
+
+def gate_parameters(node: BaseNode) -> dict[str, str | int]:
+    """Ask anew each time, as the gate is known only once the pipeline is whole."""
+    if resolved := node.inputs.get("resolved"):
+        source = resolved.producer_component.raw_inputs[resolved.output_key]
+        if isinstance(source, GateChannel):
+            return source.parameters()
+    return {}
+
+
+def is_from_gate(properties: Mapping[str, Any]) -> bool:
+    return bool(properties.get("gate_id") or properties.get("baseline_uri"))
+
+
+def tally_absent_gate(tally: Tally, properties: Mapping[str, Any], *, has_control: bool) -> None:
+    gate_id = properties.get("gate_id")
+    if gate_id is None or not properties.get("gate_is_absent"):
+        return
+    absent = f'last_passed() seeks the gate "{gate_id}", which this pipeline does not have'
+    hint = "Correct `gate_id`. If the gate is there, call `gate.add_upstream_node(resolver)`."
+    if not has_control:
+        raise RecordgateError(f"{absent}, so there would never be a control. {hint}")
+    detail = f"{absent}, so no run of it replaces the control"
+    tally.add("not-checked", None, Sample(detail=detail), hint=hint)

@@ -11,6 +11,7 @@
 #include "key_join.h"
 #include "parsers.h"
 #include "profiler.h"
+#include "summarizer.h"
 
 using namespace recordgate;
 
@@ -121,13 +122,14 @@ void use(const Parser& parser, Bytes first, Bytes second) {
   KeyCollector keys(scan.names, rules().id, rules().group, kUniqueContent);
   PairCollector pairs(scan.names, {}, {}, false, &parser != &kTFRecord.parser, exact);
   Profiler profiler(scan.names);
+  Summarizer summarizer(scan.names);
   ColumnGatherer columns(
       scan.names, [](const std::string& name, bool) { return name.size() < 2; }, &checker,
       rules().id);
   for (int side = 0; side < 2; ++side) {
     batches[side].frames.push_back({Bytes(copies[side].data(), copies[side].size()), 0, 0});
     try {
-      scan.feed(batches[side], {&checker, &keys, &pairs, &profiler, &columns});
+      scan.feed(batches[side], {&checker, &keys, &pairs, &profiler, &summarizer, &columns});
     } catch (const Refusal&) {
       return;  // A sparse tensor too large to fill in.
     }

@@ -12,7 +12,7 @@ fuzz: $(NATIVE_TARGETS) $(PYTHON_TARGETS)
 build/fuzz/native: fuzz/native.cc fuzz/seeds.py $(NATIVE) | install
 	$(BIN)/python -m fuzz.seeds build/fuzz
 	clang++ -std=c++17 -O1 -g -fsanitize=fuzzer $(SANITIZE) -Inative -o $@ \
-	  $< $(filter-out native/bindings.cc,$(wildcard native/*.cc))
+	  $< $(filter-out native/bindings%,$(wildcard native/*.cc))
 
 $(NATIVE_TARGETS): fuzz-%: build/fuzz/native
 	FUZZ_TARGET=$* $< build/fuzz/$* -max_len=2000 $(FUZZ_FLAGS) $(SUMMARY)

@@ -566,6 +566,10 @@ void bind_diffing(py::module_& m) {
 
 }  // namespace
 
+namespace recordgate {
+void bind_summaries(py::module_& m);
+}
+
 PYBIND11_MODULE(_native, m) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
@@ -585,5 +589,6 @@ PYBIND11_MODULE(_native, m) {
   bind_rules(m);
   bind_scan(m);
   bind_validation(m);
+  bind_summaries(m);
   bind_diffing(m);
 }

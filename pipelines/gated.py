@@ -1,13 +1,14 @@
 """The pipeline: ExampleGen, then the validator and the diff, then the gate, then Trainer.
 
 The diff is for a dataset that is generated again. A new span has new records, and every one would
-be a difference, so a new span is run without the diff.
+be a difference, so daily.py compares it by its statistics.
 """
 
 import argparse
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
+from typing import Any
 
 from tfx import v1 as tfx
 
@@ -59,8 +60,8 @@ def parse_arguments(
     return Settings(**{field.name: getattr(parsed, field.name) for field in fields(Settings)}), rest
 
 
-def _examples(folder: str, settings: Settings) -> tfx.components.ImportExampleGen:
-    globs = {"train": settings.train_files, "eval": settings.eval_files}
+def import_examples(folder: str, train: str, held_out: str) -> tfx.components.ImportExampleGen:
+    globs = {"train": train, "eval": held_out}
     splits = [tfx.proto.Input.Split(name=name, pattern=glob) for name, glob in globs.items()]
     return tfx.components.ImportExampleGen(
         input_base=folder, input_config=tfx.proto.Input(splits=splits)
@@ -80,7 +81,8 @@ def create_pipeline(
     settings: Settings, beam_args: Sequence[str], metadata: str | None
 ) -> tfx.dsl.Pipeline:
     """`metadata` is the path of a SQLite file, or None where the orchestrator has its own store."""
-    example_gen = _examples(settings.data, settings)
+    globs = settings.train_files, settings.eval_files
+    example_gen = import_examples(settings.data, *globs)
     examples = example_gen.outputs["examples"]
     contract_gen = _contract(settings)
     contract = contract_gen.outputs["contract"]
@@ -89,7 +91,7 @@ def create_pipeline(
     reports = {"validation": validator.outputs["report"]}
     if settings.diff:
         if settings.control:
-            control_node = _examples(settings.control, settings).with_id("ControlExampleGen")
+            control_node = import_examples(settings.control, *globs).with_id("ControlExampleGen")
             control = control_node.outputs["examples"]
         else:
             control_node = last_passed()
@@ -104,18 +106,27 @@ def create_pipeline(
                 blessed = report.future()[0].custom_property("blessed") == 1
                 conditions.enter_context(tfx.dsl.Cond(blessed))
         gate = RecordGate(examples=examples, **reports)
-        trainer = tfx.components.Trainer(
-            examples=gate.outputs["checked_examples"],
-            run_fn="recordgate.pipelines.trainer.run_fn",
-            train_args=tfx.proto.TrainArgs(num_steps=300),
-            custom_config={"features": list(settings.features), "label": settings.label},
-        )
+        trainer = trainer_after(gate, settings.features, settings.label)
+    return assemble("recordgate", settings.root, [*nodes, gate, trainer], beam_args, metadata)
 
+
+def trainer_after(gate: RecordGate, features: Sequence[str], label: str) -> tfx.components.Trainer:
+    return tfx.components.Trainer(
+        examples=gate.outputs["checked_examples"],
+        run_fn="recordgate.pipelines.trainer.run_fn",
+        train_args=tfx.proto.TrainArgs(num_steps=300),
+        custom_config={"features": list(features), "label": label},
+    )
+
+
+def assemble(
+    name: str, root: str, nodes: list[Any], beam_args: Sequence[str], metadata: str | None
+) -> tfx.dsl.Pipeline:
     connect = tfx.orchestration.metadata.sqlite_metadata_connection_config
     return tfx.dsl.Pipeline(
-        pipeline_name="recordgate",
-        pipeline_root=settings.root,
-        components=[*nodes, gate, trainer],
+        pipeline_name=name,
+        pipeline_root=root,
+        components=nodes,
         metadata_connection_config=connect(metadata) if metadata else None,
         beam_pipeline_args=list(beam_args),
         enable_cache=True,

@@ -7,13 +7,26 @@ The names below are public, and so are those that `recordgate.safetynet`, `recor
 import importlib
 
 from recordgate.api.checks import diff, validate
+from recordgate.api.describing import drift, statistics
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.report.model import Report
 from recordgate.report.values import Finding
+from recordgate.stats.model import Statistics
 
-__all__ = ["Contract", "Finding", "RecordgateError", "Report", "diff", "load_contract", "validate"]
+__all__ = [
+    "Contract",
+    "Finding",
+    "RecordgateError",
+    "Report",
+    "Statistics",
+    "diff",
+    "drift",
+    "load_contract",
+    "statistics",
+    "validate",
+]
 
 
 def __getattr__(name: str) -> type:

@@ -138,6 +138,23 @@ class Profiler(Visitor):
         The last field is a hash of the values if they never vary, and else None.
         """
 
+class Summary:
+    """What statistics are made of, for some records of one split. It merges in any order."""
+
+    records: int
+    def __init__(self, saved: bytes = b"") -> None: ...
+    def merge(self, other: Summary) -> None: ...
+    def save(self) -> bytes:
+        """For another process that runs the same build."""
+    def names(self) -> list[tuple[str, bool]]:
+        """Each with whether it is a feature list."""
+    def describe(self, name: str, is_list: bool) -> dict[str, Any]:
+        """A FeatureSummary of summarizer.h, as stats/describing.py reads it."""
+
+class Summarizer(Visitor):
+    def __init__(self, scan: Scan) -> None: ...
+    def take(self) -> Summary: ...
+
 def first_non_finite(numbers: Any) -> int:
     """Takes a flat array of float32 or float64. Returns its size if all are finite."""
 

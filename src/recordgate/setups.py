@@ -14,6 +14,7 @@ from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
     from recordgate.diffing.job import Diff
+    from recordgate.stats.job import Describing
     from recordgate.validation.job import Validation
     from recordgate.validation.python_checks import ChecksLike, SourceFile
 
@@ -85,6 +86,14 @@ def validation_job(
         in_memory=dataset is None,
         range_bytes=RANGE_BYTES if on_beam and dataset else None,
     )
+
+
+def statistics_job(dataset: Dataset | None, *, on_beam: bool = False) -> "Describing":
+    """With no rule but that the records can be read."""
+    from recordgate.stats.job import Describing
+
+    anything = Contract("", allow_unexpected=True)
+    return Describing.beside(validation_job(dataset, anything, on_beam=on_beam))
 
 
 def diff_job(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner, storage_flags
@@ -16,6 +16,7 @@ from recordgate.setups import Names, Splits, diff_job, names_of, validation_job
 from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
+    from recordgate.validation.job import Validation
     from recordgate.validation.python_checks import ChecksLike
 
 
@@ -55,18 +56,21 @@ def validate(
     `candidate_` ones only in `diff`), and `beam_args` has what follows `--`. Raises
     RecordgateError if it cannot run.
     """
-    inputs = Inputs.among(locals())
+    arguments = locals()
     with storage_flags(beam_args):
-        data = inputs.whole_dataset(dataset)
-        job = validation_job(
-            data,
-            inputs.contract(contract, data),
-            keys_only=keys_only,
-            checks=checks,
-            max_pixels=max_pixels,
-            on_beam=runner is not None,
-        )
-        return JobRunner(jobs, runner, beam_args).run(job)
+        return JobRunner(jobs, runner, beam_args).run(to_validation(arguments))
+
+
+def to_validation(arguments: Mapping[str, Any]) -> Validation:
+    """The job for the arguments of `validate`."""
+    inputs = Inputs.among(arguments)
+    data = inputs.whole_dataset(arguments["dataset"])
+    return validation_job(
+        data,
+        inputs.contract(arguments["contract"], data),
+        **{name: arguments[name] for name in ("keys_only", "checks", "max_pixels")},
+        on_beam=arguments["runner"] is not None,
+    )
 
 
 def diff(

@@ -15,7 +15,7 @@ from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.diffing.job import SIDES, Diff
 from recordgate.errors import RecordgateError
-from recordgate.jobs import ReportJob, Send
+from recordgate.jobs import Send
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.setups import RANGE_BYTES, Names, Splits, diff_job, to_dataset, validation_job
 from recordgate.storage import PathLike, is_url
@@ -24,7 +24,7 @@ from recordgate.storage.remote import flags_of
 from recordgate.validation.job import Validation
 from recordgate.validation.python_checks import ChecksLike
 
-_Job = TypeVar("_Job", bound=ReportJob)
+_Made = TypeVar("_Made")
 
 
 class DeriveExpectedKeys(beam.PTransform):
@@ -80,7 +80,7 @@ class ReadRecords(beam.PTransform):
         read = using_storage(begin.pipeline, _read, job)
         located = shards | beam.GroupByKey() | beam.Values() | "Read" >> read
         records = located | "Payloads" >> beam.Map(_payload)
-        records.recordgate_located = located  # For `_records`.
+        records.recordgate_located = located  # For `records_of`.
         return records
 
 
@@ -101,20 +101,20 @@ class _Outputs(dict[str, beam.PCollection]):
         return self[name]
 
 
-def _for_pipeline(make: Callable[[], _Job], *paths: object) -> Callable[[beam.Pipeline], _Job]:
-    """Makes a job at once, unless it needs remote files, which take the pipeline's flags."""
+def for_pipeline(make: Callable[[], _Made], *paths: object) -> Callable[[beam.Pipeline], _Made]:
+    """Calls `make` at once, unless it needs remote files, which take the pipeline's flags."""
     if not any(isinstance(path, str) and is_url(path) for path in paths):
         job = make()
         return lambda _: job
 
-    def make_for(pipeline: beam.Pipeline) -> _Job:
+    def make_for(pipeline: beam.Pipeline) -> _Made:
         with using(flags_of(pipeline.options)):
             return make()
 
     return make_for
 
 
-def _records(source: beam.PCollection, transform: str) -> beam.PCollection:
+def records_of(source: beam.PCollection, transform: str) -> beam.PCollection:
     """The records to check, with their places if they come straight from ReadRecords."""
     if not source.is_bounded:
         raise RecordgateError(
@@ -163,7 +163,7 @@ class ValidateRecords(beam.PTransform):
                 data, rules, keys_only=keys_only, checks=checks, max_pixels=max_pixels, on_beam=True
             )
 
-        self._job_for = _for_pipeline(make, dataset, contract, options, schema, checks)
+        self._job_for = for_pipeline(make, dataset, contract, options, schema, checks)
         if data is None and (pattern or not isinstance(split, str | None)):
             raise RecordgateError(
                 "without `dataset`, `split` is one name and there is no `pattern`"
@@ -180,7 +180,7 @@ class ValidateRecords(beam.PTransform):
             )
         if not job.in_memory:
             return _Outputs(report=run_stages(source.pipeline, job))
-        records, check = _records(source, "ValidateRecords"), partial(_check, job, self._split)
+        records, check = records_of(source, "ValidateRecords"), partial(_check, job, self._split)
         checked = map_batches(records, "Check", check, "valid", "invalid", "messages")
         report = run_stages(source.pipeline, job, {"scan": [checked.messages]})
         return _Outputs(valid=checked.valid, invalid=checked.invalid, report=report)
@@ -248,7 +248,7 @@ class DiffRecords(beam.PTransform):
                 on_beam=True,
             )
 
-        self._job_for = _for_pipeline(make, control, candidate, contract, options, schema)
+        self._job_for = for_pipeline(make, control, candidate, contract, options, schema)
         self._in_memory = not given
 
     def expand(self, source: Any) -> beam.PCollection:
@@ -261,7 +261,7 @@ class DiffRecords(beam.PTransform):
         job = self._job_for(sides[0].pipeline)
         keys, records = [], []
         for side, collection in zip(SIDES, sides, strict=True):
-            given, key = _records(collection, "DiffRecords"), partial(_key, job, side)
+            given, key = records_of(collection, "DiffRecords"), partial(_key, job, side)
             sent = map_batches(given, f"Key{side.title()}", key, "scan", "fetch")
             # The records skip the shuffles before the stage that needs them.
             keys.append(sent.scan)

@@ -15,6 +15,8 @@ _MODULES = {
     "contract": "contracts",
     "validate": "checks",
     "diff": "checks",
+    "stats": "describing",
+    "drift": "describing",
     "infer": "inspecting",
     "show": "inspecting",
     "repair": "checks",

@@ -10,7 +10,7 @@ from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
 from recordgate.cli.flags import Html, Jobs, Json, Junit, MaxPixels, Runner
-from recordgate.cli.output import check, echo, print_report
+from recordgate.cli.output import check, echo, print_report, write_output
 from recordgate.contract.load import CONTRACT_FILE, nearby_contract
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
@@ -32,6 +32,9 @@ def validate(
         bool, Option("--keys-only", help="Check only integrity and the set of keys.")
     ] = False,
     checks: flags.Checks = None,
+    stats: Annotated[
+        str | None, Option("--stats", metavar="FILE", help="Also write statistics, as JSON.")
+    ] = None,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
@@ -56,7 +59,15 @@ def validate(
     """Check every record against the contract."""
 
     def run() -> Report:
-        report = api.validate(**flags.keywords(context))
+        job = api.to_validation(flags.keywords(context))
+        where = JobRunner(jobs, runner, context.obj)
+        if stats is None:
+            report = where.run(job)
+        else:
+            from recordgate.stats.job import Describing
+
+            found, report = where.run(Describing.beside(job))
+            write_output(stats, found.to_json)
         _mention_displaced(dataset, contract, schema)
         if report.contract is None and (flag := nearby_contract(dataset)):
             echo(
@@ -64,7 +75,7 @@ def validate(
             )
         return report
 
-    check(run, inputs=flags.input_files(context), json=json, html=html, junit=junit)
+    check(run, inputs=flags.input_files(context), json=json, html=html, junit=junit, also=stats)
 
 
 def diff(

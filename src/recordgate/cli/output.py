@@ -67,6 +67,14 @@ def print_report(report: Report, *, heading: str | None = None, err: bool = Fals
         console.print(Text(text, style))
 
 
+def write_output(path: str | None, render: Callable[[], str]) -> None:
+    """`-` is standard output."""
+    if path == "-":
+        echo(render().rstrip("\n"))
+    elif path is not None:
+        storage.write_text(path, render())
+
+
 def check(
     run: Callable[[], Report],
     *,
@@ -74,19 +82,20 @@ def check(
     json: str | None = None,
     html: str | None = None,
     junit: str | None = None,
+    also: str | None = None,
 ) -> NoReturn:
-    """Runs a check with a progress bar, writes its reports, and exits with its verdict."""
-    paths = [path for path in (json, html, junit) if path is not None]
+    """Runs a check with a progress bar, writes its reports, and exits with its verdict.
+
+    `also` is a file that `run` itself writes.
+    """
+    paths = [path for path in (json, html, junit, also) if path is not None]
     report_files.refuse_misplaced(paths, inputs)
     if "-" in paths and sys.stdout is None:
         raise RecordgateError("cannot write the report: standard output is closed")
     with progress_bar():
         report = run()
-    renderers = (json, Report.to_json), (html, Report.to_html), (junit, Report.to_junit)
-    for path, render in renderers:
-        if path == "-":
-            echo(render(report).rstrip("\n"))
-        elif path is not None:
-            storage.write_text(path, render(report))
+    write_output(json, report.to_json)
+    write_output(html, report.to_html)
+    write_output(junit, report.to_junit)
     print_report(report, err="-" in paths)
     raise typer.Exit(0 if report.passed else 1)

@@ -1,4 +1,4 @@
-"""The files that `--json`, `--html` and `--junit` name, and what may be in their place."""
+"""The files that `--json` and its like name, and what may be in their place."""
 
 import os
 import re
@@ -10,13 +10,14 @@ from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.errors import RecordgateError
 from recordgate.records import dataset_info
 
-_FLAGS = ("--json", "--html", "--junit")
+_FLAGS = ("--json", "--html", "--junit", "--stats", "--tfdv")
 # These apply from beside a dataset, without being named.
 _IMPLIED_INPUTS = (CONTRACT_FILE, OPTIONS_FILE, dataset_info.FILE)
 _REPORT_START = re.compile(
     rb'\{\s*"version":\s*\d+,\s*"verdict":\s*"(PASS|FAIL)",\s*"contract":'
     rb'|<\?xml [^>]*>\s*<testsuites name="recordgate"'
-    rb"|<!doctype html>.*<title>(PASS|FAIL): recordgate",
+    rb'|\{"version": \d+, "splits": \{'
+    rb"|<!doctype html>.*<title>((PASS|FAIL): recordgate|recordgate statistics)",
     re.DOTALL,
 )
 
@@ -46,12 +47,26 @@ def refuse_misplaced(outputs: Sequence[str], inputs: Collection[str | None]) -> 
             raise RecordgateError(f"{output} exists and is not a report; name another file")
     targets = ["/dev/stdout" if path == "-" else path for path in outputs]
     if any(storage.same_file(a, b) for a, b in combinations(targets, 2)):
-        raise RecordgateError("--json, --html and --junit need a different file each")
+        raise RecordgateError("--json, --html and the other outputs need a different file each")
 
 
 def _is_report(path: str) -> bool:
     with storage.open_file(path) as file, storage.failing_as("read", path):
-        return _REPORT_START.match(file.read(1024)) is not None
+        start = file.read(1024)
+    return _REPORT_START.match(start) is not None or (start[:1] == b"\n" and _is_tfdv(path))
+
+
+def _is_tfdv(path: str) -> bool:
+    from google.protobuf.message import DecodeError
+    from tensorflow_metadata.proto.v0.statistics_pb2 import DatasetFeatureStatisticsList
+
+    try:
+        found = DatasetFeatureStatisticsList.FromString(storage.read_bytes(path))
+    except (DecodeError, RecordgateError):
+        return False
+    size = found.ByteSize()
+    found.DiscardUnknownFields()
+    return bool(found.ByteSize() == size)
 
 
 def _size(path: str) -> int | None:

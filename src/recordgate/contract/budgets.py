@@ -7,24 +7,18 @@ from dataclasses import replace
 from recordgate.contract.model import Budget
 from recordgate.contract.rules import require
 from recordgate.protos import contract_pb2 as pb
-from recordgate.report.codes import CODES, ERROR, WARNING
+from recordgate.report.codes import CODES, DAMAGE, ERROR, WARNING
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding, Spending, finding_order
 from recordgate.report.words import quote
-
-# A trainer cannot read past these.
-_DAMAGE = (
-    *("corrupt-data", "truncated-file", "unparsable-record", "bad-tensor", "missing-shard"),
-    *("mixed-formats", "count-mismatch", "empty-dataset", "empty-split", "empty-file"),
-)
 
 
 def to_budget(message: pb.Budget) -> Budget:
     require(message.codes, "a budget needs codes")
     for code in message.codes:
         require(code in CODES, f"{quote(code)} is not a finding code")
-        require(code not in _DAMAGE, f"{code} takes no budget: a trainer cannot read past it")
+        require(code not in DAMAGE, f"{code} takes no budget: a trainer cannot read past it")
         require(CODES[code].severity == ERROR, f"{code} is only a warning, and takes no budget")
         require(
             CODES[code].unit in ("record", "pair") or not message.HasField("max_fraction"),

@@ -3,11 +3,11 @@
 import itertools
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from recordgate.contract.budgets import to_budget
 from recordgate.contract.checks import to_check
@@ -20,6 +20,7 @@ from recordgate.contract.rules import (
     Mistake,
     check_rule,
     located,
+    to_drift,
     to_fields,
     to_rule,
     to_size,
@@ -35,6 +36,7 @@ from recordgate.limits import (
 )
 from recordgate.protos import contract_pb2 as pb
 
+_T = TypeVar("_T")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _Bindings = Mapping[str, str] | None  # None outside a block, where braces are plain text.
 _UNSET = vars(Rule(""))
@@ -102,13 +104,6 @@ class _Expansion:
         self.add_checks(message, (), [None])
         for index, block in enumerate(message.block):
             self.add_block(block, ("block", index))
-        tolerances, budgets = [], []
-        for index, tolerance in enumerate(message.tolerance):
-            with self.at(("tolerance", index)):
-                tolerances.append(to_tolerance(tolerance))
-        for index, budget in enumerate(message.budget):
-            with self.at(("budget", index)):
-                budgets.append(to_budget(budget))
         for name in set(message.emptied) - {"id"}:
             with self.at((name, -1)):
                 raise Mistake(f"a contract has no list named {name}")
@@ -123,15 +118,25 @@ class _Expansion:
             required_splits=tuple(message.required_split),
             optional_splits=tuple(message.optional_split),
             allow_unexpected=stated.get("allow_unexpected"),
-            tolerances=tuple(tolerances),
+            tolerances=self.each(message, "tolerance", to_tolerance),
             not_checked=tuple((item.feature or None, item.rule) for item in message.not_checked),
             checks=self.checks,
             sizes=self.sizes(message),
             unique_records=stated.get("unique_records"),
             disjoint_splits=stated.get("disjoint_splits"),
-            budgets=tuple(budgets),
+            budgets=self.each(message, "budget", to_budget),
+            drifts=self.each(message, "drift", to_drift),
             silent_if_unused=tuple(message.silent_if_unused),
         )
+
+    def each(
+        self, message: pb.Contract, field: str, convert: Callable[[Any], _T]
+    ) -> tuple[_T, ...]:
+        rules = []
+        for index, item in enumerate(getattr(message, field)):
+            with self.at((field, index)):
+                rules.append(convert(item))
+        return tuple(rules)
 
     def sizes(self, message: pb.Contract) -> dict[Size, FieldPath]:
         sizes: dict[Size, FieldPath] = {}
@@ -247,6 +252,7 @@ def as_layer(contract: Contract) -> Layer:
         unique_records=contract.unique_records or None,
         disjoint_splits=contract.disjoint_splits or None,
         budgets=contract.budgets,
+        drifts=contract.drifts,
         silent_if_unused=contract.silent_if_unused,
     )
 
@@ -282,6 +288,9 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
         check=(pb.Check(**asdict(check)) for check, _ in layer.checks.values()),
         size=(pb.Size(**asdict(size)) for size in layer.sizes),
         budget=(pb.Budget(**asdict(budget)) for budget in layer.budgets),
+        drift=(
+            pb.Drift(**{**asdict(rule), "ignore": rule.ignore or None}) for rule in layer.drifts
+        ),
         silent_if_unused=layer.silent_if_unused,
         **{name: getattr(layer, name) for name in _SWITCHES},
     )

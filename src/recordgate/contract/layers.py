@@ -83,6 +83,7 @@ class _Stack:
             unique_records=self.switch("unique_records"),
             disjoint_splits=self.switch("disjoint_splits"),
             budgets=_each_once(layer.budgets for layer in self.from_top),
+            drifts=_each_once(layer.drifts for layer in self.from_top),
             silent_if_unused=_each_once(layer.silent_if_unused for layer in layers),
         )
 
@@ -113,6 +114,8 @@ class _Stack:
             with located(*places[split]):
                 if size.max_records is not None and (size.min_records or 0) > size.max_records:
                     raise Mistake("min_records is above max_records")
+                if size.max_ratio is not None and (size.min_ratio or 0) > size.max_ratio:
+                    raise Mistake("min_ratio is above max_ratio")
         return tuple(sizes.values())
 
     def merge_rules(self, field: str) -> dict[str, Rule]:

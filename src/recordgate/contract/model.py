@@ -103,6 +103,20 @@ class Size:
     split: str | None = None
     min_records: int | None = None
     max_records: int | None = None
+    min_ratio: float | None = None  # In drift. With no `split`, these hold for each split.
+    max_ratio: float | None = None
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How far matching features may move from their baseline."""
+
+    features: tuple[str, ...]
+    max_distance: float | None = None
+    ignore: bool = False
+
+    def matches(self, name: str) -> bool:
+        return matches_any(name, self.features)
 
 
 @dataclass(frozen=True)
@@ -150,6 +164,7 @@ class Layer:
     disjoint_splits: bool | None
     budgets: tuple[Budget, ...]
     silent_if_unused: tuple[str, ...]
+    drifts: tuple[Drift, ...]
 
 
 @dataclass(frozen=True)
@@ -176,6 +191,7 @@ class Contract:
     disjoint_splits: bool = False
     budgets: tuple[Budget, ...] = ()
     silent_if_unused: tuple[str, ...] = ()
+    drifts: tuple[Drift, ...] = ()
     # What it was merged from, so that it can go over another layer. `replace` forgets them.
     layers: tuple[Layer, ...] = field(default=(), init=False, repr=False, compare=False)
 

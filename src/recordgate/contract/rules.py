@@ -1,4 +1,4 @@
-"""Turns one `feature`, `tolerance` or `size` into its rule, and refuses what cannot be enforced."""
+"""Turns a message such as `feature` into its rule, and refuses what cannot be enforced."""
 
 import math
 import re
@@ -11,6 +11,7 @@ from recordgate.contract.literals import LISTS
 from recordgate.contract.model import (
     DTYPES,
     IMAGE_ENCODINGS,
+    Drift,
     FieldPath,
     Fields,
     Rule,
@@ -184,10 +185,21 @@ def _check_values(rule: Rule) -> None:
 
 def to_size(message: pb.Size) -> Size:
     size = Size(**{field.name: value for field, value in message.ListFields()})
-    require(size != Size(size.split), "a size needs min_records or max_records")
+    require(size != Size(size.split), "a size needs min_records or max_records, or a ratio")
     require(size.split != "", "for the whole dataset, leave `split` out")
     require(min(message.min_records, message.max_records) >= 0, "a size cannot be negative")
+    require(message.min_ratio >= 0 and message.max_ratio >= 0, "a ratio must be 0 or more")
     return size
+
+
+def to_drift(message: pb.Drift) -> Drift:
+    require(message.features, "a drift rule needs features")
+    has_distance = message.HasField("max_distance")
+    require(0 <= message.max_distance <= 1, "max_distance is from 0 to 1")
+    require(not (message.ignore and has_distance), "an ignored feature takes no max_distance")
+    return Drift(
+        tuple(message.features), message.max_distance if has_distance else None, message.ignore
+    )
 
 
 def to_tolerance(message: pb.Tolerance) -> Tolerance:

@@ -4,6 +4,11 @@ from typing import NamedTuple
 
 ERROR = "error"
 WARNING = "warning"
+# A trainer cannot read past these, so nothing can accept them.
+DAMAGE = (
+    *("corrupt-data", "truncated-file", "unparsable-record", "bad-tensor", "missing-shard"),
+    *("mixed-formats", "count-mismatch", "empty-dataset", "empty-split", "empty-file"),
+)
 
 
 class Code(NamedTuple):
@@ -109,13 +114,24 @@ CODES: dict[str, Code] = {
     "split-changed": Code(
         "A record's partner is in another split.",
         "Assign splits by a stable id (in ExampleGen, set `partition_feature_name`).", "pair"),
-    "feature-removed": Code("A feature is only in the control record.", _INTENDED, "pair"),
-    "feature-added": Code("A feature is only in the candidate record.", _INTENDED, "pair"),
+    "feature-removed": Code("A feature is only in the control or baseline.", _INTENDED, "pair"),
+    "feature-added": Code("A feature is only in the newer data.", _INTENDED, "pair"),
     "kind-differs": Code("A feature changed kind.", _INTENDED, "pair"),
     "shape-differs": Code("A feature changed length or decoded shape.", _INTENDED, "pair"),
     "values-differ": Code(
         "A feature's values differ by more than its tolerance.",
         "If the change is intended, give the feature a tolerance, or pass it to --ignore.", "pair"),
+    # Drift
+    "drifted": Code(
+        "A feature's values, lengths or share of NaN moved by more than `max_distance`.",
+        "Find out what changed upstream.", "split"),
+    "presence-changed": Code(
+        "The share of records that hold a feature moved by more than `max_distance`.",
+        "Find out what changed upstream.", "split"),
+    "size-changed": Code(
+        "A split grew or shrank past its ratio to the baseline, or is gone.",
+        "Check that the generator read all of its input, or set `size { min_ratio: ... }`.",
+        "split"),
     # RecordIO
     "bad-tensor": Code(
         "A RecordIO value is unset, or its values, keys and shape contradict each other.",

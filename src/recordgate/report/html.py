@@ -1,22 +1,20 @@
-"""A report as one self-contained page of bounded size. page.html lays it out."""
+"""A report as one self-contained page of bounded size. page.report.html lays it out."""
 
 import base64
-import hashlib
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import resources
 from itertools import groupby
 
-import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from PIL import Image
 
 from recordgate.report import words
-from recordgate.report.codes import CODES, ERROR
+from recordgate.report.codes import ERROR
+from recordgate.report.templates import clip, in_a_frame, template
 from recordgate.report.values import (
     PREVIEWS_A_FINDING,
     Change,
@@ -31,6 +29,7 @@ from recordgate.report.values import (
 _PAGE_BYTES = 9_500_000
 _NOTEBOOK_BYTES = 2_000_000  # A notebook stores its outputs.
 _PICTURES_SHARE = 0.6
+_BYTES_A_COMPARISON = 1500
 _MOST_FINDINGS = 3000  # More rows make a browser slow to sort them.
 _FEWEST_IN_FULL = 100
 _FRAME = re.compile(r"(?<![a-z])(frame[_/-]?)([0-9]{1,9})(?![0-9])", re.IGNORECASE)
@@ -56,15 +55,11 @@ def to_html(report: ReportValues) -> str:
 
 
 def to_notebook(report: ReportValues) -> str:
-    """The page in a sandboxed frame, under a verdict that stays where a viewer strips frames."""
     rows = len(_fold(report.findings))
     height = min(640, 380 + 48 * rows) if rows else 260
-    return (
-        f"<div><p>recordgate: <b>{report.verdict}</b>, {escape(_clip(words.scope(report)))}</p>"
-        f'<iframe title="recordgate report" sandbox="allow-scripts" height="{height}" '
-        'style="width: 100%; border: 1px solid #8884; border-radius: 8px; resize: vertical" '
-        f'srcdoc="{escape(_page(report, _NOTEBOOK_BYTES))}"></iframe></div>'
-    )
+    heading = Markup("recordgate: <b>{}</b>, {}").format(report.verdict, clip(words.scope(report)))
+    height = 640 if report.comparisons else height
+    return in_a_frame(heading, "recordgate report", _page(report, _NOTEBOOK_BYTES), height)
 
 
 def _page(report: ReportValues, limit: int) -> str:
@@ -75,12 +70,15 @@ def _page(report: ReportValues, limit: int) -> str:
     pictures = _pictures(findings, ranked[:_MOST_FINDINGS], int(limit * _PICTURES_SHARE))
     previews = sum(bool(sample.preview) for finding in findings for sample in finding.samples)
     listed = in_full = min(len(findings), _MOST_FINDINGS)
+    most_compared = len(report.comparisons)
     while True:
         shown = set(ranked[:listed])
         samples = {i: findings[i].samples for i in ranked[:in_full]}
         samples |= {i: findings[i].samples[:1] for i in ranked[in_full:listed]}
         drawn = sum(turn < len(samples.get(i, ())) for i, turn in pictures)
-        parts = _template().generate(
+        parts = template("report").generate(
+            comparisons=report.comparisons[: min(limit // _BYTES_A_COMPARISON, most_compared)],
+            control_place=_control_place,
             report=report,
             errors=sum(finding.severity == ERROR for finding in findings),
             rows=[_row(findings, g, shown) for g in groups if not shown.isdisjoint(g)],
@@ -90,6 +88,7 @@ def _page(report: ReportValues, limit: int) -> str:
         )
         if page := _join(parts, limit):
             return page
+        most_compared = most_compared * 3 // 4
         if in_full > _FEWEST_IN_FULL:
             in_full = max(in_full // 2, _FEWEST_IN_FULL)
         else:
@@ -215,56 +214,6 @@ def _palette() -> bytes:
     return bytes([*_EQUAL, *ramp])
 
 
-def _clip(text: str, width: int = 600) -> str:
-    """Printable text. It is cut in the middle, since long names often differ only at the end."""
-    half = width // 2
-    text = words.printable(text if len(text) <= 2 * width else text[:width] + text[-width:])
-    return text if len(text) <= width else f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
-
-
-def _finalize(value: object) -> object:
-    return _clip(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
 def _control_place(control: Sample, candidate: Sample) -> str:
     same_id = control.id == candidate.id
     return words.place(replace(control, side="control", id=None if same_id else control.id))
-
-
-def _percent(share: float) -> str:
-    """Rounds neither to 0% nor to 100%."""
-    if 0 < share < 1e-5:
-        return "<0.001%"
-    return ">99.9%" if 0.999 < share < 1 else f"{share * 100:.3g}%"
-
-
-@cache
-def _template() -> jinja2.Template:
-    html, css, script = (
-        resources.files("recordgate.report").joinpath(f"page.{kind}").read_text("utf-8")
-        for kind in ("html", "css", "js")
-    )
-    css_hash, script_hash = (
-        base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (css, script)
-    )
-    environment = jinja2.Environment(
-        autoescape=True,
-        finalize=_finalize,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(
-        clip=_clip, commas="{:,}".format, control_place=_control_place, percent=_percent
-    )
-    return environment.from_string(
-        re.sub(r"(?m)^ +", "", html),  # Indentation would repeat in every row.
-        globals={
-            "words": words,
-            "codes": CODES,
-            "css": Markup(css),
-            "css_hash": css_hash,
-            "script": Markup(script),
-            "script_hash": script_hash,
-        },
-    )

@@ -18,7 +18,7 @@ from recordgate.report.values import (
 )
 
 VERSION = 1
-_OPTIONAL = ("unit", "pair", "control_records", "candidate_records")
+_OPTIONAL = ("unit", "pair", "control_records", "candidate_records", "baseline_records")
 _PICTURES = ("control", "candidate", "heat")
 _Json = dict[str, Any]
 

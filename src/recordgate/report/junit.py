@@ -25,7 +25,7 @@ class _Case(NamedTuple):
 def to_junit(report: ReportValues) -> str:
     cases = list(_cases(report))
     failures = sum(case.severity == ERROR for case in cases)
-    name = f"recordgate.{'diff' if report.pair else _line(report.unit or 'validate')}"
+    name = f"recordgate.{words.job_of(report) or _line(report.unit or 'validate')}"
     totals = {"tests": str(len(cases) + report.passed), "failures": str(failures), "errors": "0"}
     totals["time"] = "0"  # Ant's schema requires it, and a report holds no timings.
     root = Element("testsuites", {"name": "recordgate", **totals})

@@ -14,8 +14,8 @@ __all__ = ["Change", "Finding", "Preview", "Report", "Sample", "Thumbnail"]
 class Report(ReportValues):
     """The result of a check. It holds no timings, so every runner gives the same one.
 
-    The last three fields are set only by a diff, where `records` counts pairs. `unit` says what
-    `records` counts where that is not records or pairs: partitions or videos.
+    A diff sets `pair` and each side's records, and its `records` counts pairs. `drift` sets
+    `baseline_records`. `unit` says what `records` counts if that is partitions or videos.
     """
 
     def to_json(self) -> str:

@@ -1,16 +1,19 @@
 // Sorting, filtering and opening rows. The page reads without any of it.
 "use strict";
-const table = document.getElementById("findings");
-if (table) {
+for (const table of document.querySelectorAll("table")) {
   const rows = [...table.tBodies];
   const toggleOf = (row) => row.querySelector("details");
   const headers = [...table.tHead.rows[0].cells];
   const collator = new Intl.Collator("en", { numeric: true });
 
+  // A cell may span several columns.
+  const cellAt = (row, column) => [...row.rows[0].cells].find((cell) => (column -= cell.colSpan) < 0);
+
   headers.forEach((header, column) => {
+    if (header.classList.contains("chart")) return;
     const numeric = header.classList.contains("number");
     const keyOf = (row) => {
-      const cell = row.rows[0].cells[column];
+      const cell = cellAt(row, column);
       return numeric ? Number(cell?.dataset.key ?? NaN) : (cell.dataset.key ?? cell.textContent);
     };
     const button = document.createElement("button");
@@ -39,7 +42,7 @@ if (table) {
     }
   });
 
-  const tools = document.querySelector(".tools");
+  const tools = table.previousElementSibling;
   const [filter, count, all] = tools.children;
   tools.hidden = false;
   const names = rows.map((row) =>
@@ -53,6 +56,7 @@ if (table) {
     const shown = rows.filter((row) => !row.hidden).length;
     count.value = shown < rows.length ? `${shown} of ${rows.length}` : "";
   });
+  if (!all.matches("button")) continue;
   all.addEventListener("click", () => {
     const open = all.textContent === "Open all";
     rows.forEach((row) => (toggleOf(row).open = open));

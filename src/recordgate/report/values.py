@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from recordgate.report.codes import ERROR
 
@@ -130,6 +131,34 @@ def finding_order(finding: Finding) -> tuple[str, str, str]:
     return finding.severity, finding.code, finding.feature or ""
 
 
+@dataclass(frozen=True, slots=True)
+class Chart:
+    """Histograms over the same bins, with the labels under them. A bar is from 0 to HEIGHT."""
+
+    HEIGHT: ClassVar = 40
+    series: tuple[tuple[int, ...], ...]
+    left: str
+    caption: str
+    right: str
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """One feature of one split against its baseline, for the page of a drift report."""
+
+    feature: str
+    split: str
+    codes: tuple[str, ...]  # Of its findings.
+    distance: float  # Of its largest move.
+    limit: float | None  # None if no distance would excuse that move.
+    text: str
+    chart: Chart | None
+
+    @property
+    def order(self) -> tuple[bool, float, str, str]:
+        return not self.codes, -self.distance, self.feature, self.split
+
+
 @dataclass(frozen=True)
 class ReportValues:
     """The fields of a Report, which is all that a renderer needs."""
@@ -145,6 +174,8 @@ class ReportValues:
     pair: str | None = None
     control_records: int | None = None
     candidate_records: int | None = None
+    baseline_records: int | None = None
+    comparisons: tuple[Comparison, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def passed(self) -> bool:

@@ -56,9 +56,19 @@ def of_side(side: str | None) -> str:
     return f" of the {side}" if side else ""
 
 
+def unit_of(code: str, report: ReportValues) -> str:
+    unit = CODES[code].unit if code in CODES else "place"
+    return "split" if unit == "pair" and report.baseline_records is not None else unit
+
+
+def job_of(report: ReportValues) -> str | None:
+    """Which comparison made it, if one did."""
+    return "diff" if report.pair else None if report.baseline_records is None else "drift"
+
+
 def amount(finding: Finding, report: ReportValues) -> str:
     """The finding's count, with what it counts."""
-    unit = CODES[finding.code].unit if finding.code in CODES else "place"
+    unit = unit_of(finding.code, report)
     # The codes that formats share count what the report counts.
     per_video = report.unit == "video" and unit in ("file", "fault")
     shared = unit == "record" or finding.code == "count-mismatch" or per_video
@@ -123,6 +133,8 @@ def scope(report: ReportValues) -> str:
         text = plural(report.records, report.unit or "record")
         if report.splits:
             text += f" ({listing([f'{name} {n:,}' for name, n in report.splits.items()])})"
+    if report.baseline_records is not None:
+        text += f" against a baseline of {report.baseline_records:,}"
     if report.files:
         text += f" in {plural(report.files, 'file')}"
     if report.files_passed_over:

@@ -67,6 +67,7 @@ class Validation(DatasetJob):
     contract: Contract | None
     keys_only: bool = False  # The contract has been cut down to its keys.
     max_pixels: int = MAX_PIXELS
+    summarizes: bool = False  # For statistics.
     python_checks: tuple[SourceFile | Function, ...] = ()
     _rules: _Cache = field(default_factory=_Cache, init=False, repr=False, compare=False)
 
@@ -118,6 +119,7 @@ class Validation(DatasetJob):
             id=id,
             group=group,
             content=self._content,
+            summarizes=self.summarizes,
             explain=explain,
         )
 

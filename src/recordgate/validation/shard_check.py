@@ -21,6 +21,7 @@ from recordgate.validation import pictures, presets, python_checks
 from recordgate.validation.census import add_census
 from recordgate.validation.contract_checks import Reached, hint_of, label_of
 from recordgate.validation.rules import Rules
+from recordgate.validation.summaries import Summaries
 
 if TYPE_CHECKING:
     from recordgate._native import _Place
@@ -59,6 +60,7 @@ class ShardCheck:
         group: Sequence[str] = (),
         content: int | None = None,
         explain: bool = False,
+        summarizes: bool = False,
     ) -> None:
         self._rules, self._shard, self._max_pixels, self._id = rules, shard, max_pixels, id
         self._explain = explain
@@ -68,6 +70,8 @@ class ShardCheck:
         self._checker = _native.Checker(scan, rules.native, shard.file.split, self._tracks_faults)
         self.keys = _native.KeyCollector(scan, id, group, content)
         self._visitors = [self._checker, *([self.keys] if id or group or content else [])]
+        self._summarizer = _native.Summarizer(scan) if summarizes else None
+        self._visitors += [self._summarizer] if self._summarizer else []
         self._gatherer = self._images = None
         if rules.checks or rules.has_value_rules:
             from recordgate.evaluation.images import Images  # Imports numpy.
@@ -246,6 +250,8 @@ class ShardCheck:
                 tally.add(
                     code, feature, *samples, count=count, hint=_UNLIKE_FIRST if drift else None
                 )
+        if self._summarizer:
+            tally[Summaries].by_split[self._shard.file.split] = self._summarizer.take()
         add_census(tally, self._rules.contract, self._shard.file.split, self._checker.census())
         tally[Checked].all_zero_rows = self._checker.all_zero_rows
         tally[Checked].shards_held_to_first_record = int(implied)

@@ -13,6 +13,8 @@ def check_sizes(
 ) -> None:
     """`records` has each split's. Records in memory are one split at a time."""
     for size in contract.sizes:
+        if size.min_records is None and size.max_records is None:
+            continue  # Its ratios are for `drift`.
         count = sum(records.values()) if size.split is None else records.get(size.split, 0)
         whose = "the dataset" if size.split is None else f"the split {quote(size.split)}"
         is_absent = size.split is not None and size.split not in records

@@ -1,0 +1,93 @@
+"""RecordStatistics."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import apache_beam as beam
+from tfx import types
+from tfx.dsl.components.base import base_beam_component, executor_spec
+from tfx.types import artifact_utils, standard_artifacts
+from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+
+from recordgate import storage
+from recordgate.beam.stages import run_stages
+from recordgate.beam.workers import using_storage
+from recordgate.components import artifacts, checking
+from recordgate.components.artifacts import STATISTICS_FILE, Artifacts
+from recordgate.components.examples import Split, dataset_of
+from recordgate.errors import RecordgateError
+from recordgate.setups import names_of, statistics_job
+from recordgate.stats.job import Described
+from recordgate.stats.tfdv import to_tfdv
+from recordgate.stats.values import SplitStatistics
+
+_EMPTINESS = ("empty-dataset",)  # StatisticsGen describes an empty split, and drift reports it.
+
+
+class WriteStatistics(beam.PTransform):
+    def __init__(self, splits: Sequence[Split], path: str) -> None:
+        super().__init__()
+        self._job, self._path = statistics_job(dataset_of(splits), on_beam=True), path
+
+    def expand(self, begin: Any) -> beam.PCollection:
+        write = using_storage(begin.pipeline, _write, self._path)
+        return run_stages(begin.pipeline, self._job) | "Write" >> write
+
+
+def _write(described: Described, path: str) -> tuple[()]:
+    storage.write_text(path, described.statistics.to_json())
+    return ()  # The step has no output.
+
+
+class Spec(types.ComponentSpec):
+    PARAMETERS: ClassVar = {"exclude_splits": ExecutionParameter(type=str, optional=True)}
+    INPUTS: ClassVar = {"examples": ChannelParameter(type=standard_artifacts.Examples)}
+    OUTPUTS: ClassVar = {"statistics": ChannelParameter(type=standard_artifacts.ExampleStatistics)}
+
+
+class Executor(checking.CheckExecutor):
+    def Do(
+        self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
+    ) -> None:
+        channel, output = input_dict.get("examples"), output_dict["statistics"][0]
+        if not channel:
+            raise RecordgateError("there are no examples to describe")
+        splits, _ = self.start_report(output, channel, checking.excluded_splits(exec_properties))
+        path = os.path.join(output.uri, STATISTICS_FILE)
+        with self._make_beam_pipeline() as pipeline:
+            _ = pipeline | WriteStatistics(splits, path)
+        found = artifacts.read_statistics(path)
+        for damage in (damage for damage in found.damage if damage.code not in _EMPTINESS):
+            # SchemaGen would take the statistics of a part for those of the whole.
+            raise RecordgateError(f"the examples are damaged: {damage.code} in {damage.first}")
+        storage.write_text(os.path.join(output.uri, "statistics.html"), found.to_html())
+        names = list(dict.fromkeys(split.name for split in splits))
+        output.split_names = artifact_utils.encode_split_names(names)
+        output.span = max(examples.span for examples in channel)
+        output.set_int_custom_property("records", found.records)
+        # As StatisticsGen, which sees feature lists only in examples that declare them.
+        formats = {examples.get_string_custom_property("payload_format") for examples in channel}
+        with_lists = "FORMAT_TF_SEQUENCE_EXAMPLE" in formats
+        for name in names:
+            split = found.splits.get(name, SplitStatistics(0, {}))
+            with storage.write_whole(f"{output.uri}/Split-{name}/FeatureStats.pb") as file:
+                file.write(to_tfdv({"": split}, with_lists=with_lists))
+
+
+class RecordStatistics(base_beam_component.BaseBeamComponent):
+    """Stands in for StatisticsGen. Its `statistics` artifact is also what RecordDrift compares."""
+
+    SPEC_CLASS = Spec
+    EXECUTOR_SPEC = executor_spec.BeamExecutorSpec(Executor)
+
+    def __init__(
+        self, examples: types.BaseChannel, exclude_splits: Sequence[str] | None = None
+    ) -> None:
+        spec = Spec(
+            examples=examples,
+            exclude_splits=json.dumps(names_of(exclude_splits)),
+            statistics=types.Channel(type=standard_artifacts.ExampleStatistics),
+        )
+        super().__init__(spec=spec)

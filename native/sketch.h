@@ -1,0 +1,153 @@
+// What is kept of a feature's values once they are too many to count one by one. It takes constant
+// room, and is the same whatever the order in which values are added and sketches merged.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "counts.h"
+
+namespace recordgate {
+
+constexpr size_t kMostExact = 1024;  // So many distinct values are counted exactly.
+
+// A hash that can be undone, so that a set of hashes is a sample of the keys.
+inline uint64_t scramble(uint64_t x) {
+  x = (x ^ x >> 32) * 0xbf58476d1ce4e5b9;
+  x = (x ^ x >> 32) * 0x94d049bb133111eb;
+  return x ^ x >> 32;
+}
+inline uint64_t unscramble(uint64_t x) {
+  x = (x ^ x >> 32) * 0x319642b2d24d8ec3;
+  x = (x ^ x >> 32) * 0x96de1b173f119089;
+  return x ^ x >> 32;
+}
+
+// The smallest of the hashes. How far they reach tells how many distinct values there are.
+class SmallestHashes {
+ public:
+  static constexpr size_t kKept = 8192;
+
+  void add(uint64_t hash) {
+    if (hash > bound_ || !hash) return;
+    size_t at = hash & (kSlots - 1);
+    while (slots_[at] && slots_[at] != hash) at = (at + 1) & (kSlots - 1);
+    if (slots_[at]) return;
+    slots_[at] = hash;
+    if (++size_ == kKept + kKept / 3) trim();
+  }
+  void merge(const SmallestHashes& other) {
+    for (uint64_t hash : other.slots_) add(hash);
+  }
+
+  // In no order, but that the greatest is last if there are kKept.
+  std::vector<uint64_t> kept() const {
+    std::vector<uint64_t> hashes;
+    std::copy_if(slots_.begin(), slots_.end(), std::back_inserter(hashes),
+                 [](uint64_t hash) { return hash; });
+    if (hashes.size() < kKept) return hashes;
+    std::nth_element(hashes.begin(), hashes.begin() + kKept - 1, hashes.end());
+    hashes.resize(kKept);
+    return hashes;
+  }
+  uint64_t distinct() const {
+    std::vector<uint64_t> hashes = kept();
+    if (hashes.size() < kKept) return hashes.size();
+    return uint64_t(std::min(std::ldexp(kKept - 1, 64) / double(hashes.back()), 0x1p63));
+  }
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(slots_, size_, bound_);
+  }
+
+ private:
+  static constexpr size_t kSlots = 2 * kKept;
+
+  [[gnu::noinline]] void trim() {
+    std::vector<uint64_t> hashes = kept();
+    slots_.assign(kSlots, 0);
+    size_ = 0, bound_ = hashes.back();
+    for (uint64_t hash : hashes) add(hash);
+  }
+
+  std::vector<uint64_t> slots_ = std::vector<uint64_t>(kSlots);  // 0 is an empty one.
+  size_t size_ = 0;
+  uint64_t bound_ = UINT64_MAX;
+};
+
+// Finds the frequent values with a count-min sketch, whose cells are plain sums.
+//
+// Which values are candidates depends on the order. But a value that is frequent in the whole has
+// at least that share of some part, and so is always among them.
+template <class Item>
+class Sketch {
+ public:
+  static constexpr uint64_t kFrequent = 250;  // One value in so many, or more.
+
+  // `make()` gives what is kept of the value, should it be frequent.
+  template <class Make>
+  void add(uint64_t hash, uint64_t count, Make&& make) {
+    smallest.add(hash);
+    total_ += count;
+    uint64_t least = UINT64_MAX;
+    for (size_t row = 0; row < kRows; ++row)
+      least = std::min(least, cells_[cell(hash, row)] += count);
+    if (!is_candidate(least) || candidates_.count(hash)) return;
+    candidates_.emplace(hash, make());
+    if (candidates_.size() >= prune_at_) prune();
+  }
+
+  void merge(const Sketch& other) {
+    smallest.merge(other.smallest);
+    total_ += other.total_;
+    for (size_t i = 0; i < cells_.size(); ++i) cells_[i] += other.cells_[i];
+    candidates_.insert(other.candidates_.begin(), other.candidates_.end());
+    prune();
+  }
+
+  // Calls `visit(item, estimated count)`.
+  template <class Visit>
+  void each_frequent(Visit&& visit) const {
+    const uint64_t noise = *std::min_element(cells_.begin(), cells_.end());
+    for (const auto& [hash, item] : candidates_) {
+      uint64_t count = at_most(hash);
+      if (count * kFrequent >= total_) visit(item, count - noise);
+    }
+  }
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(smallest, cells_, total_, candidates_, prune_at_);
+  }
+
+  SmallestHashes smallest;
+
+ private:
+  static constexpr size_t kRows = 6, kBits = 11;
+
+  static size_t cell(uint64_t hash, size_t row) {
+    uint64_t bits = row < 5 ? hash >> (kBits * row) : hash * 0x9e3779b97f4a7c15 >> (64 - kBits);
+    return row << kBits | (bits & ((1 << kBits) - 1));
+  }
+  uint64_t at_most(uint64_t hash) const {
+    uint64_t least = UINT64_MAX;
+    for (size_t row = 0; row < kRows; ++row) least = std::min(least, cells_[cell(hash, row)]);
+    return least;
+  }
+  // Half the share that counts, since the cells also hold other values.
+  bool is_candidate(uint64_t count) const { return count * 2 * kFrequent >= total_; }
+
+  [[gnu::noinline]] void prune() {
+    for (auto at = candidates_.begin(); at != candidates_.end();)
+      at = is_candidate(at_most(at->first)) ? std::next(at) : candidates_.erase(at);
+    prune_at_ = candidates_.size() + 256;
+  }
+
+  std::vector<uint64_t> cells_ = std::vector<uint64_t>(kRows << kBits);
+  uint64_t total_ = 0;
+  std::map<uint64_t, Item> candidates_;
+  size_t prune_at_ = 256;
+};
+
+}  // namespace recordgate

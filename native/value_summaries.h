@@ -1,0 +1,135 @@
+// Summaries of numbers and of strings. Each counts its values exactly while few are distinct, and
+// from then on passes them to a sketch. Merging them gives one result in any order.
+#pragma once
+
+#include "hash.h"
+#include "sketch.h"
+
+namespace recordgate {
+
+// The sum and the sum of squares, with no rounding: those of the mantissas, for each exponent.
+struct Sums {
+  struct Bin {
+    __int128 sum = 0;
+    unsigned __int128 squares_low = 0, squares_high = 0;  // The second counts 2**64 times.
+  };
+  void add(uint64_t bits, uint64_t count, bool is_float);
+  void merge(const Sums& other);
+  Bin& bin(int exponent);
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(first_exponent, bins);
+  }
+
+  int first_exponent = 0;
+  std::vector<Bin> bins;
+};
+
+// Finite numbers that are not 0, each given as the bits of an int64 or of a double.
+class NumberSummary {
+ public:
+  struct Many {
+    static constexpr size_t kMostBuckets = 2048;
+
+    void add(uint64_t bits, uint64_t count, bool is_float);
+    void add_to_bucket(uint64_t bucket, uint64_t count);
+    void coarsen(int to);
+
+    template <class Archive>
+    void fields(Archive& archive) {
+      archive(sketch, buckets, shift, sums, least, greatest);
+    }
+
+    Sketch<uint64_t> sketch;
+    // By `in_order` of the value as a double, less the fewest low bits that leave few enough.
+    Counts buckets;
+    int shift = 0;
+    Sums sums;
+    uint64_t least = UINT64_MAX, greatest = 0;  // As `in_order`.
+  };
+
+  explicit NumberSummary(bool is_float = false) : is_float(is_float) {}
+
+  // An integer that sorts as the value does.
+  static uint64_t in_order(uint64_t bits, bool is_float) {
+    return is_float && bits >> 63 ? ~bits : bits ^ uint64_t(1) << 63;
+  }
+
+  void add(uint64_t bits, uint64_t count = 1) {
+    if (bypass_) return --bypass_, many->add(bits, count, is_float);
+    if (few.add(bits, count) && few.size() == flush_at()) flush();
+  }
+  void add_integer(uint64_t value, uint64_t count = 1) {
+    value ? add(value, count) : void(zeros += count);
+  }
+  void merge(const NumberSummary& other);
+  // Leaves the values all in `few`, or all in `many`.
+  void settle() {
+    if (many) flush();
+  }
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(is_float, zeros, few, many);
+  }
+
+  bool is_float;
+  uint64_t zeros = 0;
+  Counts few;
+  std::unique_ptr<Many> many;
+
+ private:
+  size_t flush_at() const { return many ? kMostExact : kMostExact + 1; }
+  void flush();
+
+  uint32_t bypass_ = 0;  // So many more values skip `few`, which found no repeats.
+};
+
+struct Text {
+  static constexpr size_t kMostBytes = 1024;
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(hash, size, is_utf8, text);
+  }
+
+  uint64_t hash = 0, size = 0;
+  bool is_utf8 = false;
+  std::string text;  // Empty unless it is UTF-8, of at most kMostBytes.
+};
+
+class StringSummary {
+ public:
+  static constexpr size_t kExamples = 128;
+
+  void add(Bytes value) {
+    uint64_t hash = XXH3_64bits(value.data(), value.size());
+    if (few.add(hash, 1)) add_new(hash, value);
+  }
+  void merge(const StringSummary& other);
+  void settle() {
+    if (many) flush();
+  }
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(few, texts, many, examples, sizes, not_utf8);
+  }
+
+  Counts few;               // By hash.
+  std::vector<Text> texts;  // Of those.
+  // The rest is about the values that have left `few`.
+  std::unique_ptr<Sketch<Text>> many;
+  std::map<uint64_t, Text> examples;  // Those with the smallest hashes.
+  NumberSummary sizes;
+  uint64_t not_utf8 = 0;
+
+ private:
+  void add_new(uint64_t hash, Bytes value);
+  void keep(Text text);
+  void offer_example(const Text& text);
+  void flush();
+};
+
+}  // namespace recordgate

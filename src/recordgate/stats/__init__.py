@@ -1,0 +1,1 @@
+"""Statistics of a dataset, and the drift between two. docs/statistics.md is the manual."""

@@ -1,0 +1,59 @@
+"""Values with their counts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recordgate.stats.values import Points
+
+MOST_POINTS = 200
+
+
+class Distribution:
+    def __init__(self, values: NDArray[Any], counts: NDArray[Any]) -> None:
+        """The values may repeat, and be in any order."""
+        self.values, places = np.unique(values[counts > 0], return_inverse=True)
+        self.counts = np.zeros(len(self.values), np.int64)
+        np.add.at(self.counts, places, counts[counts > 0])
+        self.cumulative = np.cumsum(self.counts)
+        self.total = int(self.cumulative[-1]) if len(self.values) else 0
+
+    @staticmethod
+    def of(parts: Iterable[Points | None]) -> Distribution:
+        points = [point for part in parts for point in part or ()]
+        values = np.array([point[0] for point in points]) if points else np.zeros(0, np.int64)
+        return Distribution(values, np.array([point[1] for point in points], np.int64))
+
+    def with_zeros(self, count: int) -> Distribution:
+        return Distribution(np.append(self.values, 0), np.append(self.counts, count))
+
+    def quantile(self, share: float) -> Any:
+        """The least value that at least this share is not above."""
+        return self.values[np.searchsorted(self.cumulative, share * self.total)].item()
+
+    def share_up_to(self, values: NDArray[Any]) -> NDArray[Any]:
+        counts = np.append(0, self.cumulative)[np.searchsorted(self.values, values, side="right")]
+        return np.asarray(counts / self.total)
+
+    def farthest_from(self, other: Distribution) -> tuple[float, Any]:
+        """The Kolmogorov-Smirnov distance, and the value at which it is reached."""
+        values = np.union1d(self.values, other.values)
+        gaps = np.abs(self.share_up_to(values) - other.share_up_to(values))
+        return float(gaps.max()), values[gaps.argmax()].item()
+
+    def to_points(self) -> Points:
+        values, counts = self.values, self.counts
+        if len(values) > MOST_POINTS:
+            # Neighbours join their median, within one 200th of the whole. A larger value stays.
+            parts = (self.cumulative - counts / 2) * MOST_POINTS // self.total
+            is_large = counts * MOST_POINTS >= self.total
+            starts = np.flatnonzero(
+                np.append(True, (np.diff(parts) > 0) | is_large[1:] | is_large[:-1])
+            )
+            counts = np.add.reduceat(counts, starts)
+            values = values[np.searchsorted(self.cumulative, np.cumsum(counts) - counts // 2)]
+        return [list(point) for point in zip(values.tolist(), counts.tolist(), strict=True)]

@@ -1,0 +1,63 @@
+"""Statistics as a job: a validation, whose one pass also summarises every record."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from recordgate.jobs import Job, Output
+from recordgate.report.codes import DAMAGE, ERROR
+from recordgate.report.model import Report
+from recordgate.report.tally import Tally
+from recordgate.report.words import sample_line
+from recordgate.stats.model import Statistics
+from recordgate.stats.values import Damage
+from recordgate.validation.job import Validation
+from recordgate.validation.summaries import Summaries
+
+# Whatever the contract says, these leave records uncounted.
+_UNCOUNTED = {*DAMAGE, "wrong-column-count", "wrong-field-count", "malformed-row"} - {"empty-split"}
+
+
+class Described(NamedTuple):
+    statistics: Statistics
+    report: Report
+
+
+@dataclass(frozen=True)
+class Describing(Job[Described]):
+    validation: Validation
+
+    @staticmethod
+    def beside(validation: Validation) -> "Describing":
+        return Describing(replace(validation, summarizes=True))
+
+    @property
+    def stages(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.validation.stages
+
+    def plan(self) -> Iterator[Output]:
+        return self.validation.plan()
+
+    def run_stage(self, stage: str, key: int, values: Iterable[Any]) -> Iterator[Output]:
+        return self.validation.run_stage(stage, key, values)
+
+    def finish(self, tally: Tally) -> Described:
+        from recordgate.stats.describing import describe_split  # Imports numpy.
+
+        report = self.validation.finish(tally)
+        summaries = {split or "": summary for split, summary in tally[Summaries].by_split.items()}
+        splits = {split: describe_split(summaries[split]) for split in sorted(summaries)}
+        damage = [
+            Damage(f.code, f.count, "".join(map(sample_line, f.samples[:1])))
+            for f in report.findings
+            if f.code in _UNCOUNTED and f.severity == ERROR
+        ]
+        return Described(Statistics(splits, damage), report)
+
+    def pack(self, result: Described) -> str:
+        return json.dumps([result.statistics.to_json(), self.validation.pack(result.report)])
+
+    def unpack(self, text: str) -> Described:
+        statistics, report = json.loads(text)
+        return Described(Statistics.from_json(statistics), self.validation.unpack(report))

@@ -1,0 +1,76 @@
+"""Figures for people to read."""
+
+import re
+from typing import Any
+
+from recordgate.report.words import printable, quote
+from recordgate.stats.values import FeatureStatistics, Points, SplitStatistics
+
+_STAND_IN = re.compile(r"<(text|binary) of (\d+) bytes, [0-9a-f]{16}>")
+
+
+def figure(number: float | None) -> str:
+    """Such as 0.0123, 12.1, 1,210 and 1.700e18."""
+    if number is None:
+        return ""
+    if 1000 <= abs(number) < 1e10 or (number == int(number) and abs(number) < 1e10):
+        return f"{round(number):,}"
+    return re.sub(r"e\+?(-?)0?", r"e\1", f"{number:.4g}")
+
+
+def percent(share: float) -> str:
+    """Rounds neither to 0% nor to 100%."""
+    if 0 < share < 1e-4:
+        return "<0.01%"
+    return ">99.9%" if 0.999 < share < 1 else f"{share * 100:.{2 if share < 0.1 else 3}g}%"
+
+
+def stands_for(label: str) -> str | None:
+    """ "text" or "binary", if the label is in the place of a value that is not kept."""
+    found = _STAND_IN.fullmatch(label)
+    return found[1] if found else None
+
+
+def value_text(value: Any, width: int = 30) -> str:
+    if not isinstance(value, str):
+        return figure(value)
+    found = _STAND_IN.fullmatch(value)
+    return f"a value of {int(found[2]):,} bytes" if found else quote(value, width)
+
+
+def span(least: float | None, most: float | None) -> str:
+    return figure(least) if least == most else f"{figure(least)}-{figure(most)}"
+
+
+def _span_of(points: Points | None) -> str:
+    return span(points[0][0], points[-1][0]) if points else "?"
+
+
+def strings_text(feature: FeatureStatistics, most: int = 3) -> str:
+    """What its strings are: images, the commonest few, or their sizes."""
+    total = sum(count for _, count in feature.sizes or ())
+    if feature.image_formats and 2 * sum(feature.image_formats.values()) > total:
+        size = f"{_span_of(feature.image_heights)} x {_span_of(feature.image_widths)}"
+        return f"{' and '.join(feature.image_formats)}, {size}"
+    common = [(v, n) for v, n in (feature.top or ())[:most] if n > 1 or feature.distinct == 1]
+    if common:
+        return ", ".join(f"{value_text(v, 20)} {percent(n / total)}" for v, n in common)
+    return f"{_span_of(feature.sizes)} bytes" if total else ""
+
+
+def flags(feature: FeatureStatistics | None, split: SplitStatistics) -> list[str]:
+    """What may be wrong with it."""
+    if feature is None or not feature.present:
+        return ["missing"] if split.records else []
+    found = {
+        "NaN": feature.nan,
+        "infinite": feature.infinite,
+        "mixed kinds": feature.kinds,
+        "constant": feature.distinct == 1 and feature.present > 1,
+        "mostly missing": 2 * feature.present < split.records,
+    }
+    return [flag for flag, holds in found.items() if holds]
+
+
+def split_title(name: str) -> str:
+    return printable(name) or "no split"

@@ -1,0 +1,96 @@
+"""What statistics hold. The fields are those of the JSON, where None is left out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+MOST_EXACT = 1024  # Distinct values that are counted exactly, as in native/sketch.h.
+FREQUENT = 1 / 250  # Past that, `top` has the values with this share or more.
+QUANTILES = ("0.01", "0.25", "0.5", "0.75", "0.99")
+
+# A distribution, as ascending [value, count] pairs. Past 200 values, a pair stands for a few
+# neighbours too, which are together under 1% of the whole.
+Points = list[list[Any]]
+
+
+@dataclass(kw_only=True)
+class FeatureStatistics:
+    """The figures about values are of those that have its `kind`, which is its commonest."""
+
+    kind: str | None
+    kinds: dict[str, int] | None = None  # The records of each kind, if it has several.
+    present: int
+    values: int
+    min_length: int | None = None
+    max_length: int | None = None
+    nan: int | None = None
+    positive_infinity: int | None = None
+    negative_infinity: int | None = None
+    zeros: int | None = None
+    min: float | None = None
+    max: float | None = None
+    mean: float | None = None
+    std: float | None = None
+    distinct: int | None = None
+    quantiles: dict[str, float] | None = None
+    top: list[list[Any]] | None = None
+    records_with_nan: int | None = None
+    records_with_infinity: int | None = None
+    records_with_nonzero: int | None = None
+    nonzero: Points | None = None
+    lengths: Points = field(default_factory=list)
+    sizes: Points | None = None  # Of strings, in bytes.
+    mean_size: float | None = None
+    not_utf8: int | None = None
+    other_values: list[str] | None = None  # A fixed choice of them, if `top` is not all.
+    image_formats: dict[str, int] | None = None
+    image_heights: Points | None = None
+    image_widths: Points | None = None
+    # Of a feature list.
+    steps: int | None = None
+    min_steps: int | None = None
+    max_steps: int | None = None
+    kindless_steps: int | None = None
+    min_step_length: int | None = None
+    max_step_length: int | None = None
+
+    @property
+    def records_by_kind(self) -> Counter[str]:
+        return Counter(self.kinds or ({self.kind: self.present} if self.kind else {}))
+
+    @property
+    def median(self) -> float | None:
+        return (self.quantiles or {}).get("0.5")
+
+    @property
+    def infinite(self) -> int:
+        return (self.positive_infinity or 0) + (self.negative_infinity or 0)
+
+
+@dataclass
+class SplitStatistics:
+    records: int
+    features: dict[str, FeatureStatistics]
+
+
+@dataclass
+class Damage:
+    """A finding that kept some records from being counted."""
+
+    code: str
+    count: int
+    first: str  # Its first place and detail.
+
+
+@dataclass
+class StatisticsValues:
+    """The fields of Statistics, which is all that a renderer needs."""
+
+    splits: dict[str, SplitStatistics]  # Shards with no split are under "".
+    damage: list[Damage] = field(default_factory=list)
+
+    @property
+    def records(self) -> int:
+        return sum(split.records for split in self.splits.values())
