@@ -160,6 +160,9 @@ class RecordGate(base_component.BaseComponent):
     ) -> None:
         if validation is None and diff is None and drift is None:
             raise RecordgateError("RecordGate needs a `validation` report, a `diff` or a `drift`")
+        if isinstance(accept, RuntimeParameter) and accept.default == "":
+            # TFX takes an empty default for none, and would refuse to run without a value.
+            accept = RuntimeParameter(accept.name, " ", accept.ptype, accept.description)
         spec = Spec(
             examples=examples,
             validation=validation,

@@ -25,6 +25,15 @@ class Counts {
     if (2 * ++size_ > slots_.size()) grow();
     return true;
   }
+  // Adds 1 if the key is in one of its first two slots, and says so. It takes no branch.
+  bool increment_if_near(uint64_t key) {
+    const size_t at = home(key);
+    Slot &first = slots_[at], &second = slots_[(at + 1) & (slots_.size() - 1)];
+    const bool in_first = (first.key == key) & (first.count != 0);
+    const bool in_second = (second.key == key) & (second.count != 0);
+    first.count += in_first, second.count += in_second;
+    return in_first | in_second;
+  }
   uint64_t operator[](uint64_t key) const { return slots_[position(key)].count; }
 
   template <class Visit>
@@ -45,8 +54,11 @@ class Counts {
     uint64_t key = 0, count = 0;
   };
 
+  size_t home(uint64_t key) const {
+    return size_t(key * 0x9e3779b97f4a7c15 + (key >> 32) * 0xbf58476d1ce4e5b9) >> shift_;
+  }
   size_t position(uint64_t key) const {
-    size_t at = size_t((key ^ key >> 29) * 0x9e3779b97f4a7c15 >> shift_);
+    size_t at = home(key);
     while (slots_[at].key != key && slots_[at].count) at = (at + 1) & (slots_.size() - 1);
     return at;
   }

@@ -23,6 +23,19 @@ inline uint64_t unscramble(uint64_t x) {
   return x ^ x >> 32;
 }
 
+// Calls `visit` for the items that pass `test`. All are tested first and with no branch, so that
+// the processor can wait for many cache misses at once.
+template <class Test, class Visit>
+void for_those(const std::vector<uint64_t>& items, Test&& test, Visit&& visit) {
+  std::vector<uint32_t> passed(items.size());
+  const uint64_t* const data = items.data();
+  const size_t size = items.size();
+  for (size_t i = 0; i < size; ++i) passed[i] = test(data[i]);
+  for (size_t i = 0; i < size; ++i) {
+    if (passed[i]) visit(data[i]);
+  }
+}
+
 // The smallest of the hashes. How far they reach tells how many distinct values there are.
 class SmallestHashes {
  public:
@@ -35,6 +48,14 @@ class SmallestHashes {
     if (slots_[at]) return;
     slots_[at] = hash;
     if (++size_ == kKept + kKept / 3) trim();
+  }
+  // False for most hashes that `add` would leave out. It takes no branch.
+  bool may_be_new(uint64_t hash) const {
+    const bool is_small = hash <= bound_;
+    const size_t at = hash & (kSlots - 1) & -size_t(is_small);
+    bool is_near = false;
+    for (size_t i = 0; i < 4; ++i) is_near |= slots_[(at + i) & (kSlots - 1)] == hash;
+    return is_small & !is_near;
   }
   void merge(const SmallestHashes& other) {
     for (uint64_t hash : other.slots_) add(hash);
@@ -93,9 +114,25 @@ class Sketch {
     uint64_t least = UINT64_MAX;
     for (size_t row = 0; row < kRows; ++row)
       least = std::min(least, cells_[cell(hash, row)] += count);
-    if (!is_candidate(least) || candidates_.count(hash)) return;
-    candidates_.emplace(hash, make());
-    if (candidates_.size() >= prune_at_) prune();
+    if (is_candidate(least)) propose(hash, make);
+  }
+
+  // As `add` for each, with a count of 1. One row at a time stays in the nearest cache.
+  template <class Make>
+  void add_each(const std::vector<uint64_t>& hashes, Make&& make) {
+    for_those(
+        hashes, [&](uint64_t hash) { return smallest.may_be_new(hash); },
+        [&](uint64_t hash) { smallest.add(hash); });
+    total_ += hashes.size();
+    uint64_t* const cells = cells_.data();
+#pragma GCC unroll 6
+    for (size_t row = 0; row < kRows; ++row) {
+      for (uint64_t hash : hashes) ++cells[cell(hash, row)];
+    }
+    for (uint64_t hash : hashes) {
+      if (is_candidate(cells[cell(hash, 0)]) && is_candidate(at_most(hash)))
+        propose(hash, [&] { return make(hash); });
+    }
   }
 
   void merge(const Sketch& other) {
@@ -138,6 +175,12 @@ class Sketch {
   // Half the share that counts, since the cells also hold other values.
   bool is_candidate(uint64_t count) const { return count * 2 * kFrequent >= total_; }
 
+  template <class Make>
+  void propose(uint64_t hash, Make&& make) {
+    if (candidates_.count(hash)) return;
+    candidates_.emplace(hash, make());
+    if (candidates_.size() >= prune_at_) prune();
+  }
   [[gnu::noinline]] void prune() {
     for (auto at = candidates_.begin(); at != candidates_.end();)
       at = is_candidate(at_most(at->first)) ? std::next(at) : candidates_.erase(at);

@@ -4,7 +4,7 @@
 
 namespace recordgate {
 
-Sums::Bin& Sums::bin(int exponent) {
+inline Sums::Bin& Sums::bin(int exponent) {
   if (size_t(exponent - first_exponent) < bins.size())
     return bins[size_t(exponent - first_exponent)];
   if (bins.empty()) first_exponent = exponent;
@@ -45,13 +45,40 @@ void Sums::merge(const Sums& other) {
 
 void NumberSummary::Many::add(uint64_t bits, uint64_t count, bool is_float) {
   sketch.add(scramble(bits), count, [&] { return bits; });
+  add_to_bucket(add_to_figures(bits, count, is_float) >> shift, count);
+}
+
+// As `add` for each, and empties `all`.
+void NumberSummary::Many::add_each(std::vector<uint64_t>& all, bool is_float) {
+  std::vector<uint64_t> hashes(all.size());
+  std::transform(all.begin(), all.end(), hashes.begin(), scramble);
+  sketch.add_each(hashes, unscramble);
+  for (uint64_t& bits : all) bits = add_to_figures(bits, 1, is_float);
+  if (!shift && all.size() > kMostBuckets) coarsen_for(all);
+  for_those(
+      all, [&](uint64_t key) { return !buckets.increment_if_near(key >> shift); },
+      [&](uint64_t key) { add_to_bucket(key >> shift, 1); });
+  all.clear();
+}
+
+// Goes at once to the shift that these keys alone need, and not a bit at a time.
+void NumberSummary::Many::coarsen_for(std::vector<uint64_t> keys) {
+  std::sort(keys.begin(), keys.end());
+  std::vector<uint64_t> gaps;
+  for (size_t i = 1; i < keys.size(); ++i) gaps.push_back(keys[i - 1] ^ keys[i]);
+  const auto widest_closed = gaps.begin() + (kMostBuckets - 2);
+  std::nth_element(gaps.begin(), widest_closed, gaps.end(), std::greater<>());
+  if (*widest_closed) coarsen(64 - __builtin_clzll(*widest_closed));
+}
+
+// Returns the key of its bucket, before `shift`.
+inline uint64_t NumberSummary::Many::add_to_figures(uint64_t bits, uint64_t count, bool is_float) {
   sums.add(bits, count, is_float);
   const uint64_t rank = in_order(bits, is_float);
   least = std::min(least, rank), greatest = std::max(greatest, rank);
   // As a double, an integer's buckets widen with its size, which suits a heavy tail.
   const double widened = double(int64_t(bits));
-  const uint64_t key = is_float ? rank : in_order(load<uint64_t>(bytes_of(&widened).data()), true);
-  add_to_bucket(key >> shift, count);
+  return is_float ? rank : in_order(load<uint64_t>(bytes_of(&widened).data()), true);
 }
 
 inline void NumberSummary::Many::add_to_bucket(uint64_t bucket, uint64_t count) {
@@ -69,10 +96,11 @@ void NumberSummary::Many::coarsen(int to) {
 
 void NumberSummary::flush() {
   if (!many) many = std::make_unique<Many>();
+  many->add_each(waiting_, is_float);
   uint64_t total = 0;
   few.each(
       [&](uint64_t bits, uint64_t count) { many->add(bits, count, is_float), total += count; });
-  bypass_ = total < 2 * few.size() ? 1 << 16 : 0;
+  bypass_ = total < 2 * few.size() ? 16 * kBatch : 0;
   few.clear();
 }
 
@@ -91,6 +119,7 @@ void NumberSummary::merge(const NumberSummary& other) {
     });
   }
   other.few.each([&](uint64_t bits, uint64_t count) { add(bits, count); });
+  for (uint64_t bits : other.waiting_) add(bits);
 }
 
 void StringSummary::add_new(uint64_t hash, Bytes value) {

@@ -33,8 +33,11 @@ class NumberSummary {
     static constexpr size_t kMostBuckets = 2048;
 
     void add(uint64_t bits, uint64_t count, bool is_float);
+    void add_each(std::vector<uint64_t>& all, bool is_float);
+    uint64_t add_to_figures(uint64_t bits, uint64_t count, bool is_float);
     void add_to_bucket(uint64_t bucket, uint64_t count);
     void coarsen(int to);
+    void coarsen_for(std::vector<uint64_t> keys);
 
     template <class Archive>
     void fields(Archive& archive) {
@@ -53,11 +56,15 @@ class NumberSummary {
 
   // An integer that sorts as the value does.
   static uint64_t in_order(uint64_t bits, bool is_float) {
-    return is_float && bits >> 63 ? ~bits : bits ^ uint64_t(1) << 63;
+    return bits ^ (uint64_t(int64_t(bits) >> 63) * is_float | uint64_t(1) << 63);
   }
 
   void add(uint64_t bits, uint64_t count = 1) {
-    if (bypass_) return --bypass_, many->add(bits, count, is_float);
+    if (bypass_ && count == 1) {
+      waiting_.push_back(bits);
+      if (--bypass_ % kBatch == 0) many->add_each(waiting_, is_float);
+      return;
+    }
     if (few.add(bits, count) && few.size() == flush_at()) flush();
   }
   void add_integer(uint64_t value, uint64_t count = 1) {
@@ -71,7 +78,7 @@ class NumberSummary {
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(is_float, zeros, few, many);
+    archive(is_float, zeros, few, many, waiting_);
   }
 
   bool is_float;
@@ -80,10 +87,14 @@ class NumberSummary {
   std::unique_ptr<Many> many;
 
  private:
+  static constexpr uint32_t kBatch = 4096;
+
   size_t flush_at() const { return many ? kMostExact : kMostExact + 1; }
   void flush();
 
-  uint32_t bypass_ = 0;  // So many more values skip `few`, which found no repeats.
+  // So many more values skip `few`, which found no repeats. They wait to go to `many` together.
+  uint32_t bypass_ = 0;
+  std::vector<uint64_t> waiting_;
 };
 
 struct Text {

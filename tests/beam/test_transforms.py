@@ -9,7 +9,14 @@ from apache_beam.transforms import trigger, window
 from apache_beam.transforms.periodicsequence import PeriodicImpulse
 
 import recordgate
-from recordgate.beam import DeriveExpectedKeys, DiffRecords, ReadRecords, ValidateRecords
+from recordgate.beam import (
+    ComputeStatistics,
+    DeriveExpectedKeys,
+    DetectDrift,
+    DiffRecords,
+    ReadRecords,
+    ValidateRecords,
+)
 from recordgate.safetynet import DatasetGeneratorOptions, get_expected_keys
 from tests.support.records import counts, dataset, example, frames, payloads, save
 
@@ -288,3 +295,18 @@ def test_checks_of_both_kinds_sort_the_records_and_a_mere_warning_does_not(run, 
         ("check-failed", "even"): 2,
         ("duplicate-record", None): 1,
     }
+
+
+def test_statistics_of_files_and_of_records_and_their_drift(run, tmp_path):
+    records = [example({"x": n * n, "s": f"v{n % 3}"}) for n in range(2500)]
+    old = dataset(tmp_path / "old", {"train/a.tfrecord": records[:1500]})
+    new = dataset(tmp_path / "new", {"train/a.tfrecord": records})
+
+    def build(started):
+        baseline = started | "Files" >> ComputeStatistics(old)
+        current = started | beam.Create(records) | ComputeStatistics(split="train")
+        return current, (baseline, current) | DetectDrift()
+
+    [statistics], [report] = run(build)
+    assert statistics.to_json() == recordgate.statistics(new).to_json()
+    assert report == recordgate.drift(old, new) and counts(report) == {("drifted", "x"): 1}

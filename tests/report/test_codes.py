@@ -44,6 +44,16 @@ def diff(control, candidate, *flags):
     return check
 
 
+def drift(baseline, current):
+    def check(folder):
+        sides = (
+            dataset(folder / n, {"a.tfrecord": s}) for n, s in [("a", baseline), ("b", current)]
+        )
+        return run("drift", *sides)
+
+    return check
+
+
 def recordio(data):
     return lambda folder: run("validate", save(folder / "a.pbr", data))
 
@@ -94,6 +104,9 @@ CASES = {
     "duplicate-record": shards({"a.tfrecord": [{}, {}]}, "unique_records: true"),
     "leaked-record": shards({"train/a.tfrecord": [{}], "val/a.tfrecord": [{}]},
                             "unique_records: true"),
+    "drifted": drift([X] * 50, [{"x": 2}] * 50),
+    "presence-changed": drift([X] * 100, [X, {}] * 50),
+    "size-changed": drift([X] * 3, [X]),
     "wrong-kind": rule("kind: FLOAT", x=1),
     "wrong-length": rule("length: 2", x=1),
     "non-finite": rule("finite: true", x=float("nan")),

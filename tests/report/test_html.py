@@ -345,3 +345,35 @@ def test_a_failing_record_shows_its_image_with_its_boxes(show, tmp_path):
         assert image.size == (256, 128) and image.getpixel((26, 30)) == (40, 230, 90)
         assert image.getpixel((x, 64)) == (255, 40, 40)
     assert "2 boxes; 1 in red" in page.locator("figcaption").first.text_content()
+
+
+def test_the_statistics_of_5000_features_can_be_searched_and_sorted(show, tmp_path):
+    def record(n):
+        return {f"f{k}": float(k + n) for k in range(5000)} | {MARKUP: MARKUP, "f7": math.nan}
+
+    data = dataset(
+        tmp_path / "data", {f"{s}/a.tfrecord": [record(0), record(1)] for s in ("train", "val")}
+    )
+    statistics = recordgate.statistics(data)
+    page = show(statistics)
+    names = page.locator("#features tbody:not([hidden]) .feature code")
+    assert names.count() == 5001 and names.first.text_content() == MARKUP
+    assert page.locator(".flag").all_text_contents() == ["constant", "NaN"]
+    assert page.locator("tbody").nth(2).locator("path").count() == 2
+    page.get_by_role("button", name="Mean").click()
+    assert names.first.text_content() == "f4999"
+    page.get_by_role("searchbox").fill("f123")
+    assert names.count() == 11 and page.title() == "recordgate statistics"
+    assert "srcdoc" in statistics._repr_html_()
+
+
+def test_the_drift_page_has_the_largest_move_first(show, tmp_path):
+    def side(shift):
+        records = [{"a": n, "b": n + shift, "c": n + 2 * shift, MARKUP: MARKUP} for n in range(500)]
+        return dataset(tmp_path / str(shift), {"a.tfrecord": records})
+
+    page = show(recordgate.drift(side(0), side(200)))
+    assert page.locator("#moves .feature code").all_text_contents() == ["c", "b", MARKUP, "a"]
+    assert page.locator("#moves path").count() == 8 and page.title() == "FAIL: recordgate drift"
+    page.get_by_role("searchbox", name="Search features").fill("drifted")
+    assert page.locator("#moves tbody:not([hidden])").count() == 2

@@ -1,0 +1,72 @@
+"""The daily pipeline, over five spans."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from tests.support.days import day, to_records, with_fault
+from tests.support.places import ROOT
+from tests.support.records import save, write
+
+pytest.importorskip("tfx")
+from recordgate.pipelines import daily, local
+from tests.components.running import reports
+
+CONTRACT = 'id: "key" allow_unexpected: true'
+
+
+def test_it_trains_on_the_good_spans_and_never_takes_a_stopped_one_as_its_baseline(tmp_path):
+    [command] = re.findall(
+        r"python -m recordgate.pipelines.daily (.*)", (ROOT / "docs/tfx.md").read_text()
+    )
+    values = {
+        "DATA": tmp_path / "data",
+        "ROOT": tmp_path / "root",
+        "FILE": save(tmp_path / "c", CONTRACT),
+    }
+    values |= {"A": "speed", "B": "grid", "C": "fare"}
+    arguments = [str(values.get(word, word)) for word in shlex.split(command)]
+    spans = [
+        (day(1, 600), None),
+        (with_fault(day(2, 600), "a unit change"), "drifted fare"),
+        (day(3, 600), None),
+        (day(4, 6), "size-changed"),
+        (day(5, 600), None),
+    ]
+    for number, (columns, finding) in enumerate(spans, 1):
+        records = to_records(columns)
+        for split, part in ("train", records[::2]), ("val", records[1::2]):
+            write(tmp_path / f"data/span-{number}/{split}/a.gz", part, "gzip")
+        if finding:
+            with pytest.raises(SystemExit, match=finding):
+                daily.main(arguments)
+        else:
+            daily.main(arguments)
+    assert len(list(tmp_path.glob("root/Trainer/model_run/*/losses.json"))) == 3
+    assert [r.baseline_records for r in reports(tmp_path, "RecordDrift")] == [
+        0,
+        600,
+        600,
+        1200,
+        1200,
+    ]
+
+
+def test_it_compiles_for_kubeflow(tmp_path):
+    from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as kubeflow
+
+    paths = {
+        "data": "gs://b/data",
+        "root": "gs://b/root",
+        "contract": save(tmp_path / "c", CONTRACT),
+    }
+    settings = daily.Settings(**paths, features=["speed"], label="fare")
+    pipeline = daily.create_pipeline(settings, local.BEAM_ARGS, None)
+    runner = kubeflow.KubeflowV2DagRunner(kubeflow.KubeflowV2DagRunnerConfig(), str(tmp_path))
+    root = runner.run(pipeline)["pipelineSpec"]["root"]
+    assert {"RecordDrift", "RecordValidator"} <= set(
+        root["dag"]["tasks"]["RecordGate"]["dependentTasks"]
+    )
+    assert '"accept"' in json.dumps(root["inputDefinitions"])
