@@ -97,6 +97,8 @@ def memory(folder: Path, size: float) -> None:
                 recordgate("validate", write(kind, folder, size / 10), "--contract", checked)
             ),
             "validate with checks": run(recordgate("validate", control, "--contract", checked)),
+            "stats, a tenth of the data": run(recordgate("stats", write(kind, folder, size / 10))),
+            "stats": run(recordgate("stats", control)),
             "validate with an id": run(recordgate("validate", control, "--contract", keyed)),
             "diff by id, shuffled, every record changed": run(
                 recordgate("diff", control, changed, "--id", "key"), 1

@@ -35,6 +35,7 @@ RATIOS = [
     ("validate of uncompressed shards over a plain read", "plain", "plain read", "", ""),
     ("validate that decodes every image, over the floor", "images", "floor", "", ""),
     ("validate with ten arithmetic checks, over validate", "checks", "validate", "", "≤ 1.3"),
+    ("stats over validate", "stats", "validate", "≤ 2", "≤ 2"),
 ]
 
 
@@ -49,6 +50,7 @@ def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
         "floor on 2": floor(control, threads=2),
         "floor": floor(control),
         "validate": recordgate("validate", control, *one),
+        "stats": recordgate("stats", control, *one),
         "validate on 2": recordgate("validate", control, "--jobs", 2),
         "floor of both": floor(control, control),
         "position": recordgate("diff", control, control, *one),

@@ -162,7 +162,7 @@ class RecordGate(base_component.BaseComponent):
             raise RecordgateError("RecordGate needs a `validation` report, a `diff` or a `drift`")
         if isinstance(accept, RuntimeParameter) and accept.default == "":
             # TFX takes an empty default for none, and would refuse to run without a value.
-            accept = RuntimeParameter(accept.name, " ", accept.ptype, accept.description)
+            accept = RuntimeParameter(accept.name, str, " ", accept.description)
         spec = Spec(
             examples=examples,
             validation=validation,

@@ -6,3 +6,4 @@ bench: install
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.rtp
 	$(BIN)/python -m benchmarks.graph
+	$(BIN)/python -m benchmarks.drift

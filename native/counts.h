@@ -12,6 +12,13 @@
 
 namespace recordgate {
 
+// Reads a table in order, which is far quicker than missing the cache at each random place.
+template <class T>
+void warm(const std::vector<T>& table) {
+  const char* const data = reinterpret_cast<const char*>(table.data());
+  for (size_t at = 0; at < table.size() * sizeof(T); at += 64) __builtin_prefetch(data + at, 1, 2);
+}
+
 // An open-addressed table that starts small, since a dataset may have thousands of features.
 class Counts {
  public:
@@ -42,6 +49,7 @@ class Counts {
       if (slot.count) visit(slot.key, slot.count);
     }
   }
+  void warm() const { recordgate::warm(slots_); }
   void clear() { slots_.assign(slots_.size(), {}), size_ = 0; }
 
   template <class Archive>

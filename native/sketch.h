@@ -51,12 +51,12 @@ class SmallestHashes {
   }
   // False for most hashes that `add` would leave out. It takes no branch.
   bool may_be_new(uint64_t hash) const {
-    const bool is_small = hash <= bound_;
-    const size_t at = hash & (kSlots - 1) & -size_t(is_small);
-    bool is_near = false;
-    for (size_t i = 0; i < 4; ++i) is_near |= slots_[(at + i) & (kSlots - 1)] == hash;
-    return is_small & !is_near;
+    const uint64_t* const near = &slots_[std::min<size_t>(hash & (kSlots - 1), kSlots - 4)];
+    const int matches =
+        (near[0] == hash) + (near[1] == hash) + (near[2] == hash) + (near[3] == hash);
+    return int(hash <= bound_) > matches;
   }
+  void warm() const { recordgate::warm(slots_); }
   void merge(const SmallestHashes& other) {
     for (uint64_t hash : other.slots_) add(hash);
   }
@@ -120,6 +120,8 @@ class Sketch {
   // As `add` for each, with a count of 1. One row at a time stays in the nearest cache.
   template <class Make>
   void add_each(const std::vector<uint64_t>& hashes, Make&& make) {
+    smallest.warm();
+    warm(cells_);
     for_those(
         hashes, [&](uint64_t hash) { return smallest.may_be_new(hash); },
         [&](uint64_t hash) { smallest.add(hash); });

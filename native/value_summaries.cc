@@ -53,6 +53,7 @@ void NumberSummary::Many::add_each(std::vector<uint64_t>& all, bool is_float) {
   std::vector<uint64_t> hashes(all.size());
   std::transform(all.begin(), all.end(), hashes.begin(), scramble);
   sketch.add_each(hashes, unscramble);
+  buckets.warm();
   for (uint64_t& bits : all) bits = add_to_figures(bits, 1, is_float);
   if (!shift && all.size() > kMostBuckets) coarsen_for(all);
   for_those(

@@ -112,7 +112,7 @@ def test_no_block_escapes_the_tests_by_its_language(page):
     assert {language for language, _ in blocks(page)} <= {"bash", "python", "console", *NOT_CODE}
 
 
-@pytest.mark.parametrize("name", ["README.md", "contracts.md", "recipes.md"])
+@pytest.mark.parametrize("name", ["README.md", "contracts.md", "recipes.md", "statistics.md"])
 def test_the_contracts_shown_load(name, tmp_path):
     [page] = (page for page in PAGES if page.name == name)
     shown = [text for language, text in blocks(page) if language == "textproto"]

@@ -49,7 +49,7 @@ def test_the_same_schema_from_varied_features(tmp_path):
             "never": KINDLESS,
             "ragged": [1] * (n % 3) or NO_INTS,
             "image": photo(n % 2),
-            "long": "ab"[n % 2] * 2000,
+            "long": "ab"[n % 2] * 1000,
             **({"rare": 1.5} if n < 9 else {}),
         }
         steps = {"fixed": [[1, 2]] * 3, "free": ["a", KINDLESS, ["b", "c"]][: n % 4]}

@@ -50,7 +50,7 @@ def work(tmp_path_factory):
 def run(work, data, *flags):
     """Runs the command in the docs, with its placeholders filled in."""
     page = (ROOT / "docs/tfx.md").read_text()
-    [command] = re.findall(r"^```console\n(.*?)^```", page, re.M | re.S)
+    [command] = re.findall(r"^```console\n(python -m \S+local .*?)^```", page, re.M | re.S)
     python, option, module, *words = shlex.split(command.replace("\\\n", ""))
     assert (python, option, module) == ("python", "-m", local.__name__)
     values = {"DATA": data, "ROOT": work / "root", "FILE": work / "contract.pbtxt"}

@@ -6,6 +6,7 @@ import pickle
 import random
 from collections import Counter
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -192,3 +193,10 @@ def test_outputs_replace_only_earlier_ones(tmp_path):
 def test_other_json_is_refused(tmp_path, text, cause):
     with pytest.raises(RecordgateError, match=f"s.json: .*({cause})"):
         recordgate.drift(save(tmp_path / "s.json", text), tmp_path / "s.json")
+
+
+def test_stored_statistics_of_version_1_open_whole():
+    path = Path(__file__).with_name("version1.json")
+    found = Statistics.from_json(path.read_text())
+    assert json.loads(found.to_json()) == json.loads(path.read_text())
+    assert recordgate.drift(path, found).passed and "fare" in found.to_html()

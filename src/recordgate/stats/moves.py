@@ -107,7 +107,10 @@ def _distribution_move(
 ) -> Move:
     distance, at = old.farthest_from(new)
     noise = _KS_FACTOR * math.sqrt(1 / sizes[0] + 1 / sizes[1])
-    noise += sum(len(side.values) > MOST_POINTS // 2 for side in (old, new)) / MOST_POINTS
+    # However many records there are, stored points tell no finer than this.
+    noise = max(
+        noise, sum(len(side.values) > MOST_POINTS // 2 for side in (old, new)) / MOST_POINTS
+    )
     before, after = old.quantile(0.5), new.quantile(0.5)
     median = "median length" if what == "length" else f"{what} median".strip()
     texts = []

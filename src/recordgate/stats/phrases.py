@@ -10,12 +10,12 @@ _STAND_IN = re.compile(r"<(text|binary) of (\d+) bytes, [0-9a-f]{16}>")
 
 
 def figure(number: float | None) -> str:
-    """Such as 0.0123, 12.1, 1,210 and 1.700e18."""
+    """Such as 0.0123, 12.1, 1,210 and 1.700086e18."""
     if number is None:
         return ""
     if 1000 <= abs(number) < 1e10 or (number == int(number) and abs(number) < 1e10):
         return f"{round(number):,}"
-    return re.sub(r"e\+?(-?)0?", r"e\1", f"{number:.4g}")
+    return re.sub(r"e\+?(-?)0?", r"e\1", f"{number:.{7 if abs(number) >= 1e10 else 4}g}")
 
 
 def percent(share: float) -> str:
