@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from google.protobuf import json_format
 from ml_metadata.proto import metadata_store_pb2
@@ -62,7 +63,7 @@ def read_runs(uri: str) -> list[Run]:
         raise RecordgateError(f"{path} is not what RecordGate writes: {error!r}") from error
 
 
-def _to_examples(stored: object) -> Artifact:
+def _to_examples(stored: dict[str, Any]) -> Artifact:
     examples = standard_artifacts.Examples()
     examples.set_mlmd_artifact(json_format.ParseDict(stored, metadata_store_pb2.Artifact()))
     return examples

@@ -37,7 +37,7 @@ def compare(
     if is_own_baseline:
         detail = "the current dataset is also a baseline, which hides how far it moved"
         comparing.tally.add("not-checked", None, Sample(detail=detail), hint="Check the paths.")
-    return replace(comparing.run(), contract=contract and contract.name)
+    return replace(comparing.run(), contract=contract.name if contract else None)
 
 
 class _Comparing:

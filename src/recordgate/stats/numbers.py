@@ -43,7 +43,8 @@ class Numbers:
             *ends[-1:].tolist(),
             *[self._dtype().item()] * (self.zeros > 0),
         ]
-        self.min, self.max = min(extremes, default=None), max(extremes, default=None)
+        self.min: Any = min(extremes, default=None)
+        self.max: Any = max(extremes, default=None)
         self.all = self.nonzero.with_zeros(self.zeros)
         self.sum, self._squares = self._sums()
 

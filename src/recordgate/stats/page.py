@@ -22,7 +22,7 @@ class _Row(NamedTuple):
     chart: Chart | None
 
     def column(self, field: str) -> list[float | None]:
-        return [line and getattr(line, field) for line in self.lines]
+        return [getattr(line, field, None) for line in self.lines]
 
 
 def to_html(statistics: StatisticsValues, most_lines: int = _MOST_LINES) -> str:

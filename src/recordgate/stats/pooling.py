@@ -42,7 +42,7 @@ class Pooled:
         """Of each string, or if `is_exact` is false, of the frequent ones."""
         counts: Counter[Any] = Counter()
         for part in self._parts:
-            counts.update(dict(map(tuple, part.top or ())))  # type: ignore[arg-type]
+            counts.update(dict(map(tuple, part.top or ())))
         return {value: count / self.sizes.total for value, count in counts.items()}
 
     @property
