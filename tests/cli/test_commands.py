@@ -102,7 +102,8 @@ def test_local_commands_import_neither_beam_nor_tensorflow_nor_numpy(tmp_path):
 
 def test_the_public_names():
     assert sorted(recordgate.__all__) == [
-        *("Contract", "Finding", "RecordgateError", "Report", "diff", "load_contract", "validate")
+        *("Contract", "Finding", "RecordgateError", "Report", "Statistics"),
+        *("diff", "drift", "load_contract", "statistics", "validate"),
     ]
 
 

@@ -16,7 +16,7 @@ from recordgate.components import ContractGen, RecordValidator
 from tests.components.running import importer, reports, run
 
 PAGE = (ROOT / "docs/tfx.md").read_text()
-NEW_SPANS, AGAIN, SCHEMA, *_ = re.findall(r"^```python\n(.*?)^```", PAGE, re.M | re.S)
+NEW_SPANS, AGAIN, _, SCHEMA, *_ = re.findall(r"^```python\n(.*?)^```", PAGE, re.M | re.S)
 
 
 def built(*blocks):
@@ -33,7 +33,7 @@ def test_new_spans_pass_the_first_recipe_and_only_the_same_span_passes_the_secon
     options = "control/dataset_generator.pbtxt"
     save(tmp_path / "demo" / options, (demo / options).read_bytes())
     records = [p for shard in sorted((demo / "control/train").iterdir()) for p in payloads(shard)]
-    spans = records[:12], records[12:24]
+    spans = records[:20], records[20:]
 
     def gated(span, *blocks):
         shutil.rmtree(tmp_path / "demo/control/train", ignore_errors=True)
@@ -44,7 +44,7 @@ def test_new_spans_pass_the_first_recipe_and_only_the_same_span_passes_the_secon
     for span in spans:
         gated(span, NEW_SPANS)
     gated(spans[1][::-1], NEW_SPANS, AGAIN)
-    assert reports(tmp_path, "RecordDiff")[0].records == 12
+    assert reports(tmp_path, "RecordDiff")[0].records == 20
     with pytest.raises(RecordgateError, match="only-in-candidate"):
         gated(spans[0], NEW_SPANS, AGAIN)
 

@@ -11,8 +11,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from recordgate.contract.expression import spelled
 from recordgate.inference.features import FeatureFacts
 from recordgate.inference.guesses import Guess, Rank, checking, is_rare, is_usual
@@ -64,6 +62,10 @@ def order_guesses(features: Sequence[FeatureFacts], sampled: int) -> list[Guess]
 
 def _among(features: list[FeatureFacts], sampled: int) -> Iterator[tuple[float, Guess]]:
     """Each guess with its strength, which is not above 0 if the only reason is an exchange."""
+    if len(features) < 2:
+        return
+    import numpy as np
+
     width = min(MOST_NUMBERS, max(g.length for f in features for g in f.glimpses.values()))
     numbers = np.full((len(features), sampled, width), np.nan)
     sizes = np.full((len(features), sampled), -1)
