@@ -33,7 +33,7 @@ def test_new_spans_pass_the_first_recipe_and_only_the_same_span_passes_the_secon
     options = "control/dataset_generator.pbtxt"
     save(tmp_path / "demo" / options, (demo / options).read_bytes())
     records = [p for shard in sorted((demo / "control/train").iterdir()) for p in payloads(shard)]
-    spans = records[:20], records[20:]
+    spans = records[::2], records[1::2]
 
     def gated(span, *blocks):
         shutil.rmtree(tmp_path / "demo/control/train", ignore_errors=True)

@@ -9,7 +9,7 @@ from tests.support import cli
 from tests.support.days import FAULTS, day, to_records, with_fault
 from tests.support.media import photo
 from tests.support.places import real
-from tests.support.records import KINDLESS, counts, dataset, payloads, save, write
+from tests.support.records import KINDLESS, counts, dataset, example, payloads, save, write
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +98,18 @@ def rows(count, make, seed=0):
             lambda r, n: {"x": (18 * 10**8 + n) * (n % 2)},
             "drifted",
         ),
+        (lambda r, n: {"x": 17 * 10**8 + n}, lambda r, n: {"x": 18 * 10**8}, "drifted"),
+        (
+            lambda r, n: {"x": 17 * 10**8 + n if n % 20 else -1},
+            lambda r, n: {"x": 18 * 10**8 + n if n % 20 else -1},
+            None,
+        ),
+        (lambda r, n: example({}, {"x": [1]}), lambda r, n: {"x": 1}, "kind-differs"),
+        (
+            lambda r, n: example({}, {"x": [1, 1]}),
+            lambda r, n: example({}, {"x": [[1, 1]]}),
+            "drifted",
+        ),
         (lambda r, n: {"x": n}, lambda r, n: {"x": n + 2000}, "drifted"),
     ],
 )
@@ -129,6 +141,13 @@ def test_a_contract(drift, contract, severities):
         *([{"x": n + shift} for n in range(1000)] for shift in (0, 400)), contract=contract
     )
     assert [finding.severity for finding in report.findings] == severities
+
+
+def test_a_number_that_looks_like_a_time_is_compared_if_a_rule_names_it(drift):
+    sides = [[{"x": amount + n} for n in range(200)] for amount in (10**9, 2 * 10**9)]
+    assert drift(*sides).passed
+    [finding] = drift(*sides, contract='drift { features: "x" max_distance: 0.1 }').findings
+    assert "about" not in finding.samples[0].detail  # It is a shift, and no change of unit.
 
 
 def test_the_hint_gives_the_line_that_ignores_a_feature(drift):

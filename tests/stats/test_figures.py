@@ -175,7 +175,10 @@ def test_outputs_replace_only_earlier_ones(tmp_path):
         result = cli.run("stats", data, *outputs)
         assert result.returncode == 0 and "\x1b" not in result.stdout
     other = save(tmp_path / "other", frames([b"0123456789"]))
-    assert "is not a report" in cli.refusal("stats", data, "--tfdv", other)
+    assert "is not statistics" in cli.refusal("stats", data, "--tfdv", other)
+    assert "is not a report" in cli.refusal("validate", data, "--json", tmp_path / "json")
+    assert cli.refusal("stats", tmp_path / "typo", *outputs) and (tmp_path / "json").exists()
+    assert "unquoted" in cli.refusal("drift", tmp_path / "*.json", data)
     assert "is an input" in cli.refusal(
         "drift", tmp_path / "json", data, "--json", tmp_path / "json"
     )

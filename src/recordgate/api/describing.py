@@ -117,6 +117,8 @@ def _is_stored(location: PathLike) -> bool:
 
     path = os.fspath(location)
     if not (storage.file_size(path) if storage.is_url(path) else os.path.isfile(path)):
+        if path.lower().endswith(".json") and "*" in path:
+            raise RecordgateError(f"give each file of statistics by name; leave {path} unquoted")
         return False
     with storage.open_file(path) as file, storage.failing_as("read", path):
         return path.lower().endswith(".json") or JSON_START.match(file.read(256)) is not None

@@ -75,7 +75,7 @@ def validate(
             )
         return report
 
-    check(run, inputs=flags.input_files(context), json=json, html=html, junit=junit, also=stats)
+    check(run, inputs=flags.input_files(context), json=json, html=html, junit=junit, stats=stats)
 
 
 def diff(

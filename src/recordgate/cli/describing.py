@@ -50,7 +50,7 @@ def stats(
     if tfdv == "-":
         raise RecordgateError("--tfdv is binary; name a file")
     paths = [path for path in (json, html, tfdv) if path is not None]
-    report_files.refuse_misplaced(paths, flags.input_files(context))
+    report_files.refuse_misplaced([], flags.input_files(context), paths)
     inputs = Inputs.among(flags.keywords(context))
     with progress_bar():
         found, report = api.describe(dataset, inputs, JobRunner(jobs, runner, context.obj))

@@ -82,14 +82,16 @@ def check(
     json: str | None = None,
     html: str | None = None,
     junit: str | None = None,
-    also: str | None = None,
+    stats: str | None = None,
 ) -> NoReturn:
     """Runs a check with a progress bar, writes its reports, and exits with its verdict.
 
-    `also` is a file that `run` itself writes.
+    `run` itself writes the file `stats`.
     """
-    paths = [path for path in (json, html, junit, also) if path is not None]
-    report_files.refuse_misplaced(paths, inputs)
+    paths = [path for path in (json, html, junit) if path is not None]
+    also = [] if stats is None else [stats]
+    report_files.refuse_misplaced(paths, inputs, also)
+    paths += also
     if "-" in paths and sys.stdout is None:
         raise RecordgateError("cannot write the report: standard output is closed")
     with progress_bar():

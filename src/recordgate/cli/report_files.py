@@ -10,15 +10,17 @@ from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.errors import RecordgateError
 from recordgate.records import dataset_info
 
-_FLAGS = ("--json", "--html", "--junit", "--stats", "--tfdv")
+_FLAGS = ("--json", "--html", "--junit")
 # These apply from beside a dataset, without being named.
 _IMPLIED_INPUTS = (CONTRACT_FILE, OPTIONS_FILE, dataset_info.FILE)
 _REPORT_START = re.compile(
     rb'\{\s*"version":\s*\d+,\s*"verdict":\s*"(PASS|FAIL)",\s*"contract":'
     rb'|<\?xml [^>]*>\s*<testsuites name="recordgate"'
-    rb'|\{"version": \d+, "splits": \{'
-    rb"|<!doctype html>.*<title>((PASS|FAIL): recordgate|recordgate statistics)",
+    rb"|<!doctype html>.*<title>(PASS|FAIL): recordgate",
     re.DOTALL,
+)
+_STATISTICS_START = re.compile(
+    rb'\{"version": \d+, "splits": \{|<!doctype html>.*<title>recordgate statistics', re.DOTALL
 )
 
 
@@ -28,7 +30,7 @@ def remove_earlier(arguments: Sequence[str]) -> None:
     It does not wait for the line to be parsed, since a mistake in it stops the run too.
     """
     words = [w for a in arguments for w in (a.split("=", 1) if a.startswith("--") else [a])]
-    if not words or words[0] == "show" or {"-h", "--help"} & set(words):
+    if not words or words[0] in ("show", "stats") or {"-h", "--help"} & set(words):
         return
     pairs = list(pairwise(words))
     others = [word for before, word in pairs if before not in _FLAGS]
@@ -37,23 +39,38 @@ def remove_earlier(arguments: Sequence[str]) -> None:
             storage.delete(output)
 
 
-def refuse_misplaced(outputs: Sequence[str], inputs: Collection[str | None]) -> None:
+def refuse_misplaced(
+    reports: Sequence[str], inputs: Collection[str | None], statistics: Sequence[str] = ()
+) -> None:
+    """Statistics may outlive their data, so only other statistics replace them."""
+    outputs = [*reports, *statistics]
     for output in (path for path in outputs if path != "-"):
         if _is_input(output, inputs):
             raise RecordgateError(f"{output} is an input; write the report somewhere else")
         if os.path.isdir(output):
             raise RecordgateError(f"cannot write {output}: it is a folder")
-        if _size(output) and not _is_report(output):  # As when `--json DATA/*` names a shard.
-            raise RecordgateError(f"{output} exists and is not a report; name another file")
+        what, fits = (
+            ("a report", _is_report) if output in reports else ("statistics", _is_statistics)
+        )
+        if _size(output) and not fits(output):  # As when `--json DATA/*` names a shard.
+            raise RecordgateError(f"{output} exists and is not {what}; name another file")
     targets = ["/dev/stdout" if path == "-" else path for path in outputs]
     if any(storage.same_file(a, b) for a, b in combinations(targets, 2)):
         raise RecordgateError("--json, --html and the other outputs need a different file each")
 
 
-def _is_report(path: str) -> bool:
+def _start(path: str) -> bytes:
     with storage.open_file(path) as file, storage.failing_as("read", path):
-        start = file.read(1024)
-    return _REPORT_START.match(start) is not None or (start[:1] == b"\n" and _is_tfdv(path))
+        return file.read(1024)
+
+
+def _is_report(path: str) -> bool:
+    return _REPORT_START.match(_start(path)) is not None
+
+
+def _is_statistics(path: str) -> bool:
+    start = _start(path)
+    return _STATISTICS_START.match(start) is not None or (start[:1] == b"\n" and _is_tfdv(path))
 
 
 def _is_tfdv(path: str) -> bool:

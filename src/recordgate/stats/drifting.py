@@ -15,7 +15,14 @@ from recordgate.report.tally import Tally
 from recordgate.report.values import Comparison, Sample
 from recordgate.report.words import listing, plural, quote
 from recordgate.stats.charts import chart_of
-from recordgate.stats.moves import Move, is_beyond_chance, moves, share_move, time_unit
+from recordgate.stats.moves import (
+    Move,
+    are_mostly_rare,
+    is_beyond_chance,
+    moves,
+    share_move,
+    time_unit,
+)
 from recordgate.stats.phrases import figure, percent
 from recordgate.stats.pooling import Pooled
 from recordgate.stats.values import SplitStatistics, StatisticsValues
@@ -24,6 +31,7 @@ _DEFAULT = Drift(("*",))
 _MAX_DISTANCE = 0.1
 _MIN_RATIO = 0.5
 _FEW_RECORDS = 100
+_NAMING = "Splits are compared by name. If its folders are no splits, give --split 'all=*'."
 
 
 def compare(
@@ -48,6 +56,7 @@ class _Comparing:
         self.tally = Tally()
         self.comparisons: list[Comparison] = []
         self.left_alone: set[str] = set()  # Ids, groups and times.
+        self.only_sized: set[str] = set()
         self.ignored: set[str] = set()
 
     def run(self) -> Report:
@@ -64,7 +73,8 @@ class _Comparing:
                 for name in sorted(features):
                     self.compare_feature(name, split, Pooled(name, old), Pooled(name, [new]))
             elif new and new.records:
-                self.add_unchecked(None, f"no baseline has records in {_called(split)}")
+                detail = f"no baseline has records in {_called(split)}"
+                self.tally.add("not-checked", None, Sample(detail=detail), hint=_NAMING)
         self.add_idle_rules(names, {*earlier, *self.current.splits})
         suggest_renames(self.tally, "feature-removed", "feature-added")
         self.add_notes()
@@ -129,7 +139,7 @@ class _Comparing:
             self.ignored.add(name)
         if rule.ignore or not (old.present or new.present):
             return
-        measured = list(self.measure(name, old, new))
+        measured = list(self.measure(name, old, new, is_named=name in rule.features))
         found: dict[str, Move] = {}
         for code, move in measured:
             if move.exceeds(limit):
@@ -151,7 +161,10 @@ class _Comparing:
             Comparison(name, split, tuple(found), largest.distance, allowed, text, chart)
         )
 
-    def measure(self, name: str, old: Pooled, new: Pooled) -> Iterator[tuple[str, Move]]:
+    def measure(
+        self, name: str, old: Pooled, new: Pooled, *, is_named: bool
+    ) -> Iterator[tuple[str, Move]]:
+        """`is_named` if a rule has its very name, so that its values count even as times."""
         before, after = old.present / old.records, new.present / new.records
         if not (old.present and new.present):
             side, other = (old, new) if old.present else (new, old)
@@ -166,6 +179,9 @@ class _Comparing:
         )
         if old.kind and new.kind and old.kind != new.kind:
             yield "kind-differs", Move(f"{old.kind} became {new.kind}", 1, None)
+        if old.is_list != new.is_list:
+            forms = ["a feature list" if side.is_list else "a plain feature" for side in (old, new)]
+            yield "kind-differs", Move("{} became {}".format(*forms), 1, None)
         for kind, count in sorted(new.kinds.items()):
             if (
                 old.kind
@@ -178,9 +194,11 @@ class _Comparing:
                     Move(f"{old.kind} became {kind} in {percent(share)}", share, None),
                 )
         is_time = time_unit(old) is not None and time_unit(old) == time_unit(new)
-        may_move = is_time or name in (*self.contract.id, *self.contract.group)
+        may_move = (is_time and not is_named) or name in (*self.contract.id, *self.contract.group)
         if may_move:
             self.left_alone.add(name)
+        elif are_mostly_rare(old) and are_mostly_rare(new):
+            self.only_sized.add(name)
         for move in moves(old, new, values_may_move=may_move):
             yield "drifted", move
 
@@ -204,6 +222,11 @@ class _Comparing:
             names = listing(sorted(self.left_alone), most=20)
             notes.add(
                 f"Ids, groups and times move every day, so their values were not compared: {names}."
+            )
+        if self.only_sized:
+            names = listing(sorted(self.only_sized), most=20)
+            notes.add(
+                f"These have few frequent values, so mainly their sizes were compared: {names}."
             )
         if self.ignored:
             notes.add(f"These were left out of the comparison: {listing(sorted(self.ignored))}.")

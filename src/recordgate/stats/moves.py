@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recordgate.stats.distribution import MOST_POINTS, Distribution
-from recordgate.stats.phrases import figure, percent, value_text
+from recordgate.stats.phrases import figure, percent, span, value_text
 from recordgate.stats.pooling import Pooled
 from recordgate.stats.values import FREQUENT
 
@@ -15,6 +15,7 @@ _CHANCE = 0.001
 _KS_FACTOR = math.sqrt(-math.log(_CHANCE / 2) / 2)
 _Z = 3.2905  # A normal value is farther from 0 than this with that chance.
 _FEWEST_RECORDS = 5  # That hold a string, for it to be a frequent one.
+_MANY = 1000  # Distinct ids or times. A few may rightly shrink to one.
 _TIMES = 631_152_000, 2_840_140_800  # From 1990 to 2060, in seconds.
 _UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 
@@ -40,12 +41,29 @@ def share_move(what: str, before: float, after: float, sizes: tuple[float, float
     return Move(f"{what} {percent(before)} → {percent(after)}", abs(after - before), noise)
 
 
+def _count_of_times(side: Pooled, unit: str) -> int:
+    values, (first, last) = side.nonzero.values.astype(float), _TIMES
+    return int(
+        side.nonzero.counts[(first <= values / _UNITS[unit]) & (values / _UNITS[unit] < last)].sum()
+    )
+
+
 def time_unit(side: Pooled) -> str | None:
-    if side.kind == "BYTES" or not side.nonzero.total:
-        return None
-    low, high = side.nonzero.quantile(0.01), side.nonzero.quantile(0.99)
-    fitting = (unit for unit, n in _UNITS.items() if _TIMES[0] * n <= low and high < _TIMES[1] * n)
-    return next(fitting, None)
+    """0 and negative numbers may stand for a time that is not known."""
+    positive = side.nonzero.counts[side.nonzero.values > 0].sum()
+    return next((unit for unit in _UNITS if _count_of_times(side, unit) > 0.95 * positive), None)
+
+
+def are_mostly_rare(side: Pooled) -> bool:
+    """Whether its strings are nearly all different, as names and images are."""
+    if side.kind != "BYTES" or not side.filled:
+        return False
+    frequent = (share for share in side.shares.values() if _is_frequent(share, side.sample_size))
+    return sum(frequent) < 0.5
+
+
+def _is_frequent(share: float, records: float) -> bool:
+    return share * records >= _FEWEST_RECORDS - 1e-9
 
 
 def moves(old: Pooled, new: Pooled, *, values_may_move: bool) -> Iterator[Move]:
@@ -57,10 +75,27 @@ def moves(old: Pooled, new: Pooled, *, values_may_move: bool) -> Iterator[Move]:
         if not values_may_move:
             yield from _became_constant(old, new)
             yield from (_string_moves if old.kind == "BYTES" else _number_moves)(old, new, sizes)
-        elif old.numbers.total and new.numbers.total:  # An id or a time that was never set.
-            before, after = (side.total("zeros") / side.numbers.total for side in (old, new))
-            yield share_move("zeros", before, after, sizes)
+        else:
+            yield from _unset_moves(old, new, sizes)
+        if old.step_lengths and new.step_lengths:
+            (low, high), (least, most) = old.step_lengths, new.step_lengths
+            if high < least or most < low:
+                text = f"values in a step: {span(low, high)} → {span(least, most)}"
+                yield Move(text, 1, _KS_FACTOR * math.sqrt(1 / sizes[0] + 1 / sizes[1]))
     yield _distribution_move("length", old.lengths, new.lengths, (old.present, new.present))
+
+
+def _unset_moves(old: Pooled, new: Pooled, sizes: tuple[float, float]) -> Iterator[Move]:
+    """What is wrong even in an id or a time."""
+    if old.total("distinct") > _MANY:
+        yield from _became_constant(old, new)
+    if old.numbers.total and new.numbers.total:
+        unit = time_unit(old)
+        before, after = (
+            1 - (_count_of_times(side, unit) if unit else side.nonzero.total) / side.numbers.total
+            for side in (old, new)
+        )
+        yield share_move("values that are no time" if unit else "zeros", before, after, sizes)
 
 
 def _non_finite_moves(old: Pooled, new: Pooled, sizes: tuple[float, float]) -> Iterator[Move]:
@@ -96,7 +131,11 @@ def _number_moves(old: Pooled, new: Pooled, sizes: tuple[float, float]) -> Itera
     sizes = min(sizes[0], old.numbers.total), min(sizes[1], new.numbers.total)
     move = _distribution_move("", old.numbers, new.numbers, sizes)
     units = time_unit(old), time_unit(new)
-    yield move._replace(text="{} became {}: ".format(*units) + move.text) if all(units) else move
+    yield (
+        move._replace(text="{} became {}: ".format(*units) + move.text)
+        if all(units) and units[0] != units[1]
+        else move
+    )
     if old.nonzero.total and new.nonzero.total and (old.total("zeros") or new.total("zeros")):
         n, m = (s.sample_size * s.total("records_with_nonzero") / s.filled for s in (old, new))
         yield _distribution_move("non-zero", old.nonzero, new.nonzero, (n, m))
@@ -116,7 +155,7 @@ def _distribution_move(
     texts = []
     if before != after:
         texts.append(f"{median} {_change(before, after)}")
-        if before * after > 0 and not 2 / 3 < after / before < 3 / 2:
+        if before * after > 0 and _is_rescaled(old, new, after / before):
             ratio = float(f"{max(after / before, before / after):.2g}")
             sign = "\N{MULTIPLICATION SIGN}" if after / before > 1 else "\N{DIVISION SIGN}"
             return Move(f"{texts[0]}, about {sign}{figure(ratio)}", distance, noise)
@@ -124,6 +163,12 @@ def _distribution_move(
     noun = {"": "values", "length": "lengths"}.get(what, f"{what} values")
     texts.append(f"{noun} up to {figure(at)}: {shares[0]} → {shares[1]}")
     return Move(", ".join(texts) if distance else "", distance, noise)
+
+
+def _is_rescaled(old: Distribution, new: Distribution, ratio: float) -> bool:
+    """Whether the spread grew as the median did, which a shift would not do."""
+    before, after = (side.quantile(0.9) - side.quantile(0.1) for side in (old, new))
+    return not 2 / 3 < ratio < 3 / 2 and bool(ratio * before / 2 <= after <= ratio * before * 2)
 
 
 def _change(before: Any, after: Any) -> str:
@@ -138,7 +183,7 @@ def _string_moves(old: Pooled, new: Pooled, sizes: tuple[float, float]) -> Itera
             value
             for side, size in zip((old, new), sizes, strict=True)
             for value, share in side.shares.items()
-            if share * size >= _FEWEST_RECORDS - 1e-9
+            if _is_frequent(share, size)
         }
     )
     before, after = (

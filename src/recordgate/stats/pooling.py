@@ -52,6 +52,18 @@ class Pooled:
         )
 
     @property
+    def is_list(self) -> bool:
+        return any(part.steps is not None for part in self._all)
+
+    @property
+    def step_lengths(self) -> tuple[int, int] | None:
+        """The least and the greatest, of a feature list."""
+        ends = [
+            n for p in self._parts for n in (p.min_step_length, p.max_step_length) if n is not None
+        ]
+        return (min(ends), max(ends)) if ends else None
+
+    @property
     def value_count(self) -> int:
         """With NaN and infinities."""
         if self.kind == "BYTES":
