@@ -168,7 +168,7 @@ def _distribution_move(
 def _is_rescaled(old: Distribution, new: Distribution, ratio: float) -> bool:
     """Whether the spread grew as the median did, which a shift would not do."""
     before, after = (side.quantile(0.9) - side.quantile(0.1) for side in (old, new))
-    return not 2 / 3 < ratio < 3 / 2 and bool(ratio * before / 2 <= after <= ratio * before * 2)
+    return not 2 / 3 < ratio < 3 / 2 and bool(before / 1.5 <= after / ratio <= before * 1.5)
 
 
 def _change(before: Any, after: Any) -> str:
