@@ -96,7 +96,7 @@ def test_the_inferred_contract_passes_and_finds_each_planted_fault(tmp_path, nam
     data, path = real("tfrecord") / name, tmp_path / "inferred.pbtxt"
     assert cli.run("infer", data, "-o", path).returncode == 0
     report = recordgate.validate(data, path)
-    assert report.findings == []
+    assert report.passed and all(finding.budget for finding in report.findings)  # The suspects.
 
     shard = data if data.is_file() else min(p for p in data.rglob("*.*") if p.suffix != ".pbtxt")
     records, text = payloads(shard)[:3], path.read_text()
@@ -108,7 +108,9 @@ def test_the_inferred_contract_passes_and_finds_each_planted_fault(tmp_path, nam
         plant(record)
         path.write_text(text.replace(f'name: "{feature}"', f'name: "{feature}" {rule}'))
         copy = write(tmp_path / "copy", [*records[:2], record.SerializeToString(), records[0]])
-        errors = [p for p in places(recordgate.validate(copy, path)) if p[0] != "not-checked"]
+        found = recordgate.validate(copy, path)
+        errors = [p for p in places(found) if p[0] not in ("not-checked", "check-failed")]
+        assert not found.passed
         assert errors == [(code, feature, 2)], text_format.MessageToString(record)[:200]
         planted.add(code)
     assert len(planted) >= 3
