@@ -46,6 +46,11 @@ def about(check: Check) -> Iterator[None]:
         raise Mistake(f"check {quote(check.name)}: {mistake}") from None
 
 
+def label_of(check: Check, it: str | None) -> str:
+    """The feature of its finding."""
+    return check.name if it is None else f"{check.name}({it})"
+
+
 def trees(check: Check) -> list[Node]:
     """Its `expr`, and then its `where` if it has one."""
     return [parse(text, bool(check.each)) for text in (check.expr, check.where) if text is not None]

@@ -1,6 +1,5 @@
 """Finds the records of a run in which a check fails."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -32,10 +31,7 @@ class Outcome:
     def __init__(
         self, check: ParsedCheck, it: str | None, features: Features, images: Images
     ) -> None:
-        self._check, self._images = check, images
-        self._feature: Callable[[str | None], Feature] = lambda name: features[
-            (it or "") if name is None else name
-        ]
+        self._check, self._it, self._features, self._images = check, it, features, images
         self._read = [self._feature(name) for name, is_read in check.features.items() if is_read]
         usable = np.ones(features.rows, bool)
         for name, is_read in check.features.items():
@@ -58,6 +54,9 @@ class Outcome:
             for group in in_groups(rows, self._read)
         ]
         return chosen[0] if len(chosen) == 1 else np.sort(np.concatenate(chosen))
+
+    def _feature(self, name: str | None) -> Feature:
+        return self._features[(self._it or "") if name is None else name]
 
     def detail(self, row: int) -> str:
         evaluation = Evaluation(self._feature, np.array([row]), self._images, keeps_steps=True)

@@ -9,12 +9,13 @@ from recordgate.contract.layers import merge
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Budget, Check, Contract, Rule
 from recordgate.inference.features import FeatureFacts
-from recordgate.inference.guesses import GUESSED, Fault, Guess, Rank, always, checking, is_rare
+from recordgate.inference.guesses import GUESSED, Guess, Rank, always, checking, is_rare
 from recordgate.inference.order import order_guesses
 from recordgate.inference.profile import Profile
 from recordgate.inference.relations import same_length_guesses, stated_size_guesses
 from recordgate.inference.sampling import Key
 from recordgate.protos import contract_pb2 as pb
+from recordgate.report.values import Fault
 from recordgate.validation.presets import fitting_preset
 
 # The preset judges the lists under these names, whose lengths are each record's own.

@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import Any, TypeVar
 
+from recordgate.contract.checks import label_of
 from recordgate.contract.model import Check
 from recordgate.inference.sampling import Key
+from recordgate.report.values import Fault
 
 GUESSED = "guessed/"  # The start of the name of each check that is a guess.
 FEWEST_RECORDS = 10  # Fewer have no "nearly all".
 _RARE = 0.02  # A smaller share of exceptions looks more like faults than like the design.
 _USUAL = 0.9  # A guess is tried if this share of the sample bears it out.
 
-Fault = tuple[str, str | None]  # A finding's code and feature.
 _T = TypeVar("_T", bound=Hashable)
 
 
@@ -80,5 +81,4 @@ def checking(
 ) -> Guess:
     """A guess that is a check. Those with an `it` and one name become one check."""
     check = Check(GUESSED + name, expr, where, () if it is None else (glob.escape(it),))
-    label = check.name if it is None else f"{check.name}({it})"
-    return Guess(faults=(("check-failed", label),), check=check, **details)
+    return Guess(faults=(("check-failed", label_of(check, it)),), check=check, **details)

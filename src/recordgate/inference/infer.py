@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from recordgate.contract.budgets import is_always_warning
 from recordgate.contract.model import Budget, Contract
 from recordgate.inference.draft import Draft, to_budgets
-from recordgate.inference.guesses import Fault, Guess, Rank
+from recordgate.inference.guesses import Guess, Rank
 from recordgate.inference.profile import Profile
 from recordgate.inference.suspects import Suspect, constants, remarks
 from recordgate.protos import contract_pb2 as pb
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
-from recordgate.report.values import Finding
+from recordgate.report.values import Fault, Finding
 
 _ABOUT_ONE_RECORD = (
     *("missing-feature", "wrong-kind", "wrong-length", "non-finite", "out-of-range"),

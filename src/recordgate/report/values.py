@@ -11,6 +11,8 @@ from recordgate.report.codes import ERROR
 
 PREVIEWS_A_FINDING = 2
 
+Fault = tuple[str, str | None]  # A finding's code and feature.
+
 
 @dataclass(frozen=True, slots=True)
 class Thumbnail:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from recordgate import _native
+from recordgate.records.kinds import KINDS
 from recordgate.stats.numbers import Numbers
 from recordgate.stats.values import QUANTILES, FeatureStatistics, SplitStatistics
 
 LIST_SUFFIX = " (feature list)"  # Only if a plain feature has its name.
-_KINDS = ("BYTES", "FLOAT", "INT64")
 _TOP_INTEGERS = 10
 
 
@@ -23,7 +23,7 @@ def _describe(summary: dict[str, Any]) -> FeatureStatistics:
     *by_kind, _, with_nonzero, with_nan, with_infinity, nan, above, below, kindless_steps = summary[
         "counters"
     ]
-    kinds = {kind: count for kind, count in zip(_KINDS, by_kind, strict=True) if count}
+    kinds = {kind: count for kind, count in zip(filter(None, KINDS), by_kind, strict=True) if count}
     kind = max(kinds, key=kinds.__getitem__, default=None)
     lengths = Numbers(summary["lengths"])
     feature = FeatureStatistics(

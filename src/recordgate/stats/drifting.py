@@ -77,7 +77,7 @@ class _Comparing:
                 self.tally.add("not-checked", None, Sample(detail=detail), hint=_NAMING)
         self.add_idle_rules(names, {*earlier, *self.current.splits})
         suggest_renames(self.tally, "feature-removed", "feature-added")
-        self.add_notes()
+        self.add_notes(earlier)
         report = self.tally.report(
             records=self.current.records,
             splits={name: split.records for name, split in self.current.splits.items() if name},
@@ -216,7 +216,7 @@ class _Comparing:
                     None, f"`size` names {_called(str(size.split))}, which is not here"
                 )
 
-    def add_notes(self) -> None:
+    def add_notes(self, earlier: dict[str, list[SplitStatistics]]) -> None:
         notes = self.tally.notes
         if self.left_alone:
             names = listing(sorted(self.left_alone), most=20)
@@ -230,10 +230,7 @@ class _Comparing:
             )
         if self.ignored:
             notes.add(f"These were left out of the comparison: {listing(sorted(self.ignored))}.")
-        sides = (
-            *self.baseline_splits().values(),
-            *([split] for split in self.current.splits.values()),
-        )
+        sides = (*earlier.values(), *([split] for split in self.current.splits.values()))
         if any(0 < sum(split.records for split in side) < _FEW_RECORDS for side in sides):
             notes.add(
                 f"A split has under {_FEW_RECORDS} records, so only a very large move can show."

@@ -22,11 +22,6 @@ class Reached(Part):
     checks: set[str] = field(default_factory=set)  # Those in Python too.
 
 
-def label_of(check: Check, it: str | None) -> str:
-    """The feature of its finding."""
-    return check.name if it is None else f"{check.name}({it})"
-
-
 def hint_of(check: Check) -> str:
     expr = shorten(" ".join(check.expr.replace("`", "").split()), 160)
     return check.hint or f"The check is `{expr}`. {CODES['check-failed'].hint}"

@@ -27,6 +27,7 @@ from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
 from recordgate.report.parts import Part, Totals
 from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import Fault
 from recordgate.report.words import plural
 from recordgate.validation.job import Validation
 from recordgate.validation.shard_check import ShardCheck
@@ -148,10 +149,10 @@ def _small_batches(job: Validation, reader: Reader) -> Iterator[_native.Batch]:
             yield _native.Batch(batch.parser, records)
 
 
-def _repeat_fault(job: Validation) -> tuple[str, str | None] | None:
+def _repeat_fault(job: Validation) -> Fault | None:
     """The finding of a record that is left out as a repeat. Equal records have equal ids."""
     contract = job.contract or Contract("")
-    faults: list[tuple[str, str | None]] = []
+    faults: list[Fault] = []
     faults += [("duplicate-id", ",".join(contract.id))] if contract.id else []
     faults += [("duplicate-record", None)] if contract.unique_records else []
     return next((f for f in faults if not is_always_warning(contract.budgets, *f)), None)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from recordgate import _native
+from recordgate.contract.checks import label_of
 from recordgate.jobs import Progress
 from recordgate.records import wording
 from recordgate.records.planning import ROWS_A_FLUSH
@@ -16,10 +17,10 @@ from recordgate.report import words
 from recordgate.report.codes import WARNING
 from recordgate.report.parts import Part
 from recordgate.report.tally import MAX_SAMPLES, Tally
-from recordgate.report.values import PREVIEWS_A_FINDING, Picture, Sample
+from recordgate.report.values import PREVIEWS_A_FINDING, Fault, Picture, Sample
 from recordgate.validation import pictures, presets, python_checks
 from recordgate.validation.census import add_census
-from recordgate.validation.contract_checks import Reached, hint_of, label_of
+from recordgate.validation.contract_checks import Reached, hint_of
 from recordgate.validation.rules import Rules
 from recordgate.validation.summaries import Summaries
 
@@ -32,8 +33,6 @@ _NAN_POLICY = "RecordIO allows these. To refuse them, set `finite: true` in a co
 _IN_PYTHON = "Fix the generator, or the Python function of this name."
 _SURVEYED = 3  # The first records of a shard tell whether it holds images.
 _MOST_PICTURES = 40  # In a shard. Each takes a decoding.
-
-Fault = tuple[str, str | None]  # A code and a feature.
 
 
 @dataclass
