@@ -19,7 +19,7 @@ _MODULES = {
     "drift": "describing",
     "infer": "inspecting",
     "show": "inspecting",
-    "repair": "checks",
+    "repair": "repairing",
     "convert": "convert",
     "demo": "demo",
     "graph": "graph",

@@ -1,27 +1,18 @@
-"""`validate`, `diff` and `repair`."""
+"""`validate` and `diff`."""
 
-import os
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from recordgate.api import checks as api
-from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
-from recordgate.cli.flags import Html, Jobs, Json, Junit, MaxPixels, Runner
-from recordgate.cli.output import check, echo, print_report, write_output
-from recordgate.contract.load import CONTRACT_FILE, nearby_contract
+from recordgate.cli.flags import Html, Jobs, Json, Junit, Markdown, MaxPixels, Runner
+from recordgate.cli.output import check, echo, mention_displaced, write_output
+from recordgate.contract.load import nearby_contract
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
 from recordgate.report.words import printable
-
-
-def _mention_displaced(dataset: str, contract: str | None, schema: str | None) -> None:
-    own = os.path.join(dataset, CONTRACT_FILE)
-    if schema and not contract and os.path.isfile(own):
-        text = f"--schema took the place of the dataset's contract. For both, add --contract {own}"
-        echo(printable(text), err=True)
 
 
 def validate(
@@ -38,6 +29,7 @@ def validate(
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
+    markdown: Markdown = None,
     jobs: Jobs = None,
     runner: Runner = None,
     max_pixels: MaxPixels = MAX_PIXELS,
@@ -68,14 +60,22 @@ def validate(
 
             found, report = where.run(Describing.beside(job))
             write_output(stats, found.to_json)
-        _mention_displaced(dataset, contract, schema)
+        mention_displaced(dataset, contract, schema)
         if report.contract is None and (flag := nearby_contract(dataset)):
             echo(
                 printable(f"No contract was applied. To use the one nearby, give {flag}"), err=True
             )
         return report
 
-    check(run, inputs=flags.input_files(context), json=json, html=html, junit=junit, stats=stats)
+    check(
+        run,
+        inputs=flags.input_files(context),
+        json=json,
+        html=html,
+        junit=junit,
+        markdown=markdown,
+        stats=stats,
+    )
 
 
 def diff(
@@ -102,6 +102,7 @@ def diff(
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
+    markdown: Markdown = None,
     jobs: Jobs = None,
     runner: Runner = None,
     max_pixels: MaxPixels = MAX_PIXELS,
@@ -130,40 +131,5 @@ def diff(
         json=json,
         html=html,
         junit=junit,
+        markdown=markdown,
     )
-
-
-def repair(
-    context: Context,
-    dataset: flags.Dataset,
-    out: Annotated[str, Argument(help="A new or empty local folder.")],
-    contract: flags.Contract = None,
-    checks: flags.Checks = None,
-    json: Json = None,
-    html: Html = None,
-    junit: Junit = None,
-    jobs: Jobs = None,
-    runner: Runner = None,
-    max_pixels: MaxPixels = MAX_PIXELS,
-    options: flags.Options = None,
-    schema: flags.Schema = None,
-    pattern: flags.Pattern = None,
-    split: flags.Split = None,
-    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
-) -> None:
-    """Copy the records that pass to OUT. The report and exit status are the copy's."""
-    from recordgate.api.repairing import repair
-
-    def run() -> Report:
-        inputs = Inputs.among(flags.keywords(context))
-        where = JobRunner(jobs, runner, context.obj)
-        account, report = repair(dataset, out, contract, inputs, max_pixels, where, checks)
-        _mention_displaced(dataset, contract, schema)
-        err = "-" in (json, html, junit)
-        print_report(
-            account, heading="Left out:" if account.findings else "Nothing was left out.", err=err
-        )
-        echo("\nThe copy:", err=err)
-        return report
-
-    check(run, inputs=flags.input_files(context), json=json, html=html, junit=junit)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from recordgate.cli import dataset_flags as flags
-from recordgate.cli.flags import Html, Json, Junit
+from recordgate.cli.flags import Html, Json, Junit, Markdown
 from recordgate.cli.output import check
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_RECORD_BYTES
@@ -38,6 +38,7 @@ def convert(
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
+    markdown: Markdown = None,
     options: flags.Options = None,
     schema: flags.Schema = None,
     pattern: flags.Pattern = None,
@@ -58,7 +59,7 @@ def convert(
 
     if out == "-":
         raise RecordgateError("convert writes a file, which appears whole; name one in place of -")
-    if any(same_file(out, path) for path in (json, html, junit) if path):
+    if any(same_file(out, path) for path in (json, html, junit, markdown) if path):
         raise RecordgateError(f"{out} is the output; write the report somewhere else")
     keywords = flags.keywords(context)
     for name, columns in (("features", features), ("label", label)):
@@ -66,4 +67,11 @@ def convert(
             raise RecordgateError(f"--{name} takes one column; join several into a vector first")
         keywords[name] = columns[0] if columns else None
     inputs = flags.input_files(context)
-    check(lambda: recordio.convert(**keywords), inputs=inputs, json=json, html=html, junit=junit)
+    check(
+        lambda: recordio.convert(**keywords),
+        inputs=inputs,
+        json=json,
+        html=html,
+        junit=junit,
+        markdown=markdown,
+    )

@@ -75,7 +75,8 @@ CandidateRtpLayout = Annotated[
 
 def keywords(context: Context) -> dict[str, Any]:
     """The command's arguments as the Python API takes them: all but the files for its report."""
-    own = {k: v for k, v in context.params.items() if k not in ("json", "html", "junit")}
+    reports = "json", "html", "junit", "markdown"
+    own = {name: value for name, value in context.params.items() if name not in reports}
     return own | {"beam_args": context.obj}
 
 

@@ -10,7 +10,7 @@ from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
 from recordgate.cli import report_files
-from recordgate.cli.flags import Html, Jobs, Json, Junit, Runner
+from recordgate.cli.flags import Html, Jobs, Json, Junit, Markdown, Runner
 from recordgate.cli.output import check, echo, print_report, write_output
 from recordgate.cli.progress import progress_bar
 from recordgate.errors import RecordgateError
@@ -27,6 +27,7 @@ def stats(
     html: Annotated[
         str | None, Option("--html", metavar="FILE", help="Write them as one HTML page.")
     ] = None,
+    markdown: Markdown = None,
     tfdv: Annotated[
         str | None,
         Option("--tfdv", metavar="FILE", help="Write a binary DatasetFeatureStatisticsList."),
@@ -49,13 +50,14 @@ def stats(
     """Describe every feature of every record. The exit status is 1 if the data is damaged."""
     if tfdv == "-":
         raise RecordgateError("--tfdv is binary; name a file")
-    paths = [path for path in (json, html, tfdv) if path is not None]
+    paths = [path for path in (json, html, markdown, tfdv) if path is not None]
     report_files.refuse_misplaced([], flags.input_files(context), paths)
     inputs = Inputs.among(flags.keywords(context))
     with progress_bar():
         found, report = api.describe(dataset, inputs, JobRunner(jobs, runner, context.obj))
     write_output(json, found.to_json)
     write_output(html, found.to_html)
+    write_output(markdown, found.to_markdown)
     if tfdv:
         serialized = found.to_tfdv()
         with storage.write_whole(tfdv) as file:
@@ -79,6 +81,7 @@ def drift(
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
+    markdown: Markdown = None,
     jobs: Jobs = None,
     runner: Runner = None,
     options: flags.Options = None,
@@ -105,4 +108,5 @@ def drift(
         json=json,
         html=html,
         junit=junit,
+        markdown=markdown,
     )

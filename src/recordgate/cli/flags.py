@@ -14,6 +14,9 @@ Html = Annotated[
 Junit = Annotated[
     str | None, Option("--junit", metavar="FILE", help="Write the report as JUnit XML.")
 ]
+Markdown = Annotated[
+    str | None, Option("--markdown", metavar="FILE", help="Write a summary for a pull request.")
+]
 Jobs = Annotated[
     int | None, Option("--jobs", metavar="N", min=1, help="Local threads; all cores by default.")
 ]

@@ -31,6 +31,7 @@ def verify(
     json: flags.Json = None,
     html: flags.Html = None,
     junit: flags.Junit = None,
+    markdown: flags.Markdown = None,
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
 ) -> None:
@@ -50,4 +51,5 @@ def verify(
         json=json,
         html=html,
         junit=junit,
+        markdown=markdown,
     )

@@ -11,9 +11,11 @@ import typer
 from recordgate import storage
 from recordgate.cli import report_files
 from recordgate.cli.progress import is_terminal, progress_bar
+from recordgate.contract.load import CONTRACT_FILE
 from recordgate.errors import RecordgateError
 from recordgate.report import terminal
 from recordgate.report.model import Report
+from recordgate.report.words import printable
 
 _CHARACTERS_A_WRITE = 1 << 16
 
@@ -67,6 +69,13 @@ def print_report(report: Report, *, heading: str | None = None, err: bool = Fals
         console.print(Text(text, style))
 
 
+def mention_displaced(dataset: str, contract: str | None, schema: str | None) -> None:
+    own = os.path.join(dataset, CONTRACT_FILE)
+    if schema and not contract and os.path.isfile(own):
+        text = f"--schema took the place of the dataset's contract. For both, add --contract {own}"
+        echo(printable(text), err=True)
+
+
 def write_output(path: str | None, render: Callable[[], str]) -> None:
     """`-` is standard output."""
     if path == "-":
@@ -82,13 +91,14 @@ def check(
     json: str | None = None,
     html: str | None = None,
     junit: str | None = None,
+    markdown: str | None = None,
     stats: str | None = None,
 ) -> NoReturn:
     """Runs a check with a progress bar, writes its reports, and exits with its verdict.
 
     `run` itself writes the file `stats`.
     """
-    paths = [path for path in (json, html, junit) if path is not None]
+    paths = [path for path in (json, html, junit, markdown) if path is not None]
     also = [] if stats is None else [stats]
     report_files.refuse_misplaced(paths, inputs, also)
     paths += also
@@ -99,5 +109,6 @@ def check(
     write_output(json, report.to_json)
     write_output(html, report.to_html)
     write_output(junit, report.to_junit)
+    write_output(markdown, report.to_markdown)
     print_report(report, err="-" in paths)
     raise typer.Exit(0 if report.passed else 1)

@@ -10,17 +10,21 @@ from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.errors import RecordgateError
 from recordgate.records import dataset_info
 
-_FLAGS = ("--json", "--html", "--junit")
+_FLAGS = ("--json", "--html", "--junit", "--markdown")
 # These apply from beside a dataset, without being named.
 _IMPLIED_INPUTS = (CONTRACT_FILE, OPTIONS_FILE, dataset_info.FILE)
 _REPORT_START = re.compile(
     rb'\{\s*"version":\s*\d+,\s*"verdict":\s*"(PASS|FAIL)",\s*"contract":'
     rb'|<\?xml [^>]*>\s*<testsuites name="recordgate"'
+    rb"|<!-- recordgate report -->"
     rb"|<!doctype html>.*<title>(PASS|FAIL): recordgate",
     re.DOTALL,
 )
 _STATISTICS_START = re.compile(
-    rb'\{"version": \d+, "splits": \{|<!doctype html>.*<title>recordgate statistics', re.DOTALL
+    rb'\{"version": \d+, "splits": \{'
+    rb"|<!-- recordgate statistics -->"
+    rb"|<!doctype html>.*<title>recordgate statistics",
+    re.DOTALL,
 )
 
 

@@ -88,6 +88,7 @@ def validate(
     json: flags.Json = None,
     html: flags.Html = None,
     junit: flags.Junit = None,
+    markdown: flags.Markdown = None,
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
 ) -> None:
@@ -103,6 +104,7 @@ def validate(
         json=json,
         html=html,
         junit=junit,
+        markdown=markdown,
     )
 
 

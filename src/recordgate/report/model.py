@@ -42,6 +42,12 @@ class Report(ReportValues):
 
         return to_junit(self)
 
+    def to_markdown(self) -> str:
+        """A summary for a pull request or a CI job's page, of under 60,000 characters."""
+        from recordgate.report.markdown import to_markdown
+
+        return to_markdown(self)
+
     def _repr_html_(self) -> str:
         from recordgate.report.html import to_notebook
 
