@@ -29,6 +29,12 @@ class Statistics(StatisticsValues):
 
         return to_html(self)
 
+    def to_markdown(self) -> str:
+        """A summary for a pull request or a CI job's page, of under 60,000 characters."""
+        from recordgate.stats.markdown import to_markdown
+
+        return to_markdown(self)
+
     def to_tfdv(self) -> bytes:
         """A serialized DatasetFeatureStatisticsList, with a dataset for each split."""
         from recordgate.stats.tfdv import to_tfdv
