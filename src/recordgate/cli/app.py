@@ -18,7 +18,7 @@ _MODULES = {
     "stats": "describing",
     "drift": "describing",
     "infer": "inspecting",
-    "show": "inspecting",
+    "show": "showing",
     "repair": "repairing",
     "convert": "convert",
     "demo": "demo",

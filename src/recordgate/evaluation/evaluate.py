@@ -51,12 +51,26 @@ class Evaluation:
         self.misfits: dict[Node, Mask] = {}
 
     def holds(self, tree: Node) -> Mask:
+        return self._holds(self._result(tree))
+
+    def verdicts(self, tree: Node) -> tuple[Mask, Mask]:
+        """Where it holds; and where it is not false either, being unknown or a misfit."""
+        result = self._result(tree)
+        holds = self._holds(result)
+        false = ~result.truth if result.unknown is None else ~result.truth & ~result.unknown
+        return holds, self._or_misfit(~holds & ~result.any_in_record(false))
+
+    def _result(self, tree: Node) -> Lists:
         with np.errstate(all="ignore"):
-            result = self._evaluate(tree)
-        failing = result.any_in_record(either(~result.truth, result.unknown))
+            return self._evaluate(tree)
+
+    def _holds(self, result: Lists) -> Mask:
+        return ~self._or_misfit(result.any_in_record(either(~result.truth, result.unknown)))
+
+    def _or_misfit(self, records: Mask) -> Mask:
         for misfit in self.misfits.values():
-            failing = failing | misfit
-        return ~failing
+            records = records | misfit
+        return records
 
     def _evaluate(self, node: Node) -> Lists:
         result = self._leaf(node) or self._operation(node)

@@ -22,7 +22,7 @@ _MOST_PIXELS = 1 << 24  # A larger image is named, and not decoded.
 _PIECE = 3 << 16  # Bytes of one value. Base64 takes them in threes.
 
 
-class _Feature(NamedTuple):
+class Feature(NamedTuple):
     is_list: bool
     name: str
     number: int
@@ -31,9 +31,9 @@ class _Feature(NamedTuple):
     sparse: bool
 
 
-def _features(view: _native.RecordView) -> list[_Feature]:
+def features(view: _native.RecordView) -> list[Feature]:
     return sorted(
-        _Feature(is_list, name, number, steps, shape, sparse)
+        Feature(is_list, name, number, steps, shape, sparse)
         for number, (name, is_list, steps, shape, sparse) in enumerate(view.features())
     )
 
@@ -43,19 +43,26 @@ def to_text(found: Found) -> Iterator[str]:
     view = found.view
     if view is None:
         return
-    features = _features(view)
-    width = min(40, max((len(feature.name) for feature in features), default=0))
-    for is_list, name, number, steps, shape, sparse in features:
-        label = f"  {words.printable(name):<{width}}  "
-        if not is_list:
-            keys = view.keys(number).take(_MOST_VALUES) if sparse else None
-            yield f"{label}{_values_text(view.values(number), shape, keys)}\n"
-            continue
-        yield f"{label}feature list of {words.plural(steps, 'step')}\n"
-        for step in range(min(steps, _MOST_STEPS)):
-            yield f"    {step}: {_values_text(view.values(number, step))}\n"
-        if steps > _MOST_STEPS:
-            yield f"    ... and {steps - _MOST_STEPS:,} more\n"
+    held = features(view)
+    width = min(40, max((len(feature.name) for feature in held), default=0))
+    for feature in held:
+        first, *steps = lines(view, feature)
+        yield f"  {words.printable(feature.name):<{width}}  {first}\n"
+        yield from (f"    {step}\n" for step in steps)
+
+
+def lines(view: _native.RecordView, feature: Feature) -> Iterator[str]:
+    """Its values in short: one line, and for a feature list, some for its first steps."""
+    is_list, _, number, steps, shape, sparse = feature
+    if not is_list:
+        keys = view.keys(number).take(_MOST_VALUES) if sparse else None
+        yield _values_text(view.values(number), shape, keys)
+        return
+    yield f"feature list of {words.plural(steps, 'step')}"
+    for step in range(min(steps, _MOST_STEPS)):
+        yield f"{step}: {_values_text(view.values(number, step))}"
+    if steps > _MOST_STEPS:
+        yield f"... and {steps - _MOST_STEPS:,} more"
 
 
 def _values_text(
@@ -128,11 +135,11 @@ def to_json(found: Found) -> Iterator[str]:
     if view is None:
         yield dumps({**place, "error": at.detail}) + "\n"
         return
-    features = _features(view)
+    held = features(view)
     yield dumps(place).removesuffix("}") + ', "features": {'
-    yield from _joined(_feature_json(view, f) for f in features if not f.is_list)
+    yield from _joined(_feature_json(view, f) for f in held if not f.is_list)
     yield '}, "feature_lists": {'
-    yield from _joined(_feature_json(view, f) for f in features if f.is_list)
+    yield from _joined(_feature_json(view, f) for f in held if f.is_list)
     yield "}}\n"
 
 
@@ -142,13 +149,13 @@ def _joined(items: Iterable[Iterable[str]]) -> Iterator[str]:
         yield from pieces
 
 
-def _feature_json(view: _native.RecordView, feature: _Feature) -> Iterator[str]:
+def _feature_json(view: _native.RecordView, feature: Feature) -> Iterator[str]:
     yield f"{dumps(feature.name)}: {'[' * feature.is_list}"
     yield from _joined(_step_json(view, feature, step) for step in range(feature.steps))
     yield "]" * feature.is_list
 
 
-def _step_json(view: _native.RecordView, feature: _Feature, step: int) -> Iterator[str]:
+def _step_json(view: _native.RecordView, feature: Feature, step: int) -> Iterator[str]:
     cursor = view.values(feature.number, step)
     yield f'{{"kind": {dumps(KIND_OF.get(cursor.type))}, "values": '
     yield from _list_json(cursor)

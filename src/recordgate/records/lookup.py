@@ -50,15 +50,21 @@ def find(
                 if value is None and shown is None and place[1] > skip:
                     yield from _damage(reader, place[1])
                 shown = place[1]
-                if value in (None, at.id):
+                if value is None or has_id(batch, position, at.id, id, value):
                     yield _found(at, _native.RecordView(batch, position))
-                elif value is not None and len(id) == 1 and _may_hold(at.id, value):
-                    view = _native.RecordView(batch, position)
-                    if _holds(view, id[0], value):
-                        yield Found(at, view)
         if value is None and shown is None and reader.frames_seen >= skip:
             yield from _damage(reader, reader.frames_seen + 1)
         skip = max(0, skip - reader.frames_seen)
+
+
+def has_id(
+    batch: _native.Batch, position: int, text: str | None, id: Sequence[str], value: str
+) -> bool:
+    """`text` is the record's whole id."""
+    if text == value:
+        return True
+    may_hold = len(id) == 1 and _may_hold(text, value)
+    return may_hold and _holds(_native.RecordView(batch, position), id[0], value)
 
 
 def _found(at: Sample, view: _native.RecordView) -> Found:
