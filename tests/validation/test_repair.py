@@ -111,10 +111,11 @@ def test_an_unreadable_shard_leaves_nothing(tmp_path):
 def test_a_kill_leaves_nothing_that_looks_whole(tmp_path, how):
     member = write(tmp_path / "data/a.tfrecord.gz", [{"a": 1}] * 100_000, "gzip")
     member.write_bytes(member.read_bytes() * 2000)
+    save(tmp_path / "data/contract.pbtxt", 'feature { name: "a" max: 0 }')
     process = subprocess.Popen(
         [sys.executable, "-m", "recordgate", "repair", member.parent, tmp_path / "out"]
     )
-    while not list(tmp_path.glob(".*/.*")):
+    while not list(tmp_path.glob(".*/**/*.partial")):
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(how)

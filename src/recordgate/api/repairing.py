@@ -1,7 +1,6 @@
 """`repair`: the copy, the files that go with it, and its validation."""
 
 import os
-import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,20 +10,29 @@ from recordgate import storage
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.contract.expand import to_message
-from recordgate.contract.includes import is_preset
+from recordgate.contract.includes import is_preset, read_with_includes
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside, find_contract
 from recordgate.contract.options import syntax_of
 from recordgate.contract.text import to_text
 from recordgate.errors import RecordgateError
 from recordgate.records import dataset_info
-from recordgate.records.changes import Snapshot
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.report.model import Report
 from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
+from recordgate.validation.losses import check_ceiling
 from recordgate.validation.repair import ACCOUNT, Repair
 
-_INCLUDE = re.compile(r"^[^#\n]*\binclude\s*:", re.MULTILINE)
+_REJECTED = ".rejected"  # Hidden, so that nothing takes its files for shards.
+_FG_CONFIG = "fg.json"
+
+
+class TooMuchLost(Exception):
+    """A split would lose more than its ceiling, so nothing was written."""
+
+    def __init__(self, account: Report) -> None:
+        super().__init__(str(account))
+        self.account = account
 
 
 def repair(
@@ -35,15 +43,18 @@ def repair(
     max_pixels: int,
     runner: JobRunner,
     checks: Sequence[str] | None = None,
+    max_dropped_fraction: float | None = None,
 ) -> tuple[Report, Report]:
     """Returns the account of what was left out, and the copy's own report."""
+    if max_dropped_fraction is not None:
+        check_ceiling("--max-dropped-fraction", max_dropped_fraction)
     if storage.is_url(out):
         raise RecordgateError("repair writes to a local folder; upload the copy afterwards")
     if "dataflow" in (runner.name or "").lower():
         raise RecordgateError(
             "repair writes to a local folder, which Dataflow's workers cannot reach"
         )
-    dataset = inputs.dataset(location)
+    dataset = inputs.whole_dataset(location)
     rules = inputs.contract(contract, dataset)
     job = validation_job(
         dataset, rules, checks=checks, max_pixels=max_pixels, on_beam=runner.is_beam
@@ -52,8 +63,11 @@ def repair(
     if _would_be_read(out, found):
         raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
     with storage.failing_as("write", out), folder_whole(out) as staging:
-        account, kept = runner.run(Repair(job, staging))
-        Snapshot(found).require_unchanged()
+        rejected = os.path.join(staging, _REJECTED)
+        copied = runner.run(Repair(job, staging, rejected, max_dropped_fraction))
+        account, kept = copied.account, copied.kept
+        if copied.is_refused:
+            raise TooMuchLost(account)
         if not all(os.path.isfile(os.path.join(staging, name)) for name in kept):
             raise RecordgateError(
                 f"the workers must share the folder that {out} is in; they do not"
@@ -63,7 +77,8 @@ def repair(
         own = files.get(CONTRACT_FILE)
         # No one file may say what the copy passed.
         if own and ((contract and inputs.schema) or _has_layers(own)):
-            whole = rules if contract or not inputs.schema else find_contract(dataset.folder)
+            was_applied = contract or not (inputs.schema or inputs.rows)
+            whole = rules if was_applied else find_contract(dataset.folder)
             assert whole
             storage.write_text(f"{staging}/{CONTRACT_FILE}", to_text(to_message(whole)))
             del files[CONTRACT_FILE]
@@ -77,7 +92,10 @@ def repair(
 
 
 def _has_layers(path: str) -> bool:
-    return is_preset(path) or _INCLUDE.search(storage.read_text(path)) is not None
+    try:
+        return is_preset(path) or len(read_with_includes(path)) > 1
+    except RecordgateError:  # Then it is not the contract that was applied, and is just copied.
+        return False
 
 
 def _would_be_read(out: str, found: Listing) -> bool:
@@ -124,6 +142,8 @@ def _side_files(dataset: Dataset, contract: str | None, inputs: Inputs) -> dict[
     files = {name: beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE)}
     if contract:
         files[CONTRACT_FILE] = contract
+    if inputs.rows:
+        files[_FG_CONFIG] = inputs.rows.settings.config.path
     for given in (inputs.options, inputs.schema):
         if isinstance(given, str):
             is_message = given is inputs.options and syntax_of(given) == "pbtxt"

@@ -1,8 +1,9 @@
 """`repair`."""
 
+from dataclasses import replace
 from typing import Annotated
 
-from typer import Argument, Context
+from typer import Argument, Context, Option
 
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
@@ -11,6 +12,7 @@ from recordgate.cli.flags import Html, Jobs, Json, Junit, Markdown, MaxPixels, R
 from recordgate.cli.output import check, echo, mention_displaced, print_report
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
+from recordgate.report.words import printable
 
 
 def repair(
@@ -19,6 +21,10 @@ def repair(
     out: Annotated[str, Argument(help="A new or empty local folder.")],
     contract: flags.Contract = None,
     checks: flags.Checks = None,
+    max_dropped_fraction: Annotated[
+        float | None,
+        Option(metavar="X", help="Write nothing, and fail, if a split would lose more: 0 to 1."),
+    ] = None,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
@@ -31,19 +37,34 @@ def repair(
     pattern: flags.Pattern = None,
     split: flags.Split = None,
     max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
+    fg_config: flags.FgConfig = None,
+    selected_cols: flags.SelectedCols = None,
+    rtp_layout: flags.RtpLayout = None,
+    label_fields: flags.LabelFields = None,
+    effective_fields: flags.EffectiveFields = None,
+    unfiltered_requests: flags.UnfilteredRequests = False,
+    rtp_separator: flags.RtpSeparator = None,
+    field_separator: flags.FieldSeparator = None,
+    value_separator: flags.ValueSeparator = None,
 ) -> None:
     """Copy the records that pass to OUT. The report and exit status are the copy's."""
-    from recordgate.api.repairing import repair
+    from recordgate.api.repairing import TooMuchLost, repair
 
     def run() -> Report:
         inputs = Inputs.among(flags.keywords(context))
         where = JobRunner(jobs, runner, context.obj)
-        account, report = repair(dataset, out, contract, inputs, max_pixels, where, checks)
+        try:
+            account, report = repair(
+                dataset, out, contract, inputs, max_pixels, where, checks, max_dropped_fraction
+            )
+        except TooMuchLost as refusal:
+            return refusal.account
         mention_displaced(dataset, contract, schema)
         err = "-" in (json, html, junit, markdown)
-        print_report(
-            account, heading="Left out:" if account.findings else "Nothing was left out.", err=err
-        )
+        heading = "Left out:" if account.findings else "Nothing was left out."
+        print_report(replace(account, notes=()), heading=heading, err=err)
+        for note in account.notes:  # A summary would show only the first few splits.
+            echo(printable(f"note: {note}"), err=err)
         echo("\nThe copy:", err=err)
         return report
 

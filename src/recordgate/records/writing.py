@@ -6,17 +6,17 @@ from typing import IO
 
 from isal import isal_zlib
 
-from recordgate.records.containers.framed import RECORDIO, TFRECORD
+from recordgate import _native
 
 _WINDOW_BITS = {"gzip": 31, "zlib": 15}
 
 
 def frame_tfrecord(payload: bytes) -> bytes:
-    return TFRECORD.frame([payload])
+    return _native.frame("tfrecord", [payload])
 
 
 def frame_recordio(payload: bytes) -> bytes:
-    return RECORDIO.frame([payload])
+    return _native.frame("recordio", [payload])
 
 
 @contextmanager

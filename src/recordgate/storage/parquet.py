@@ -17,6 +17,8 @@ _VERIFY = dict.fromkeys(
     {"page_checksum_verification"} & inspect.signature(pq.ParquetFile).parameters.keys(), True
 )
 _MOST_STRING_BYTES, _MOST_LIST_ITEMS = 100_000_000, 1_000_000  # pyarrow's defaults.
+# pyarrow's names for the codecs of parquet.thrift.
+_CODECS = {0: "none", 1: "snappy", 2: "gzip", 4: "brotli", 5: "lz4", 6: "zstd", 7: "lz4"}
 
 
 class ParquetReader:
@@ -39,7 +41,7 @@ class ParquetReader:
         )
         self.schema = self._reader.schema_arrow
         self.rows: int = self._reader.metadata.num_rows
-        paths = self._reader.reader.column_paths
+        self._paths = paths = self._reader.reader.column_paths
         file.seek(self._size - 8 - footer_size)
         self._groups = row_groups(file.read(footer_size), len(paths))
         self._leaves: dict[str, list[int]] = defaultdict(list)  # What each dotted name selects.
@@ -56,14 +58,51 @@ class ParquetReader:
         for number, group in enumerate(self._groups):
             held = 1
             for index in self._leaves[column]:
-                chunk = group.columns[index].chunk
-                if (number, index) not in self._checked:
-                    width = self._reader.schema.column(index).length
-                    check_pages(self._file, self._size, chunk, width)
-                    self._checked.add((number, index))
+                chunk = self._checked_chunk(number, index)
                 held += max(chunk.values, chunk.uncompressed_size // 8, 0)
             size = rows if values is None else max(1, min(rows, values * group.rows // held))
             yield from self._reader.iter_batches(size, [number], [column], use_threads=False)
+
+    def row_groups(self, stop: int) -> Iterator[Any]:
+        """The rows before `stop`, as a table of every column for each row group."""
+        for number, group in enumerate(self._groups):
+            if (rows := min(group.rows, stop)) <= 0:
+                continue
+            stop -= rows
+            named = {name: iter(self._columns(number, name, rows)) for name in self.schema.names}
+            columns = [next(named[name]) for name in self.schema.names]
+            yield pa.Table.from_arrays(columns, schema=self.schema)
+
+    def _columns(self, group: int, name: str, rows: int) -> list[Any]:
+        """The first rows of each column of this name, in one row group."""
+        leaves = [index for index in self._leaves[name] if self._paths[index][0] == name]
+        for index in leaves:
+            self._checked_chunk(group, index)
+        batches, held = [], 0
+        for batch in self._reader.reader.iter_batches(rows, [group], leaves, use_threads=False):
+            batches.append(batch)
+            if (held := held + batch.num_rows) >= rows:
+                return list(pa.Table.from_batches(batches).slice(0, rows).columns)
+        raise pa.ArrowInvalid(f"the column {name} has fewer rows than the footer promises")
+
+    def _checked_chunk(self, group: int, leaf: int) -> Any:
+        chunk = self._groups[group].columns[leaf].chunk
+        if (group, leaf) not in self._checked:
+            check_pages(self._file, self._size, chunk, self._reader.schema.column(leaf).length)
+            self._checked.add((group, leaf))
+        return chunk
+
+    @property
+    def compression(self) -> str:
+        """That of the first column."""
+        codecs = (column.chunk.codec for group in self._groups for column in group.columns)
+        return _CODECS.get(next(codecs, 0), "snappy")
+
+    @property
+    def has_int96(self) -> bool:
+        """Whether it stores timestamps as Spark and Hive do."""
+        leaves = map(self._reader.schema.column, range(len(self._paths)))
+        return any(leaf.physical_type == "INT96" for leaf in leaves)
 
 
 def is_list(kind: Any) -> bool:

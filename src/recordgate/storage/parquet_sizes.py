@@ -49,6 +49,7 @@ def _struct(**fields: tuple[int, Any]) -> Any:
 
 
 _Chunk = _struct(
+    codec=(4, TType.I32),
     values=(5, TType.I64),
     uncompressed_size=(6, TType.I64),
     stored_size=(7, TType.I64),

@@ -59,9 +59,18 @@ def code(why: str) -> str:
     return "truncated-file" if why.startswith("cut-") else "corrupt-data"
 
 
-def detail(why: str, declared: int, extent: int, limit: int, framing: str) -> str:
+def _frame_size(declared: int, framing: str) -> int:
     # RecordIO pads a payload to four bytes, behind eight of header. TFRecord adds 12 and 4.
-    frame = 8 + -(-declared // 4) * 4 if framing == "recordio" else declared + 16
+    return 8 + -(-declared // 4) * 4 if framing == "recordio" else declared + 16
+
+
+def is_one_record(why: str, declared: int, extent: int, framing: str) -> bool:
+    """Whether just one frame was skipped, of the size that its header gives."""
+    return why in ("bad-checksum", "too-large") and extent == _frame_size(declared, framing)
+
+
+def detail(why: str, declared: int, extent: int, limit: int, framing: str) -> str:
+    frame = _frame_size(declared, framing)
     return _DAMAGE[why].format(declared=declared, extent=extent, limit=limit, frame=frame)
 
 

@@ -1,14 +1,17 @@
 """TFRecord and RecordIO: payloads one after another, each in a frame that the scanner checks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from recordgate import _native
 from recordgate.records import shard_names, stream
 from recordgate.records.containers import damage
-from recordgate.records.containers.base import Batches, Container
+from recordgate.records.containers.base import Batches, Container, Extents
+from recordgate.records.containers.selection import Selection
 from recordgate.records.shard import Shard
+from recordgate.records.writing import compressing
 from recordgate.report.tally import Tally
 
 _EMPTY_MEMBER = (
@@ -19,6 +22,7 @@ _EMPTY_MEMBER = (
 
 class _Framed(Container):
     framing: str
+    has_checksums = False
     stops_at_empty_member = False  # Whether its trainers take an empty gzip member for the end.
     find_shards = staticmethod(shard_names.named_as_shards)
 
@@ -30,7 +34,28 @@ class _Framed(Container):
         return bool(len(framer.feed(contents.start)) or len(framer.finish()))
 
     def frame(self, payloads: Sequence[bytes]) -> bytes:
+        """These records as they are stored."""
         return _native.frame(self.framing, payloads)
+
+    def copy(
+        self, shard: Shard, contents: stream.Contents, selections: Sequence[Selection]
+    ) -> Iterator[int]:
+        # `read` asks this partway, when `contents.start` would take a chunk from under it.
+        self._is_own(contents)
+        found, compression = Tally(), contents.compression
+        with ExitStack() as stack:
+            writers = [
+                (indexes, stack.enter_context(compressing(file, compression)))
+                for indexes, file in selections
+            ]
+            for batch in self.read(shard, contents, found):
+                numbers = list(enumerate(map(batch.index, range(len(batch)))))
+                for indexes, write in writers:
+                    payloads = [batch.payload(at) for at, index in numbers if index in indexes]
+                    write(self.frame(payloads))
+                    yield len(payloads)
+        if not self.has_checksums and compression != "none" and found.count("corrupt-data"):
+            raise self.unverifiable(shard)
 
     def read(self, shard: Shard, contents: stream.Contents, tally: Tally) -> Batches:
         span, limit = shard.span, shard.reading.max_record_bytes
@@ -41,6 +66,7 @@ class _Framed(Container):
                 if isinstance(chunk, stream.EmptyMember) and self._ends_at_empty_member(contents):
                     sample = shard.sample(framer.frames_seen, size, chunk.detail)
                     tally.add("corrupt-data", None, sample, hint=_EMPTY_MEMBER)
+                    tally[Extents].measured += 1  # It holds no record.
                 size += len(chunk)
                 batch = framer.feed(chunk)
                 # Most chunks of a large record end no frame, and are not worth the threads' turns.
@@ -81,6 +107,9 @@ class _Framed(Container):
             if skip_cuts and why.startswith("cut-"):
                 continue
             code = damage.code(why)
+            if damage.is_one_record(why, declared, extent, self.framing):
+                tally[Extents].measured += 1
+                tally[Extents].records += 1
             if not tally.wants_sample(code, None):
                 tally.add(code, None)
                 continue

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from recordgate import _native
 from recordgate.records import shard_names, stream
-from recordgate.records.containers.base import Batches, Container
+from recordgate.records.containers.base import Batches, Container, Extents
 from recordgate.records.shard import Shard
 from recordgate.report.codes import ERROR
 from recordgate.report.tally import Tally
@@ -22,6 +22,7 @@ class RowProblem(NamedTuple):
     detail: str
     hint: str | None = None
     severity: str = ERROR
+    rows: int | None = 1  # The most that it stands for, if that is known. Damage leaves it at 1.
 
 
 # Its number, from 0; its offset, which a table's rows lack; and what the container's RowEncoder
@@ -74,6 +75,10 @@ class RowContainer(Container):
                 continue
             if isinstance(content, RowProblem):
                 problems.append(content)
+                if content.rows is None:
+                    tally[Extents].unknown += 1
+                else:
+                    tally[Extents].records += content.rows - 1
             elif (payload := encoder.encode(content)) is not None:
                 records.append((payload, index, offset or 0))
                 size += len(payload)
@@ -84,7 +89,7 @@ class RowContainer(Container):
             if size >= stream.CHUNK or count % _ROWS_A_BATCH == _ROWS_A_BATCH - 1:
                 yield _native.Batch(self.parser, records)
                 records, size = [], 0
-        for code, feature, detail, hint, severity in encoder.file_problems() if encoded else ():
+        for code, feature, detail, hint, severity, _ in encoder.file_problems() if encoded else ():
             sample = shard.sample(detail=detail)
             tally.add(code, feature, sample, count=encoded, severity=severity, hint=hint)
         # Progress is the position, and a table is not read in order.
@@ -99,7 +104,7 @@ def _report(problems: list[RowProblem], tally: Tally, shard: Shard, index: int, 
     for problem in sorted(problems, key=lambda problem: problem.severity):
         worst.setdefault((problem.code, problem.feature), problem)
     number, offset, _ = row
-    for code, feature, detail, hint, severity in worst.values():
+    for code, feature, detail, hint, severity, _ in worst.values():
         samples = []
         if tally.wants_sample(code, feature, severity):
             line = "" if offset is None else f"line {number + 1}: "

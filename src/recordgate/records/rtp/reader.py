@@ -2,13 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 from recordgate.contract.model import Contract, Rule
 from recordgate.records import stream
 from recordgate.records.containers.rows import Row, RowContainer, RowEncoder
+from recordgate.records.containers.selection import Selection
 from recordgate.records.discovery import Dataset
 from recordgate.records.rtp import text
 from recordgate.records.rtp.layouts import layout_for
@@ -87,6 +88,19 @@ class RtpRows(RowContainer):
 
             return table.rows(contents.file, limit, self.settings)
         return text.rows(text.lines(contents, limit, self.settings), self.settings, self.columns)
+
+    def copy(
+        self, shard: Shard, contents: stream.Contents, selections: Sequence[Selection]
+    ) -> Iterator[int]:
+        if contents.head.startswith(_PARQUET):
+            from recordgate.records.rtp import table  # Imports pyarrow.
+
+            yield from table.copy(contents.file, selections)
+            return
+        try:
+            yield from text.copy(contents, shard.reading.max_record_bytes, selections)
+        except stream.Broken as error:
+            raise self.unverifiable(shard) from error
 
     def encoder(self) -> RowEncoder:
         return layout_for(self.settings)

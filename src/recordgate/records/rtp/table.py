@@ -1,16 +1,19 @@
 """The rows of a Parquet export of a table."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
 
+from recordgate.errors import RecordgateError
 from recordgate.records.containers.rows import Row, RowProblem, too_long
+from recordgate.records.containers.selection import Selection
 from recordgate.records.rtp.settings import Settings
 from recordgate.records.stream import CHUNK, OpenFile
 from recordgate.report.words import listing, plural, printable, quote
 from recordgate.storage.parquet import ParquetReader
+from recordgate.storage.parquet_copy import copy_rows
 
 _ROWS_A_READ = 128  # Few, since a row's size is known only once it is read.
 _EXPORT = "Copy the file, or export the table again."
@@ -72,6 +75,19 @@ def rows(file: OpenFile, limit: int, settings: Settings) -> Iterator[Row]:
         else:
             code, detail = "truncated-file", "the Parquet file ends before its footer does"
         yield number, None, RowProblem(code, None, detail, _EXPORT)
+
+
+def copy(file: OpenFile, selections: Sequence[Selection]) -> Iterator[int]:
+    stop = max(selection.indexes.stop for selection in selections)
+    try:
+        yield from copy_rows(ParquetReader(_ArrowFile(file), CHUNK), selections, stop)
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        if getattr(error, "errno", None):  # It is from a file that is being written.
+            raise
+        raise RecordgateError(
+            f"cannot repair {file.path}: its rows cannot be copied: {quote(str(error), 200)}. "
+            "Export it again, or leave it out with --pattern"
+        ) from error
 
 
 def _select(schema: Any, settings: Settings) -> list[str] | RowProblem:

@@ -2,17 +2,21 @@
 
 import codecs
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import chain, islice
 
 from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.records import stream
 from recordgate.records.containers.rows import Row, RowProblem, split_lines
+from recordgate.records.containers.selection import Selection
 from recordgate.records.rtp.settings import KEYED_LINE, Settings
+from recordgate.records.writing import compressing
 from recordgate.report.words import plural, quote
 
 _SURVEYED = 11  # EasyRec counts the columns of this many lines.
+_LINES_A_STEP = 4096
 _RESAVE = "Save the file as UTF-8, with LF or CRLF line ends."
 _RECORDS = "With --fg-config every file is read as rows. To diff with records, convert the rows."
 _ONE_COLUMN = (
@@ -21,10 +25,13 @@ _ONE_COLUMN = (
 )
 
 
+def _compression(contents: stream.Contents) -> str:
+    return "gzip" if contents.compression == "gzip" else "none"  # Text can pass zlib's weak check.
+
+
 def lines(contents: stream.Contents, limit: int, settings: Settings) -> Iterator[Row]:
     """The lines that are not blank, with their numbers and offsets."""
-    # Text can pass zlib's weak check.
-    compression = "gzip" if contents.compression == "gzip" else "none"
+    compression = _compression(contents)
     chunks = stream.chunks(contents.file, contents.head, compression)
     separators = settings.column_separator + settings.field_separator + settings.value_separator
     blank = b" \t\r".translate(None, separators)
@@ -34,19 +41,56 @@ def lines(contents: stream.Contents, limit: int, settings: Settings) -> Iterator
             continue
         if number == 0:
             if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                yield 0, 0, RowProblem("malformed-row", None, "the file is UTF-16", _RESAVE)
+                yield (
+                    0,
+                    0,
+                    RowProblem("malformed-row", None, "the file is UTF-16", _RESAVE, rows=None),
+                )
                 return
             if _native.sniff(contents.head if compression == "none" else line) is not None:
                 detail = "the file holds records, not rows"
-                yield 0, 0, RowProblem("malformed-row", None, detail, _RECORDS)
+                yield 0, 0, RowProblem("malformed-row", None, detail, _RECORDS, rows=None)
                 return
             line = line.removeprefix(codecs.BOM_UTF8)
         line = line.rstrip(b"\r")
         if b"\r" in line and line.strip(blank):
             detail = "the line holds a carriage return, so it may be several rows"
-            yield number, offset, RowProblem("malformed-row", None, detail, _RESAVE)
+            most = line.count(b"\r") + 1
+            yield number, offset, RowProblem("malformed-row", None, detail, _RESAVE, rows=most)
         elif line.lstrip(blank):
             yield number, offset, line
+
+
+def copy(contents: stream.Contents, limit: int, selections: Sequence[Selection]) -> Iterator[int]:
+    """Writes the chosen lines as they are. Raises Broken if the stream is corrupt, not just cut."""
+    compression, end, written = _compression(contents), b"\n", 0
+    broken: list[stream.Broken] = []
+
+    def chunks() -> Iterator[bytes]:
+        nonlocal end
+        try:
+            yield from stream.chunks(contents.file, contents.head, compression)
+        except stream.Broken as error:
+            broken.append(error)
+            raise
+        end = b""  # A line that comes after the last chunk has no line end.
+
+    with ExitStack() as stack:
+        writers = [
+            (indexes, stack.enter_context(compressing(file, compression)))
+            for indexes, file in selections
+        ]
+        for number, _, line in split_lines(chunks(), limit):
+            for indexes, write in writers:
+                if number in indexes and isinstance(line, bytes):
+                    write(line + end)
+                    written += 1
+            if number % _LINES_A_STEP == 0:
+                yield written
+                written = 0
+    yield written
+    if broken and broken[0].code == "corrupt-data":
+        raise broken[0]
 
 
 def _least_columns(settings: Settings) -> int:

@@ -1,0 +1,162 @@
+"""Repair's check pass over a shard: which records stay, which are dropped, and why."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import starmap
+from typing import Any
+
+from recordgate import _native
+from recordgate.contract.budgets import is_always_warning
+from recordgate.contract.model import Contract
+from recordgate.jobs import Progress
+from recordgate.records import wording
+from recordgate.records.containers.selection import Indexes
+from recordgate.records.reader import Reader
+from recordgate.records.shard import Shard
+from recordgate.report.codes import CODES, ERROR
+from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import Fault, Sample
+from recordgate.validation.job import Validation
+from recordgate.validation.losses import UNREADABLE
+from recordgate.validation.rules import Rules
+from recordgate.validation.shard_check import ShardCheck
+
+_FAULTS_A_BATCH = 1 << 17  # Each is held until its batch's reasons are written.
+
+# By a record's index, its offset and its errors. One with only warnings may be there, with none.
+_Faults = dict[int, tuple[int, list[Fault]]]
+
+
+def repeat_fault(job: Validation) -> Fault | None:
+    """The finding of a record that is left out as a repeat. Equal records have equal ids."""
+    contract = job.contract or Contract("")
+    faults: list[Fault] = []
+    faults += [("duplicate-id", ",".join(contract.id))] if contract.id else []
+    faults += [("duplicate-record", None)] if contract.unique_records else []
+    return next((f for f in faults if not is_always_warning(contract.budgets, *f)), None)
+
+
+class _ReadersTally(Tally):
+    """Also notes each record that its container finds fault with, which no ShardCheck sees."""
+
+    def __init__(self, split: str | None, rules: Rules) -> None:
+        super().__init__(split)
+        self._rules = rules
+        self.faults: _Faults = {}
+
+    def wants_sample(self, code: str, feature: str | None, severity: str | None = None) -> bool:
+        return code not in UNREADABLE or super().wants_sample(code, feature, severity)
+
+    def add(self, code: str, feature: str | None, *samples: Sample, **details: Any) -> None:
+        super().add(code, feature, *samples, **details)
+        is_error = (details.get("severity") or CODES[code].severity) == ERROR
+        for sample in samples if code not in UNREADABLE else ():
+            if sample.record is not None:
+                _, errors = self.faults.setdefault(sample.record, (sample.offset or 0, []))
+                if is_error and not self._rules.only_warns(code, feature):
+                    errors.append((code, feature))
+
+
+class Sifting:
+    """Call `passing_keys` or `run`, once. The latter fills `kept`, `dropped` and `tally`."""
+
+    def __init__(self, job: Validation, shard: Shard) -> None:
+        self._job, self._shard, self._rules = job, shard, job.rules_for(shard)
+        self._repeat = repeat_fault(job)
+        self.reader = Reader(shard)
+        self.reader.tally = self._read = _ReadersTally(shard.file.split, self._rules)
+        self.kept, self.dropped = Indexes(), Indexes()
+        self.tally = Tally(shard.file.split)
+
+    def passing_keys(self) -> Iterator[Progress | bytes]:
+        """A record that fails does not use up its id, so a good repeat of it stays."""
+        is_by_id = self._repeat != ("duplicate-record", None)
+        id, content = (self._rules.contract.id, None) if is_by_id else ((), _native.UNIQUE_CONTENT)
+        check = self._start_check(id=id, content=content)
+        for batch, faults in self._batches():
+            yield from check.add(batch)
+            check.keys.drop({*check.rejected, *(n for n, (_, errors) in faults.items() if errors)})
+            yield check.keys.take_rows()
+            yield self.reader.progress()
+
+    def run(self, repeats: Indexes, explain: Callable[[list[str]], None]) -> Iterator[Progress]:
+        """Gives `explain` the reasons of the dropped records in order, each as a line of JSON."""
+        check = self._start_check()
+        for batch, faults in self._batches():
+            yield from check.add(batch)
+            self._keep_all(batch)
+            if check.rejected or repeats:
+                self._add_faults(batch, check.rejected, repeats, faults)
+            reasons = []
+            for index, (offset, errors) in sorted(faults.items()):
+                (self.dropped if errors else self.kept).add(index)
+                if errors:
+                    found = ", ".join(starmap(_reason, dict.fromkeys(errors)))
+                    place = f'"record": {index}, "offset": {offset}'
+                    reasons.append(f'{{{place}, "findings": [{found}]}}')
+            if reasons:
+                explain(reasons)
+            yield self.reader.progress()
+        self.kept.remove_all(self.dropped)
+        self.tally.merge([self._read, check.finish()])
+
+    def _start_check(self, **keys: Any) -> ShardCheck:
+        return ShardCheck(self._rules, self._shard, self._job.max_pixels, explain=True, **keys)
+
+    def _keep_all(self, batch: _native.Batch) -> None:
+        count = len(batch)
+        if count and batch.index(count - 1) - batch.index(0) == count - 1:
+            self.kept.add_range(batch.index(0), batch.index(0) + count)
+            return
+        for position in range(count):
+            self.kept.add(batch.index(position))
+
+    def _add_faults(
+        self,
+        batch: _native.Batch,
+        rejected: dict[int, list[Fault]],
+        repeats: Indexes,
+        faults: _Faults,
+    ) -> None:
+        repeat, repeated = self._repeat, []
+        for position, index in enumerate(map(batch.index, range(len(batch)))):
+            errors = rejected.get(index, [])
+            if repeat and index in repeats:
+                errors = [*errors, repeat]
+                repeated.append(position)
+            if errors:
+                faults.setdefault(index, (batch.offset(position), []))[1].extend(errors)
+        if repeat and repeated:
+            places = batch.places(self._rules.contract.id, repeated[:MAX_SAMPLES])
+            detail = "an earlier record has the id" if repeat[1] else "an earlier record is equal"
+            samples = (wording.at(at, self._shard.name, None, detail) for at in places)
+            self.tally.add(*repeat, *samples, count=len(repeated))
+
+    def _batches(self) -> Iterator[tuple[_native.Batch, _Faults]]:
+        """Each with the container's faults, of its records and of those left out among them.
+
+        A tiny record can break every rule, so the more rules, the fewer records a batch.
+        """
+        contract, first_record = self._job.contract, self._shard.reading.first_record
+        rules = len(contract.keys) + len(contract.checks) if contract else len(first_record)
+        most = 1 + _FAULTS_A_BATCH // (1 + rules)
+        for batch in self.reader:
+            if len(batch) <= most:
+                yield batch, self._take_faults()
+                continue
+            for start in range(0, len(batch), most):
+                positions = range(start, min(start + most, len(batch)))
+                records = [(batch.payload(i), batch.index(i), batch.offset(i)) for i in positions]
+                yield _native.Batch(batch.parser, records), self._take_faults(records[-1][1])
+        if self._read.faults:
+            yield _native.Batch(self.reader.container.parser, []), self._take_faults()
+
+    def _take_faults(self, last: int | None = None) -> _Faults:
+        noted = self._read.faults
+        return {index: noted.pop(index) for index in list(noted) if last is None or index <= last}
+
+
+@lru_cache(maxsize=1024)  # Most bad records share their reasons.
+def _reason(code: str, feature: str | None) -> str:
+    return json.dumps({"code": code, "feature": feature})
