@@ -5,6 +5,7 @@ from recordgate.components.contract_gen import ContractGen
 from recordgate.components.gate import RecordGate
 from recordgate.components.record_diff import RecordDiff
 from recordgate.components.record_drift import RecordDrift
+from recordgate.components.record_filter import RecordFilter
 from recordgate.components.resolver import last_passed
 from recordgate.components.statistics import RecordStatistics
 from recordgate.components.validator import RecordValidator
@@ -15,6 +16,7 @@ __all__ = [
     "LegacyReportArtifact",
     "RecordDiff",
     "RecordDrift",
+    "RecordFilter",
     "RecordGate",
     "RecordStatistics",
     "RecordValidator",

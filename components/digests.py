@@ -14,7 +14,7 @@ from recordgate.records.shard import File
 # On a report: by URI and split, the digest of what was checked, or null for a split left out.
 _CHECKED = "checked_digests"
 # On examples that passed the gate: by split, the digest of what passed.
-_PASSED = "passed_digests"
+PASSED = "passed_digests"
 
 Digests = dict[str, str | None]
 
@@ -64,8 +64,8 @@ def checked_by(report: Artifact) -> dict[str, Digests | None]:
 
 
 def record_passed(examples: Artifact, passed: Digests) -> None:
-    examples.mlmd_artifact.custom_properties[_PASSED].string_value = json.dumps(passed)
+    examples.mlmd_artifact.custom_properties[PASSED].string_value = json.dumps(passed)
 
 
 def passed_with(examples: Artifact) -> Digests:
-    return dict(json.loads(examples.get_string_custom_property(_PASSED) or "{}"))
+    return dict(json.loads(examples.get_string_custom_property(PASSED) or "{}"))

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -61,6 +61,16 @@ def split_names(examples: Artifact) -> list[str]:
             f"""such as '["train", "eval"]', not {examples.split_names!r}"""
         )
     return list(dict.fromkeys(names))
+
+
+def copy_properties(examples: Artifact, output: Artifact, but: Container[str]) -> None:
+    """The output keeps the custom properties that TFX has given it."""
+    source, target = examples.mlmd_artifact, output.mlmd_artifact
+    for name, value in source.properties.items():
+        target.properties[name].CopyFrom(value)
+    for name, value in source.custom_properties.items():
+        if name not in target.custom_properties and name not in but:
+            target.custom_properties[name].CopyFrom(value)
 
 
 def splits_of(channel: Sequence[Artifact], excluded: Sequence[str] = ()) -> list[Split]:

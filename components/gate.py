@@ -14,7 +14,7 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from recordgate.components import artifacts, digests, history
 from recordgate.components.artifacts import STATISTICS_FILE, Artifacts, ReportArtifact
-from recordgate.components.examples import split_names, split_of
+from recordgate.components.examples import copy_properties, split_names, split_of
 from recordgate.errors import RecordgateError
 from recordgate.report.codes import DAMAGE, ERROR
 from recordgate.report.model import Report
@@ -23,7 +23,6 @@ from recordgate.storage import PathLike
 _VERSION = artifact_utils.ARTIFACT_TFX_VERSION_CUSTOM_PROPERTY_KEY
 _FIRST_WITH_SPLIT_PREFIX = "0.29.0.dev"
 _LAST_WITHOUT_SPLIT_PREFIX = "0.28.0"
-_OF_ONE_GATE = (history.ACCEPTED, history.NEW_BASELINE, history.STATISTICS)
 
 
 class Spec(types.ComponentSpec):
@@ -124,12 +123,7 @@ def _verified_digests(examples: Artifact, reports: Artifacts) -> digests.Digests
 
 
 def _pass_on(examples: Artifact, checked: Artifact) -> None:
-    source, target = examples.mlmd_artifact, checked.mlmd_artifact
-    for name, value in source.properties.items():
-        target.properties[name].CopyFrom(value)
-    for name, value in source.custom_properties.items():
-        if name not in target.custom_properties and name not in _OF_ONE_GATE:
-            target.custom_properties[name].CopyFrom(value)
+    copy_properties(examples, checked, but=history.OF_ONE_GATE)
     # TFX gives an output with no version its own, which would send Trainer to other folders.
     if not examples.has_custom_property(_VERSION) and artifact_utils.is_artifact_version_older_than(
         examples, _FIRST_WITH_SPLIT_PREFIX

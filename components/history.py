@@ -17,6 +17,7 @@ from recordgate.errors import RecordgateError
 # Custom properties of examples that passed: the reason given to `accept`; whether that let drift
 # through, so that earlier spans are no longer a baseline; and where their statistics are.
 ACCEPTED, NEW_BASELINE, STATISTICS = "accepted", "new_baseline", "statistics_uri"
+OF_ONE_GATE = (ACCEPTED, NEW_BASELINE, STATISTICS)
 MOST_RUNS = 100
 _FILE, _VERSION = "passed.json", 1
 

@@ -20,6 +20,18 @@ from recordgate.storage import PathLike
 from recordgate.validation.python_checks import SourceFile
 
 
+def module_parameter(module_file: PathLike | None) -> str | None:
+    if module_file is None:
+        return None
+    source = SourceFile.read(module_file)
+    return json.dumps([source.path, source.text])
+
+
+def checks_of(exec_properties: Mapping[str, Any]) -> SourceFile | None:
+    module = exec_properties.get("module")
+    return SourceFile(*json.loads(module)) if module else None
+
+
 class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
         "exclude_splits": ExecutionParameter(type=str, optional=True),
@@ -49,8 +61,7 @@ class Executor(checking.CheckExecutor):
         checking.tally_absent(tally, splits, contract.required_splits if contract else ())
         checking.tally_idle_exclusions(tally, channel, excluded)
 
-        module = exec_properties.get("module")
-        checks = SourceFile(*json.loads(module)) if module else None
+        checks = checks_of(exec_properties)
 
         def job(as_trainer: bool) -> ReportJob:
             dataset = dataset_of(splits, as_trainer=as_trainer)
@@ -77,12 +88,11 @@ class RecordValidator(base_beam_component.BaseBeamComponent):
         exclude_splits: Sequence[str] | None = None,
         module_file: PathLike | None = None,
     ) -> None:
-        source = None if module_file is None else SourceFile.read(module_file)
         spec = Spec(
             examples=examples,
             contract=contract,
             exclude_splits=json.dumps(names_of(exclude_splits)),
-            module=source and json.dumps([source.path, source.text]),
+            module=module_parameter(module_file),
             report=types.Channel(type=ReportArtifact),
         )
         super().__init__(spec=spec)

@@ -8,7 +8,7 @@ from tfx import v1 as tfx
 from tfx.types.artifact import ArtifactState
 
 from recordgate import ContractArtifact, Report, ReportArtifact
-from recordgate.components import RecordDiff, RecordGate, RecordValidator
+from recordgate.components import RecordDiff, RecordFilter, RecordGate, RecordValidator
 from recordgate.pipelines.local import BEAM_ARGS
 from tests.support.records import dataset, save
 
@@ -34,21 +34,35 @@ def artifact(folder, *splits, tfx_version="1.16.0", **custom):
     return examples
 
 
-def _check(component, folder, inputs, contract, properties):
+def _check(component, folder, inputs, contract, properties, report_uri=None, **outputs):
     output = ReportArtifact()
-    output.uri = tempfile.mkdtemp(dir=folder)
+    output.uri = report_uri or tempfile.mkdtemp(dir=folder)
     if contract is not None:
         inputs["contract"] = [ContractArtifact()]
         inputs["contract"][0].uri = str(save(folder / "rules/contract.pbtxt", contract).parent)
     executor = component.EXECUTOR_SPEC.executor_class
     context = executor.Context(beam_pipeline_args=list(BEAM_ARGS))
-    executor(context).Do(inputs, {"report": [output]}, properties)
+    executor(context).Do(inputs, {"report": [output], **outputs}, properties)
     return output
 
 
 def validate(folder, *examples, contract=None, exclude=()):
     properties = {"exclude_splits": json.dumps(exclude)}
     return _check(RecordValidator, folder, {"examples": list(examples)}, contract, properties)
+
+
+def filter_examples(folder, channel, contract=None, ceiling=0.5, root=None, **arguments):
+    """Gives the filtered examples and the report."""
+    node = RecordFilter(
+        importer(folder).outputs["result"], max_dropped_fraction=ceiling, **arguments
+    )
+    kept, root = [Examples()], root or folder
+    kept[0].uri = f"{root}/kept"
+    inputs, properties = {"examples": channel}, node.exec_properties
+    report = _check(
+        node, folder, inputs, contract, properties, f"{root}/report", filtered_examples=kept
+    )
+    return kept, report
 
 
 def diff(folder, properties=None, **inputs):

@@ -14,7 +14,7 @@ from tfx.orchestration.kubeflow.v2 import kubeflow_v2_dag_runner as kubeflow
 from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_entrypoint_utils
 from tfx.orchestration.kubeflow.v2.container import kubeflow_v2_run_executor as entry_point
 
-from recordgate.components import ContractGen, RecordDiff, RecordGate, RecordValidator
+from recordgate.components import ContractGen, RecordDiff, RecordFilter, RecordGate, RecordValidator
 from tests.components.running import artifact, gate, importer, pipeline, span, validate
 
 
@@ -41,8 +41,9 @@ class Orchestrator:
         differ = RecordDiff(old.outputs["result"], examples, rules)
         gate = RecordGate(examples, validator.outputs["report"], differ.outputs["report"])
         after = RecordValidator(gate.outputs["checked_examples"], rules).with_id("After")
+        kept = RecordFilter(examples, rules, max_dropped_fraction=0)
         config = kubeflow.KubeflowV2DagRunnerConfig(use_pipeline_spec_2_1=spec_2_1)
-        built = pipeline(folder, old, new, contract, validator, differ, gate, after)
+        built = pipeline(folder, old, new, contract, validator, differ, gate, after, kept)
         job = kubeflow.KubeflowV2DagRunner(config, output_dir=str(folder)).run(built)
         self.folder, self.spec, self.outputs = folder, job["pipelineSpec"], {}
         for name in ("Old", "New"):
@@ -59,7 +60,7 @@ class Orchestrator:
         return self.spec["deploymentSpec"]["executors"][label]
 
     def run(self, name, start=in_this_process):
-        """Gives the task's one output."""
+        """Gives the task's first output, by name."""
         given = self.spec["root"]["dag"]["tasks"][name]["inputs"]
         inputs = {"artifacts": {}, "parameters": {}, "parameterValues": {}}
         for key, source in given.get("artifacts", {}).items():
@@ -69,15 +70,20 @@ class Orchestrator:
         for key, parameter in given.get("parameters", {}).items():
             [(form, value)] = parameter["runtimeValue"].items()
             inputs["parameterValues" if form == "constant" else "parameters"][key] = value
-        [(key, declared)] = self.spec["components"][name]["outputDefinitions"]["artifacts"].items()
+        declared = self.spec["components"][name]["outputDefinitions"]["artifacts"]
         task = self.folder / "tasks" / name
-        output = {"name": name, "type": declared["artifactType"], "uri": str(task / key)}
-        outputs = {"artifacts": {key: {"artifacts": [output]}}, "outputFile": f"{task}/out.json"}
+        empty = {
+            key: {"name": f"{name}/{key}", "type": kind["artifactType"], "uri": str(task / key)}
+            for key, kind in declared.items()
+        }
+        listed = {key: {"artifacts": [output]} for key, output in empty.items()}
+        outputs = {"artifacts": listed, "outputFile": f"{task}/out.json"}
         invocation = json.dumps({"inputs": inputs, "outputs": outputs})
         start([invocation if a == "{{$}}" else a for a in self.executor(name)["container"]["args"]])
-        [written] = json.loads((task / "out.json").read_text())["artifacts"][key]["artifacts"]
-        self.outputs[name, key] = output | written
-        return self.outputs[name, key]
+        for key, output in empty.items():
+            [written] = json.loads((task / "out.json").read_text())["artifacts"][key]["artifacts"]
+            self.outputs[name, key] = output | written
+        return self.outputs[name, min(empty)]
 
 
 def test_good_examples_are_passed_on_with_their_metadata(tmp_path):
@@ -90,6 +96,9 @@ def test_good_examples_are_passed_on_with_their_metadata(tmp_path):
     assert checked["uri"] == str(tmp_path / "new")
     assert (checked["metadata"]["split_names"], checked["metadata"]["span"]) == ('["train"]', 7)
     assert tasks.run("After")["metadata"]["records"] == 3
+    kept = tasks.run("RecordFilter")
+    assert (kept["metadata"]["split_names"], kept["metadata"]["span"]) == ('["train"]', 7)
+    assert tasks.outputs["RecordFilter", "report"]["metadata"]["records"] == 3
 
 
 def test_bad_examples_are_not_blessed_and_fail_the_gate(tmp_path):
@@ -99,6 +108,8 @@ def test_bad_examples_are_not_blessed_and_fail_the_gate(tmp_path):
         assert tasks.run(name)["metadata"]["blessed"] == 0
     with pytest.raises(recordgate.RecordgateError, match=r"(?s)out-of-range x.*values-differ x"):
         tasks.run("RecordGate")
+    with pytest.raises(recordgate.RecordgateError, match="would lose 3 of 3"):
+        tasks.run("RecordFilter")
 
 
 def test_the_package_serves_only_the_artifact_types():

@@ -4,13 +4,14 @@ import time
 
 import pytest
 
-from tests.support.records import COMPRESS, frames
+from recordgate import storage
+from tests.support.records import COMPRESS, frames, payloads, save
 
 pytest.importorskip("tfx")
 import boto3
 from moto.server import ThreadedMotoServer
 
-from tests.components.running import artifact, diff, gate, opened, rows, validate
+from tests.components.running import artifact, diff, filter_examples, gate, opened, rows, validate
 
 
 @pytest.fixture
@@ -46,6 +47,15 @@ def test_spans_in_two_buckets_pass_until_one_is_overwritten(tmp_path, put):
     put("monday", [1, 4, 5])
     overwritten = diff(tmp_path, resolved=control, candidate=channel)
     assert "s3://monday/span was overwritten" in str(opened(overwritten))
+
+
+def test_the_filter_writes_to_a_pipeline_root_in_a_bucket(tmp_path, put):
+    root, contract = "s3://sunday/root", 'feature { name: "id" max: 2 } feature { name: "x" }'
+    _, report = filter_examples(tmp_path, [put("sunday", [1, 2, 3])], contract, root=root)
+    assert report.blessed == 1
+    for folder, count in ("kept", 2), ("report/rejected", 1):
+        stored = storage.read_bytes(f"{root}/{folder}/Split-train/a.gz")
+        assert len(payloads(save(tmp_path / "a.gz", stored))) == count
 
 
 @pytest.mark.parametrize(("days_later", "blessed"), [(1, 1), (-1, 0)])
