@@ -14,12 +14,11 @@ from recordgate.records import wording
 from recordgate.records.containers.selection import Indexes
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Shard
-from recordgate.report.codes import CODES, ERROR
+from recordgate.report.codes import ERROR
 from recordgate.report.tally import MAX_SAMPLES, Tally
-from recordgate.report.values import Fault, Sample
+from recordgate.report.values import Fault, Finding
 from recordgate.validation.job import Validation
 from recordgate.validation.losses import UNREADABLE
-from recordgate.validation.rules import Rules
 from recordgate.validation.shard_check import ShardCheck
 
 _FAULTS_A_BATCH = 1 << 17  # Each is held until its batch's reasons are written.
@@ -37,35 +36,14 @@ def repeat_fault(job: Validation) -> Fault | None:
     return next((f for f in faults if not is_always_warning(contract.budgets, *f)), None)
 
 
-class _ReadersTally(Tally):
-    """Also notes each record that its container finds fault with, which no ShardCheck sees."""
-
-    def __init__(self, split: str | None, rules: Rules) -> None:
-        super().__init__(split)
-        self._rules = rules
-        self.faults: _Faults = {}
-
-    def wants_sample(self, code: str, feature: str | None, severity: str | None = None) -> bool:
-        return code not in UNREADABLE or super().wants_sample(code, feature, severity)
-
-    def add(self, code: str, feature: str | None, *samples: Sample, **details: Any) -> None:
-        super().add(code, feature, *samples, **details)
-        is_error = (details.get("severity") or CODES[code].severity) == ERROR
-        for sample in samples if code not in UNREADABLE else ():
-            if sample.record is not None:
-                _, errors = self.faults.setdefault(sample.record, (sample.offset or 0, []))
-                if is_error and not self._rules.only_warns(code, feature):
-                    errors.append((code, feature))
-
-
 class Sifting:
     """Call `passing_keys` or `run`, once. The latter fills `kept`, `dropped` and `tally`."""
 
     def __init__(self, job: Validation, shard: Shard) -> None:
         self._job, self._shard, self._rules = job, shard, job.rules_for(shard)
         self._repeat = repeat_fault(job)
-        self.reader = Reader(shard)
-        self.reader.tally = self._read = _ReadersTally(shard.file.split, self._rules)
+        self._read: list[Finding] = []
+        self.reader = Reader(shard, self._read)
         self.kept, self.dropped = Indexes(), Indexes()
         self.tally = Tally(shard.file.split)
 
@@ -99,7 +77,7 @@ class Sifting:
                 explain(reasons)
             yield self.reader.progress()
         self.kept.remove_all(self.dropped)
-        self.tally.merge([self._read, check.finish()])
+        self.tally.merge([self.reader.tally, check.finish()])
 
     def _start_check(self, **keys: Any) -> ShardCheck:
         return ShardCheck(self._rules, self._shard, self._job.max_pixels, explain=True, **keys)
@@ -142,19 +120,30 @@ class Sifting:
         rules = len(contract.keys) + len(contract.checks) if contract else len(first_record)
         most = 1 + _FAULTS_A_BATCH // (1 + rules)
         for batch in self.reader:
+            faults = self._take_readers_faults()
             if len(batch) <= most:
-                yield batch, self._take_faults()
+                yield batch, faults
                 continue
             for start in range(0, len(batch), most):
                 positions = range(start, min(start + most, len(batch)))
                 records = [(batch.payload(i), batch.index(i), batch.offset(i)) for i in positions]
-                yield _native.Batch(batch.parser, records), self._take_faults(records[-1][1])
-        if self._read.faults:
-            yield _native.Batch(self.reader.container.parser, []), self._take_faults()
+                due = [n for n in faults if n <= records[-1][1] or positions.stop == len(batch)]
+                yield _native.Batch(batch.parser, records), {n: faults.pop(n) for n in due}
+        yield _native.Batch(self.reader.container.parser, []), self._take_readers_faults()
 
-    def _take_faults(self, last: int | None = None) -> _Faults:
-        noted = self._read.faults
-        return {index: noted.pop(index) for index in list(noted) if last is None or index <= last}
+    def _take_readers_faults(self) -> _Faults:
+        """What the container found as it made the last batch, which no ShardCheck sees."""
+        faults: _Faults = {}
+        for found in self._read:
+            [sample] = found.samples
+            if sample.record is not None and found.code not in UNREADABLE:
+                _, errors = faults.setdefault(sample.record, (sample.offset or 0, []))
+                if found.severity == ERROR and not self._rules.only_warns(
+                    found.code, found.feature
+                ):
+                    errors.append((found.code, found.feature))
+        self._read.clear()
+        return faults
 
 
 @lru_cache(maxsize=1024)  # Most bad records share their reasons.
