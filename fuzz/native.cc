@@ -134,7 +134,7 @@ void use(const Parser& parser, Bytes first, Bytes second) {
       return;  // A sparse tensor too large to fill in.
     }
   }
-  Comparer comparer({}, {}, exact);
+  Comparer comparer({}, {}, exact, {true, false, true});
   comparer.pair_in_order(batches[0], batches[1]);
   if (pairs.rows.size() == 2 && pairs.rows[0].content == pairs.rows[1].content) {
     require(comparer.differing_pairs == 0, "records with one fingerprint are equal");

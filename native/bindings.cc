@@ -1,46 +1,19 @@
 // The Python face of the scanner. src/recordgate/_native.pyi documents it.
 //
 // Calls that do a batch of work release the GIL, and results cross as plain tuples.
-#include <pybind11/functional.h>
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
+#include "bindings.h"
 
 #include "checker.h"
 #include "columns.h"
-#include "comparer.h"
 #include "crc32c.h"
 #include "key_join.h"
 #include "parsers.h"
 #include "profiler.h"
 #include "view.h"
 
-namespace py = pybind11;
-using namespace pybind11::literals;
-using namespace recordgate;
-
 namespace pybind11::detail {
 
-// A one-way conversion to Python of the value `v`.
-#define RECORDGATE_TO_PYTHON(Type, expression)                       \
-  template <>                                                        \
-  struct type_caster<Type> {                                         \
-    static constexpr auto name = const_name(#Type);                  \
-    static handle cast(const Type& v, return_value_policy, handle) { \
-      return object(expression).release();                           \
-    }                                                                \
-  }
-
-RECORDGATE_TO_PYTHON(Blob, bytes(v.data));
-RECORDGATE_TO_PYTHON(Code, str(name_of(v)));
-RECORDGATE_TO_PYTHON(Place, pybind11::make_tuple(v.file, v.index, v.offset, v.id));
-RECORDGATE_TO_PYTHON(Damage, pybind11::make_tuple(v.why, v.index, v.offset, v.declared, v.extent));
-RECORDGATE_TO_PYTHON(Occurrence, pybind11::make_tuple(v.place, v.control, v.detail.why,
-                                                      v.detail.args, v.detail.step));
 RECORDGATE_TO_PYTHON(Encoded, pybind11::make_tuple(v.rule, v.place, v.values, v.shape));
-RECORDGATE_TO_PYTHON(Case,
-                     pybind11::make_tuple(v.location, v.other, v.split, v.other_split, v.position));
-RECORDGATE_TO_PYTHON(Cases, pybind11::make_tuple(v.counts, v.first));
-RECORDGATE_TO_PYTHON(Change::Arrays, pybind11::make_tuple(v.dtype, v.control, v.candidate));
 
 template <>
 struct type_caster<Storage> {
@@ -55,35 +28,6 @@ struct type_caster<Storage> {
 }  // namespace pybind11::detail
 
 namespace {
-
-using Unlocked = py::call_guard<py::gil_scoped_release>;
-using Strings = std::vector<std::string>;
-
-py::object name(const Names& names, Key key) {
-  return key == kNoKey ? py::object(py::none()) : py::str(names.name(key));
-}
-
-py::list hits(const Hits& found, const Names& names) {
-  py::list out;
-  for (const Hit& hit : found.hits) {
-    out.append(py::make_tuple(hit.code, name(names, hit.key), hit.count, hit.samples));
-  }
-  return out;
-}
-
-// The items of a writable buffer, which the caller keeps alive and does not resize.
-template <class T>
-std::pair<T*, size_t> items(const py::buffer& buffer) {
-  py::buffer_info info = buffer.request(true);
-  size_t count = size_t(info.size * info.itemsize) / sizeof(T);
-  if (count && reinterpret_cast<uintptr_t>(info.ptr) % alignof(T))
-    throw py::value_error("unaligned");
-  return {count ? static_cast<T*>(info.ptr) : nullptr, count};
-}
-
-Bytes view(const py::buffer_info& info) {
-  return {static_cast<const char*>(info.ptr), size_t(info.size * info.itemsize)};
-}
 
 py::list take(ValueCursor& cursor, size_t most) {
   py::list out;
@@ -229,6 +173,18 @@ void bind_framing(py::module_& m) {
              return batch;
            }),
            "parser"_a, "records"_a)
+      .def_static(
+          "of",
+          [](Bytes parser, const py::sequence& payloads, uint64_t first) {
+            Batch batch(parser_named(parser));
+            py::tuple kept(payloads);
+            for (py::handle payload : kept)
+              batch.frames.push_back({Bytes(payload.cast<py::bytes>()), first++, 0});
+            py::object made = py::cast(std::move(batch));
+            py::detail::keep_alive_impl(made, kept);
+            return made;
+          },
+          "parser"_a, "payloads"_a, "first"_a = 0)
       .def("__len__", [](const Batch& b) { return b.frames.size(); })
       .def_property_readonly("parser", [](const Batch& b) { return b.parser->name; })
       .def_property_readonly("damage", [](const Batch& b) { return b.damage; })
@@ -283,12 +239,6 @@ py::list take_failures(std::vector<std::tuple<uint64_t, Code, Key>>& failures, c
   return out;
 }
 
-// The constructor of a visitor, which Python gives the scan in place of its names.
-template <class Made, class... Args>
-auto init_visitor() {
-  return py::init([](Scan& scan, Args... args) { return new Made(scan.names, args...); });
-}
-
 void bind_scan(py::module_& m) {
   py::class_<Visitor>(m, "Visitor");
 
@@ -297,6 +247,10 @@ void bind_scan(py::module_& m) {
            "rules"_a = py::none(), py::keep_alive<1, 2>())
       .def("feed", &Scan::feed, "batch"_a, "visitors"_a, Unlocked())
       .def("feed_until_full", &Scan::feed_until_full, "batch"_a, "visitors"_a, "at"_a, Unlocked())
+      .def(
+          "rename", [](Scan& scan, Bytes old, Bytes name) { scan.record.rename(old, name); },
+          "old"_a, "name"_a)
+      .def("renamed", [](const Scan& scan) { return renamed(scan.record); })
       .def(
           "has_met", [](const Scan& scan, Bytes name) { return scan.names.contains(name); },
           "name"_a);
@@ -332,21 +286,6 @@ void bind_scan(py::module_& m) {
         }
         return out;
       });
-}
-
-// Calls `run` with a flat, contiguous array as the first of `Types` that it holds.
-template <class... Types, class Run>
-void with_array(const py::buffer_info& info, Run&& run) {
-  if (info.ndim != 1 || (info.size > 1 && info.strides[0] != info.itemsize))
-    throw py::value_error("expected a flat, contiguous array");
-  auto attempt = [&](auto zero) {
-    using T = decltype(zero);
-    if (!info.item_type_is_equivalent_to<T>()) return false;
-    py::gil_scoped_release unlocked;
-    run(array_of<T>(view(info)));
-    return true;
-  };
-  if (!(attempt(Types()) || ...)) throw py::value_error("unsupported element type " + info.format);
 }
 
 Rule to_rule(const py::dict& settings) {
@@ -392,7 +331,8 @@ void bind_validation(py::module_& m) {
   py::class_<Checker, Visitor>(m, "Checker")
       .def(init_visitor<Checker, const RuleSet&, const std::optional<std::string>&, bool>(),
            "scan"_a, "rules"_a, "split"_a, "explain"_a, py::keep_alive<1, 2>())
-      .def("hits", [](const Checker& c) { return hits(c.hits, c.names); })
+      .def("describe_all", [](Checker& c) { c.hits.describes_all = true; })
+      .def("take_hits", [](Checker& c) { return take_hits(c.hits, c.names); })
       .def("take_encoded", [](Checker& c) { return std::exchange(c.encoded, {}); })
       .def("take_failures",
            [](Checker& c) { return c.full = false, take_failures(c.failures, c.names); })
@@ -433,7 +373,8 @@ void bind_validation(py::module_& m) {
         Unlocked());
 
   py::class_<KeyJoin>(m, "KeyJoin")
-      .def(py::init<bool>(), "keep_all"_a)
+      .def(py::init<bool, CaseLog::Sink>(), "keep_all"_a, "log"_a = py::none())
+      .def("log_repeats", &KeyJoin::log_repeats, "piece"_a, Unlocked())
       .def("add", &KeyJoin::add, "piece"_a, Unlocked())
       .def("finish", &KeyJoin::finish, Unlocked())
       .def_readonly("duplicates", &KeyJoin::duplicates)
@@ -441,134 +382,7 @@ void bind_validation(py::module_& m) {
       .def_readonly("repeats", &KeyJoin::repeats);
 }
 
-void measure_arrays(Measure& measure, const py::buffer& control, const py::buffer& candidate,
-                    const Tolerance& tolerance) {
-  py::buffer_info a = control.request(), b = candidate.request();
-  if (a.shape != b.shape || a.format != b.format || (a.size > 1 && a.strides != b.strides))
-    throw py::value_error("expected two arrays of one size, layout and type");
-  with_array<uint8_t, uint16_t, uint64_t, int64_t, float, double>(a, [&](auto before) {
-    measure_into(measure, before, decltype(before){view(b).data(), before.size}, tolerance);
-  });
-}
-
-void bind_diffing(py::module_& m) {
-  py::class_<Tolerance>(m, "Tolerance")
-      .def(py::init<double, double, double, double, bool, bool>(), py::kw_only(), "rtol"_a,
-           "atol"_a, "integer_atol"_a, "max_differing_fraction"_a, "ignore"_a, "encoded"_a);
-
-  py::class_<Measure>(m, "Measure")
-      .def(py::init<>())
-      .def("add", &measure_arrays, "control"_a, "candidate"_a, "tolerance"_a)
-      .def("exceeds", &Measure::exceeds, "tolerance"_a)
-      .def_readwrite("elements", &Measure::elements)
-      .def_readwrite("differing", &Measure::differing)
-      .def_readonly("max_abs", &Measure::max_abs)
-      .def_readonly("max_rel", &Measure::max_rel)
-      .def_readonly("worst", &Measure::worst)
-      .def_property_readonly("worst_values",
-                             [](const Measure& x) { return std::pair(x.control, x.candidate); });
-
-  py::class_<PairCollector, Visitor>(m, "PairCollector")
-      .def(init_visitor<PairCollector, const Strings&, const Strings&, bool, bool,
-                        Tolerances::Lookup>(),
-           "scan"_a, "id"_a, "group"_a, "by_id"_a, "logical"_a, "tolerances"_a,
-           py::keep_alive<1, 2>())
-      .def("hits", [](const PairCollector& k) { return hits(k.hits, k.names); })
-      .def("take_rows", [](PairCollector& k) { return take_bytes(k.rows); })
-      .def_property_readonly("row_count", [](const PairCollector& k) { return k.rows.size(); })
-      .def("census", [](const PairCollector& k) {
-        py::list out;
-        for (Key key = 0; key < k.census.size(); ++key) {
-          for (size_t kind = 0; kind < 4; ++kind) {
-            if (!k.census[key][kind]) continue;
-            out.append(
-                py::make_tuple(name(k.names, key), name_of(Kind(kind)), k.census[key][kind]));
-          }
-        }
-        return out;
-      });
-
-  m.def("deal_pair_rows", &deal<PairRow>, "rows"_a, "first_location"_a, "split_number"_a,
-        "buckets"_a, Unlocked());
-
-  py::class_<PairJoin>(m, "PairJoin")
-      .def(py::init([](const py::buffer& buffer, int index_bits, bool by_id) {
-             auto [rows, count] = items<PairRow>(buffer);
-             py::gil_scoped_release unlocked;
-             return PairJoin(rows, count, index_bits, by_id);
-           }),
-           "rows"_a, "index_bits"_a, "by_id"_a, py::keep_alive<1, 2>())
-      .def("take_requests", &PairJoin::take_requests, Unlocked())
-      .def(
-          "duplicates", [](const PairJoin& j, bool candidate) { return j.duplicates[candidate]; },
-          "candidate"_a)
-      .def(
-          "unpaired", [](const PairJoin& j, bool candidate) { return j.unpaired[candidate]; },
-          "candidate"_a)
-      .def_readonly("moved", &PairJoin::moved)
-      .def_readonly("pairs", &PairJoin::pairs);
-
-  py::class_<Fetcher>(m, "Fetcher")
-      .def(py::init([](const py::buffer& buffer, uint64_t first_location, const py::bytes& file) {
-             auto [requests, count] = items<Request>(buffer);
-             std::string file_name(file);
-             py::gil_scoped_release unlocked;
-             return Fetcher(requests, count, first_location, file_name);
-           }),
-           "requests"_a, "first_location"_a, "file"_a, py::keep_alive<1, 2>())
-      .def("add", &Fetcher::add, "batch"_a, Unlocked())
-      .def("take", &Fetcher::take)
-      .def_property_readonly("done", &Fetcher::done)
-      .def_readonly("held", &Fetcher::held);
-
-  py::class_<Comparer>(m, "Comparer")
-      .def(py::init<const Strings&, const Strings&, Tolerances::Lookup>(), "id"_a, "group"_a,
-           "tolerances"_a)
-      .def("pair_in_order", &Comparer::pair_in_order, "control"_a, "candidate"_a, Unlocked())
-      .def("add_surplus", &Comparer::add_surplus, "batch"_a, "candidate"_a, "partner_frames"_a,
-           Unlocked())
-      .def(
-          "compare_fetched",
-          [](Comparer& c, const py::buffer& pieces) {
-            py::buffer_info info = pieces.request();
-            py::gil_scoped_release unlocked;
-            c.compare_fetched(view(info));
-          },
-          "pieces"_a)
-      .def("hits", [](const Comparer& c) { return hits(c.hits, c.names); })
-      .def(
-          "side_hits",
-          [](const Comparer& c, bool candidate) { return hits(c.sides[candidate].hits, c.names); },
-          "candidate"_a)
-      .def("changes",
-           [](const Comparer& c) {
-             py::dict out;
-             for (const auto& [key, x] : c.changes) {
-               out[name(c.names, key)] = py::make_tuple(x.elements, x.differing, x.max_abs,
-                                                        x.max_rel, x.worst, x.pictures);
-             }
-             return out;
-           })
-      .def("take_encoded",
-           [](Comparer& c) {
-             py::list out;
-             for (const EncodedPair& p : std::exchange(c.encoded, {})) {
-               out.append(py::make_tuple(name(c.names, p.key), is_list(p.key), p.control_place,
-                                         p.candidate_place, p.control, p.candidate));
-             }
-             return out;
-           })
-      .def_property_readonly("imbalance",
-                             [](const Comparer& c) { return c.moved[0].low - c.moved[1].low; })
-      .def_readonly("pairs", &Comparer::pairs)
-      .def_readonly("differing_pairs", &Comparer::differing_pairs);
-}
-
 }  // namespace
-
-namespace recordgate {
-void bind_summaries(py::module_& m);
-}
 
 PYBIND11_MODULE(_native, m) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {

@@ -57,7 +57,7 @@ void Checker::report(Code code, Key key, Describe&& describe) {
     return Occurrence{identity_.place(*frame_, *record_), std::move(detail), {}};
   });
   if (counted && explain_) failures.emplace_back(frame_->index, code, key);
-  full = failures.size() >= kMostFailures;
+  full = failures.size() >= kMostFailures || hits.full();
 }
 
 const Checker::Ready* Checker::rule_for(Key key) const {
@@ -69,6 +69,7 @@ void Checker::visit_unparsable(const Frame& frame, const ParseError& error) {
   hits.next();
   auto [code, key] = add_unparsable(hits, error, frame, names);
   if (explain_) failures.emplace_back(frame.index, code, key);
+  full = hits.full();
 }
 
 void Checker::visit(const Frame& frame, const Record& record) {

@@ -40,8 +40,23 @@ bool Side::read(const Parser& parser, const Frame& frame) {
 }
 
 Comparer::Comparer(const std::vector<std::string>& id, const std::vector<std::string>& group,
-                   Tolerances::Lookup tolerances)
-    : identity(names, id, group), tolerances_(names, std::move(tolerances)) {}
+                   Tolerances::Lookup tolerances, Options options)
+    : identity(names, id, group), tolerances_(names, std::move(tolerances)), options_(options) {
+  for (Hits* each : {&hits, &sides[0].hits, &sides[1].hits})
+    each->describes_all = options.describes_all;
+}
+
+bool Comparer::full() const {
+  return hits.full() || sides[0].hits.full() || sides[1].hits.full() || encoded.size() >= 1 << 10;
+}
+
+// False in a trial, which reports nothing.
+bool Comparer::mark_differing(Key key) {
+  differs_ = true;
+  if (is_trial_) return false;
+  last_differing_[key] = pairs;
+  return true;
+}
 
 Place Comparer::place(int side) const {
   Place place = identity.place(*frames_[side], sides[side].record);
@@ -51,12 +66,16 @@ Place Comparer::place(int side) const {
 
 template <class Describe>
 void Comparer::report(Code code, Key key, Describe&& describe) {
-  differs_ = true;
+  if (!mark_differing(key)) return;
   hits.add(code, key, [&] { return occurrence(describe()); });
+  if (options_.takes_glimpses) add_glimpses(code, key);
 }
 
 void Comparer::pair_in_order(Batch& control, Batch& candidate) {
-  while (control.cursor < control.frames.size() && candidate.cursor < candidate.frames.size()) {
+  bool always_compares =
+      options_.compares_equal || options_.takes_glimpses || !sides[0].record.renames.empty();
+  while (control.cursor < control.frames.size() && candidate.cursor < candidate.frames.size() &&
+         !full()) {
     const Frame& a = *(frames_[0] = &control.frames[control.cursor]);
     const Frame& b = *(frames_[1] = &candidate.frames[candidate.cursor]);
     // A record whose partner is damaged is not compared. The damage fails the diff.
@@ -65,7 +84,7 @@ void Comparer::pair_in_order(Batch& control, Batch& candidate) {
     candidate.cursor += has_candidate;
     bool read = has_control && sides[0].read(*control.parser, a);
     if (read && has_candidate && sides[0].clean && control.parser == candidate.parser &&
-        a.payload == b.payload) {
+        !always_compares && a.payload == b.payload) {
       ++pairs;
       if (std::exchange(known_keys_, names.key_count()) == names.key_count()) continue;
       // Python learns from these questions which of its globs match a feature.
@@ -73,22 +92,21 @@ void Comparer::pair_in_order(Batch& control, Batch& candidate) {
     } else if (has_candidate && sides[1].read(*candidate.parser, b) && read) {
       ++pairs;
       compare();
-      for (int side = 0; differs_ && side < 2; ++side) {
-        Hash content = fingerprinter_.content(sides[side].record, [&](const Feature& feature) {
-          return !tolerances_[feature.key].ignore;
-        });
-        moved[side] += hash128(bytes_of(&content));
-      }
+      for (int side = 0; differs_ && side < 2; ++side) add_overlaps(side, true);
+      if (!options_.takes_glimpses) continue;
+      held.resize(names.key_count());
+      for (const Feature& feature : sides[1].record.features) ++held[feature.key];
     }
   }
 }
 
 void Comparer::add_surplus(Batch& batch, bool candidate, uint64_t partner_frames) {
   Side& side = sides[candidate];
-  for (; batch.cursor < batch.frames.size(); ++batch.cursor) {
+  for (; batch.cursor < batch.frames.size() && !full(); ++batch.cursor) {
     const Frame& frame = batch.frames[batch.cursor];
     bool read = side.read(*batch.parser, frame);
     if (frame.index < partner_frames) continue;
+    if (read) add_overlaps(candidate, false);
     side.hits.add(candidate ? Code::kOnlyInCandidate : Code::kOnlyInControl, kNoKey, [&] {
       Place at =
           read ? identity.place(frame, side.record) : Place{frame.index, frame.offset, {}, {}};
@@ -97,11 +115,10 @@ void Comparer::add_surplus(Batch& batch, bool candidate, uint64_t partner_frames
   }
 }
 
-void Comparer::compare_fetched(Bytes pieces) {
-  std::vector<Fetched> records = unpack(pieces);
-  for (size_t i = 0; i < records.size(); i += 2) {
+bool Comparer::compare_fetched() {
+  for (; next_fetched_ < fetched_.size() && !full(); next_fetched_ += 2) {
     for (size_t side = 0; side < 2; ++side) {
-      const Fetched& fetched = records[i + side];
+      const Fetched& fetched = fetched_[next_fetched_ + side];
       frames_[side] = &fetched.frame;
       files_[side] = fetched.file;
       if (sides[side].record.parse(*fetched.parser, fetched.frame.payload)) {
@@ -110,35 +127,92 @@ void Comparer::compare_fetched(Bytes pieces) {
     }
     compare();
   }
+  return next_fetched_ == fetched_.size();
 }
 
 void Comparer::compare() {
   hits.next();
   differs_ = false;
+  last_differing_.resize(names.key_count());
   const Record &control = sides[0].record, &candidate = sides[1].record;
-  auto only = [&](Code code, const Feature& feature) {
-    report(code, feature.key, [&] {
-      return Detail{is_list(feature.key) ? "only-list" : "only-feature",
-                    {uint64_t(code == Code::kAdded), std::string(name_of(feature.values.kind())),
-                     feature.length()}};
-    });
+  auto compare_key = [&](Key key) {
+    const Tolerance& tolerance = tolerances_[key];
+    if (tolerance.otherwise && !needed.count(key)) {
+      bool differed = std::exchange(differs_, false);
+      is_trial_ = true;
+      compare_feature(key, *tolerance.otherwise);
+      is_trial_ = false;
+      if (std::exchange(differs_, differed)) needed.insert(key);
+    }
+    compare_feature(key, tolerance);
   };
   size_t shared = 0;
   for (const Feature& before : control.features) {
-    const Feature* after = candidate.find(before.key);
-    shared += after != nullptr;
-    if (tolerances_[before.key].ignore) continue;
-    if (!after) {
-      only(Code::kRemoved, before);
-    } else if (same_structure(before, *after)) {
-      compare_values(before, *after);
-    }
+    shared += candidate.find(before.key) != nullptr;
+    compare_key(before.key);
   }
   for (size_t i = 0; shared < candidate.features.size() && i < candidate.features.size(); ++i) {
-    const Feature& after = candidate.features[i];
-    if (!control.find(after.key) && !tolerances_[after.key].ignore) only(Code::kAdded, after);
+    if (!control.find(candidate.features[i].key)) compare_key(candidate.features[i].key);
   }
   differing_pairs += differs_;
+}
+
+void Comparer::compare_feature(Key key, const Tolerance& tolerance) {
+  if (tolerance.ignore) return;
+  tolerance_ = &tolerance;
+  const Feature *before = sides[0].record.find(key), *after = sides[1].record.find(key);
+  if (!before || !after) {
+    const Feature& only = before ? *before : *after;
+    report(before ? Code::kRemoved : Code::kAdded, key, [&] {
+      return Detail{is_list(key) ? "only-list" : "only-feature",
+                    {uint64_t(!before), std::string(name_of(only.values.kind())), only.length()}};
+    });
+  } else if (same_structure(*before, *after) || is_cast(*before, *after)) {
+    compare_values(*before, *after);
+  }
+}
+
+// Whether a rescaling made floats of integers, or the reverse. The kind is a finding all the same.
+bool Comparer::is_cast(const Feature& control, const Feature& candidate) const {
+  if (!tolerance_->rescales || control.shape() != candidate.shape()) return false;
+  Record::Lists a = sides[0].record.lists(control), b = sides[1].record.lists(candidate);
+  return std::equal(a.begin(), a.end(), b.begin(), [&](const Values& x, const Values& y) {
+    return x.kind() > Kind::kBytes && y.kind() > Kind::kBytes &&
+           (control.tensor || candidate.tensor || x.count == y.count);
+  });
+}
+
+void Comparer::add_glimpses(Code code, Key key) {
+  Glimpses& kept = glimpses[{code, key}];
+  uint64_t rank = rank_of(frames_[1]->index);
+  if (kept.size() == kMostGlimpses && rank > kept.rbegin()->first) return;
+  for (size_t side = 0; side < 2; ++side) {
+    const Record& record = sides[side].record;
+    if (const Feature* feature = record.find(key))
+      kept[rank][side].emplace(record, *feature, fingerprinter_);
+  }
+  if (kept.size() > kMostGlimpses) kept.erase(std::prev(kept.end()));
+}
+
+// For a record that has no partner, or one that differs.
+void Comparer::add_overlaps(int side, bool is_paired) {
+  const Record &record = sides[side].record, &partner = sides[1 - side].record;
+  if (!identity.id.empty()) {
+    if (!identity.identifies(record)) return;
+    Hash id = fingerprinter_.id(record, identity.id);
+    if (is_paired && identity.identifies(partner) && id == fingerprinter_.id(partner, identity.id))
+      return;
+    return overlaps[kNoKey].add(id.low, side);
+  }
+  Hash whole;
+  for (const Feature& feature : record.features) {
+    if (tolerances_[feature.key].ignore) continue;
+    Hash parts[] = {names.hash(feature.key), fingerprinter_.values(record, feature)};
+    whole += hash128(bytes_of(parts, 2));
+    if (!is_paired || last_differing_[feature.key] == pairs)
+      overlaps[feature.key].add(parts[1].low, side);
+  }
+  overlaps[kNoKey].add(hash128(bytes_of(&whole)).low, side);
 }
 
 bool Comparer::same_structure(const Feature& control, const Feature& candidate) {
@@ -183,7 +257,7 @@ void Comparer::compare_values(const Feature& control, const Feature& candidate) 
                  a[i].data == b[i].data;
     strings |= a[i].type == Type::kBytes;
   }
-  if (same_bytes) return;
+  if (same_bytes && !tolerance_->rescales) return;
   Measure measure;
   if (strings && !compare_strings(control, candidate, measure)) return;
   for (size_t i = 0; i < a.size; ++i) {
@@ -194,10 +268,10 @@ void Comparer::compare_values(const Feature& control, const Feature& candidate) 
     }
     with_numbers(a[i], scratch_[0], [&](auto before) {
       decltype(before) after{number_bytes(b[i], scratch_[1]).data(), before.size};
-      measure_into(measure, before, after, tolerances_[control.key]);
+      measure_into(measure, before, after, *tolerance_);
     });
   }
-  if (measure.exceeds(tolerances_[control.key])) record_change(control, candidate, measure);
+  if (measure.exceeds(*tolerance_)) record_change(control, candidate, measure);
 }
 
 // False if the values have gone to Python instead.
@@ -212,16 +286,17 @@ bool Comparer::compare_strings(const Feature& control, const Feature& candidate,
   const auto &a = strings_[0], &b = strings_[1];
   bool decode = false;
   for (size_t i = 0; i < a.size(); ++i) {
-    if (a[i] == b[i]) continue;
-    decode |= tolerances_[control.key].encoded || (is_png_or_jpeg(a[i]) && is_png_or_jpeg(b[i]));
-    if (measure.differing++) continue;
+    bool is_same = a[i] == b[i];
+    if (is_same && !tolerance_->rescales) continue;
+    decode |= tolerance_->encoded || (is_png_or_jpeg(a[i]) && is_png_or_jpeg(b[i]));
+    if (is_same || measure.differing++) continue;
     measure.worst = i;
     measure.control = excerpt(a[i]);
     measure.candidate = excerpt(b[i]);
   }
   measure.elements = a.size();
   if (!decode) return true;
-  differs_ = true;
+  if (!mark_differing(control.key)) return false;
   EncodedPair& pair = encoded.emplace_back(EncodedPair{control.key, place(0), place(1), {}, {}});
   for (size_t i = 0; i < a.size(); ++i) {
     pair.control.push_back({std::string(a[i])});
@@ -240,14 +315,16 @@ void Comparer::compare_spread(const Feature& control, const Feature& candidate, 
     const auto &x = control.tensor->keys, &y = candidate.tensor->keys;
     std::set_union(x.begin(), x.end(), y.begin(), y.end(), std::back_inserter(both));
   }
+  Tolerance tolerance = *tolerance_;
+  if (a.kind() == Kind::kFloat && b.kind() == Kind::kInt) tolerance.atol += 0.5;  // It was rounded.
   auto run = [&](auto zero) {
     using T = decltype(zero);
     std::vector<T> before = spread<T>(control, a, keys, scratch_[0]);
     std::vector<T> after = spread<T>(candidate, b, keys, scratch_[1]);
     measure_into(measure, array_of<T>(bytes_of(before.data(), before.size())),
-                 array_of<T>(bytes_of(after.data(), after.size())), tolerances_[control.key]);
+                 array_of<T>(bytes_of(after.data(), after.size())), tolerance);
   };
-  if (a.kind() == Kind::kInt) {
+  if (a.kind() == Kind::kInt && b.kind() == Kind::kInt) {
     run(int64_t());
   } else if (a.type == Type::kFloat32 && b.type == Type::kFloat32) {
     run(float());
@@ -267,20 +344,28 @@ void Comparer::record_change(const Feature& control, const Feature& candidate,
         {measure.differing, measure.elements, measure.worst, measure.control, measure.candidate}};
   };
   report(Code::kValuesDiffer, control.key, describe);
+  if (is_trial_) return;
   Change& change = changes[control.key & ~Key(1)];
   change.elements += measure.elements;
   change.differing += measure.differing;
   change.max_rel = std::max(change.max_rel, measure.max_rel);
   if (!change.worst || measure.max_abs > change.max_abs) change.worst = occurrence(describe());
   change.max_abs = std::max(change.max_abs, measure.max_abs);
-  if (change.pictures.size() == kPictures) return;
+  change.max_share =
+      std::max(change.max_share, double(measure.differing) / double(measure.elements));
+  auto& pictures = change.pictures;
+  if (pictures.size() == kPictures && measure.max_abs <= pictures.back().error) return;
   const Values &a = control.values, &b = candidate.values;
-  auto& picture = change.pictures.emplace_back();
   if (measure.max_abs < 0 || a.count < kLeastPicture || a.type != b.type) return;
   if (control.sparse() || candidate.sparse()) return;
-  picture = Change::Arrays{a.kind() == Kind::kInt ? "int64" : name_of(a.type),
-                           {std::string(number_bytes(a, scratch_[0]))},
-                           {std::string(number_bytes(b, scratch_[1]))}};
+  auto is_milder = [&](const Change::Arrays& other) { return other.error < measure.max_abs; };
+  pictures.insert(std::find_if(pictures.begin(), pictures.end(), is_milder),
+                  {measure.max_abs,
+                   occurrence(describe()),
+                   a.kind() == Kind::kInt ? "int64" : name_of(a.type),
+                   {std::string(number_bytes(a, scratch_[0]))},
+                   {std::string(number_bytes(b, scratch_[1]))}});
+  if (pictures.size() > kPictures) pictures.pop_back();
 }
 
 }  // namespace recordgate

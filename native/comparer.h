@@ -1,20 +1,26 @@
 // Compares paired records, feature by feature.
 #pragma once
 
+#include <set>
+
+#include "clues.h"
 #include "measure.h"
+#include "pairing.h"
 
 namespace recordgate {
 
-// The size of a feature's change over all its pairs, with the arrays of the first for pictures.
+// The size of a feature's change over all its pairs, with the arrays of the worst for pictures.
 struct Change {
   struct Arrays {
+    double error;
+    Occurrence at;
     std::string dtype;
     Blob control, candidate;
   };
   uint64_t elements = 0, differing = 0;
-  double max_abs = -1, max_rel = -1;
+  double max_abs = -1, max_rel = -1, max_share = 0;  // The share is of one pair's elements.
   std::optional<Occurrence> worst;
-  std::vector<std::optional<Arrays>> pictures;
+  std::vector<Arrays> pictures;  // The worst first.
 };
 
 // Bytes that differ, for Python to decode and compare.
@@ -40,15 +46,24 @@ struct Side {
 // It is no Visitor, since it holds two records at a time, and parses one if their bytes are equal.
 class Comparer {
  public:
-  Comparer(const std::vector<std::string>& id, const std::vector<std::string>& group,
-           Tolerances::Lookup tolerances);
+  struct Options {
+    bool describes_all = false;   // Every finding, and not just the first few.
+    bool compares_equal = false;  // A tolerance rescales, so equal records may differ.
+    bool takes_glimpses = false;
+  };
 
+  Comparer(const std::vector<std::string>& id, const std::vector<std::string>& group,
+           Tolerances::Lookup tolerances, Options options);
+
+  // The next three stop early when there is much for Python to take.
   // By position: advances both batches' cursors until one batch is used up.
   void pair_in_order(Batch& control, Batch& candidate);
   // Uses up a batch whose partner shard ended after `partner_frames` frames.
   void add_surplus(Batch& batch, bool candidate, uint64_t partner_frames);
-  // Compares the pairs that Fetcher packed.
-  void compare_fetched(Bytes pieces);
+  // Compares the pairs that `load_fetched` was given. False if some are left.
+  bool compare_fetched();
+  // Takes the pieces that Fetcher packed, which must outlive the comparing.
+  void load_fetched(Bytes pieces) { fetched_ = unpack(pieces), next_fetched_ = 0; }
 
   Names names;
   Identity identity;
@@ -57,16 +72,26 @@ class Comparer {
   std::map<Key, Change> changes;  // By the key of the name as a plain feature.
   std::vector<EncodedPair> encoded;
   uint64_t pairs = 0, differing_pairs = 0;
-  // Sums of the fingerprints of differing pairs. They are equal if records only moved.
-  Hash moved[2];
+  std::set<Key> needed;  // The features that would differ but for an expect file.
+  // By position: of the id, or of whole records and of each feature. The first two are at kNoKey.
+  std::unordered_map<Key, Overlap> overlaps;
+  // With `takes_glimpses`. By position, `held` counts the candidates that hold each key.
+  std::map<std::pair<Code, Key>, Glimpses> glimpses;
+  std::vector<uint64_t> held;
 
  private:
   Place place(int side) const;
   Occurrence occurrence(Detail detail) const { return {place(1), std::move(detail), place(0)}; }
   template <class Describe>
   void report(Code code, Key key, Describe&& describe);
+  bool full() const;
+  bool mark_differing(Key key);
   void compare();
+  void compare_feature(Key key, const Tolerance& tolerance);
+  void add_glimpses(Code code, Key key);
+  void add_overlaps(int side, bool is_paired);
   bool same_structure(const Feature& control, const Feature& candidate);
+  bool is_cast(const Feature& control, const Feature& candidate) const;
   void compare_values(const Feature& control, const Feature& candidate);
   bool compare_strings(const Feature& control, const Feature& candidate, Measure& measure);
   void compare_spread(const Feature& control, const Feature& candidate, const Values& a,
@@ -74,11 +99,16 @@ class Comparer {
   void record_change(const Feature& control, const Feature& candidate, const Measure& measure);
 
   Tolerances tolerances_;
-  size_t known_keys_ = 0;
+  Options options_;
+  const Tolerance* tolerance_ = nullptr;  // Of the feature being compared.
+  size_t known_keys_ = 0, next_fetched_ = 0;
+  std::vector<Fetched> fetched_;
+  std::vector<uint64_t> last_differing_;  // By key, the count of `pairs` when it last differed.
   Fingerprinter fingerprinter_{false};
   const Frame* frames_[2] = {};
   Bytes files_[2];
   bool differs_ = false;
+  bool is_trial_ = false;  // Then a difference sets `differs_`, and nothing else.
   std::string scratch_[2];
   std::vector<Bytes> strings_[2];
 };

@@ -67,6 +67,16 @@ Hash Fingerprinter::id(const Record& record, const std::vector<Key>& keys) {
 
 void Fingerprinter::put_feature(const Record& record, const Feature& feature) {
   put(record.names.hash(feature.key));
+  put_values(record, feature);
+}
+
+Hash Fingerprinter::values(const Record& record, const Feature& feature) {
+  size_ = 0;
+  put_values(record, feature);
+  return digest();
+}
+
+void Fingerprinter::put_values(const Record& record, const Feature& feature) {
   for (const Values& values : record.lists(feature)) {
     bool numbers = values.kind() == Kind::kFloat || values.kind() == Kind::kInt;
     uint64_t count = logical_ && numbers ? 0 : values.count;

@@ -33,6 +33,9 @@ class Fingerprinter {
   // The same over the features `keys`, which the record must have.
   Hash id(const Record& record, const std::vector<Key>& keys);
 
+  // Of one feature's values, without its name.
+  Hash values(const Record& record, const Feature& feature);
+
   // Calls `visit(position, hash)` for each value by itself.
   template <class Visit>
   void each_value(const Record& record, const Feature& feature, Visit&& visit) {
@@ -99,6 +102,7 @@ class Fingerprinter {
   static constexpr uint64_t kScalar = 0x80;  // Sets that form apart from put_feature's.
 
   void put_feature(const Record& record, const Feature& feature);
+  void put_values(const Record& record, const Feature& feature);
   Bytes canonical(const Values& values);
   void put_nonzeros(const Feature& feature, const Values& values);
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 #include <variant>
 
 #include "framing.h"
@@ -93,15 +94,26 @@ class Hits {
     Hit& hit = hits[entry->second];
     if (hit.last_serial == serial_) return false;
     hit.last_serial = serial_;
-    if (hit.count++ < kMostSamples) hit.samples.push_back(describe());
+    if (hit.count++ < kMostSamples || describes_all) hit.samples.push_back(describe());
+    described_ += describes_all;
     return true;
   }
 
+  // With `describes_all`, whether it is time to `take`.
+  bool full() const { return described_ >= 1 << 13; }
+  // The hits so far. Call it between records.
+  std::vector<Hit> take() {
+    positions_.clear();
+    described_ = 0;
+    return std::exchange(hits, {});
+  }
+
   std::vector<Hit> hits;
+  bool describes_all = false;
 
  private:
   std::unordered_map<uint64_t, size_t> positions_;
-  uint64_t serial_ = 0;
+  uint64_t serial_ = 0, described_ = 0;
 };
 
 // The features that identify a record, and those that group records.

@@ -5,13 +5,13 @@ namespace {
 
 bool same_key(const KeyRow& a, const KeyRow& b) { return a.key == b.key && a.field == b.field; }
 
-void sort_rows(std::vector<KeyRow>& rows) {
-  std::sort(rows.begin(), rows.end(), [](const KeyRow& a, const KeyRow& b) {
-    if (a.key != b.key) return a.key < b.key;
-    return std::tie(a.field, a.split, a.location, a.position) <
-           std::tie(b.field, b.split, b.location, b.position);
-  });
-}
+constexpr auto precedes = [](const KeyRow& a, const KeyRow& b) {
+  if (a.key != b.key) return a.key < b.key;
+  return std::tie(a.field, a.split, a.location, a.position) <
+         std::tie(b.field, b.split, b.location, b.position);
+};
+
+void sort_rows(std::vector<KeyRow>& rows) { std::sort(rows.begin(), rows.end(), precedes); }
 
 }  // namespace
 
@@ -75,12 +75,25 @@ void KeyJoin::finish() {
       std::partial_sort(firsts.begin(), firsts.begin() + 2, firsts.end(),
                         [](auto* a, auto* b) { return a->location < b->location; });
       const KeyRow &first = *firsts[0], &second = *firsts[1];
-      leaks[row.field].add(
-          {second.location, first.location, second.split, first.split, second.position});
+      Case leak{second.location, first.location, second.split, first.split, second.position};
+      leaks[row.field].add(leak);
+      log_.add(CaseLog::kInTwoSplits, row.field, leak);
     }
     firsts.clear();
   }
-  rows_ = {};
+  log_.flush();
+}
+
+void KeyJoin::log_repeats(Bytes piece) {
+  Array<KeyRow> rows = array_of<KeyRow>(piece);
+  for (size_t i = 0; i < rows.size; ++i) {
+    const KeyRow row = rows[i], least{row.key, 0, row.split, row.field, 0};
+    if (!must_be_unique(row.field)) continue;
+    auto first = std::lower_bound(rows_.begin(), rows_.end(), least, precedes);
+    if (first == rows_.end() || first->location == row.location) continue;
+    log_.add(CaseLog::kRepeat, row.field, {row.location, first->location, row.split, row.split, 0});
+  }
+  log_.flush();
 }
 
 }  // namespace recordgate

@@ -46,16 +46,21 @@ void compact(std::vector<KeyRow>& rows, std::map<uint16_t, Cases>& dropped,
 class KeyJoin {
  public:
   // With `keep_all`, each call leaves in `repeats` the locations of the repeats that it found.
-  explicit KeyJoin(bool keep_all) : keep_all_(keep_all) {}
+  explicit KeyJoin(bool keep_all, CaseLog::Sink sink = {})
+      : keep_all_(keep_all), log_(std::move(sink)) {}
 
   void add(Bytes piece);
   void finish();
+  // After `finish`, logs the repeats in a piece that was added: only then is each key's first
+  // known.
+  void log_repeats(Bytes piece);
 
   std::map<uint16_t, Cases> duplicates, leaks;  // By field.
   std::vector<uint64_t> repeats;
 
  private:
   bool keep_all_;
+  CaseLog log_;
   std::vector<KeyRow> rows_;
   size_t compact_at_ = 1 << 20;
 };

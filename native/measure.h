@@ -4,7 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "pairing.h"
+#include "hits.h"
+#include "tolerance.h"
 
 namespace recordgate {
 
@@ -31,6 +32,30 @@ Arg as_arg(T value) {
   }
 }
 
+// The error of a rescaled number, or a negative one if it matches.
+template <class T>
+double rescaled_error(T a, T b, const Tolerance& tolerance) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const double scale = tolerance.scale, offset = tolerance.offset;
+  double scaled = double(a) * scale, expected = scaled + offset;
+  double error = std::fabs(double(b) - expected), size = std::fabs(scaled) + std::fabs(offset);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!std::isfinite(expected) || !std::isfinite(b))
+      return b == expected || (b != b && expected != expected) ? -1 : kInfinity;
+    // Where the offset cancels most of a value, its rounding is large beside what is left.
+    double rounding = 2 * double(std::numeric_limits<T>::epsilon()) * size;
+    return error <= tolerance.atol + tolerance.rtol * std::fabs(expected) + rounding ? -1 : error;
+  } else {
+    auto is_whole = [](double x) { return x == std::trunc(x) && std::fabs(x) < 0x1p62; };
+    double rounding = 0.5 + std::numeric_limits<double>::epsilon() * size;
+    if (is_whole(scale) && is_whole(offset)) {  // A double would round a time in nanoseconds.
+      error = std::fabs(double(__int128(b) - __int128(a) * int64_t(scale) - int64_t(offset)));
+      rounding = 0;
+    }
+    return error <= tolerance.integer_atol + rounding ? -1 : error;
+  }
+}
+
 // Adds two arrays of one size to `measure`.
 template <class T>
 void measure_into(Measure& measure, Array<T> control, Array<T> candidate,
@@ -41,12 +66,16 @@ void measure_into(Measure& measure, Array<T> control, Array<T> candidate,
   const uint64_t integer_atol = slack >= 18446744073709551616.0 ? UINT64_MAX : uint64_t(slack);
   for (size_t start = 0; start < control.size; start += kBlock) {
     size_t stop = std::min(start + kBlock, control.size), skip = start * sizeof(T);
-    if (!std::memcmp(control.data + skip, candidate.data + skip, (stop - start) * sizeof(T)))
+    if (!tolerance.rescales &&
+        !std::memcmp(control.data + skip, candidate.data + skip, (stop - start) * sizeof(T)))
       continue;
     for (size_t i = start; i < stop; ++i) {
       T a = control[i], b = candidate[i];
-      double error;
-      if constexpr (std::is_floating_point_v<T>) {
+      double error, expected = double(a);
+      if (tolerance.rescales) {
+        if ((error = rescaled_error(a, b, tolerance)) < 0) continue;
+        expected = expected * tolerance.scale + tolerance.offset;
+      } else if constexpr (std::is_floating_point_v<T>) {
         if (a == b || (a != a && b != b)) continue;
         bool finite = std::isfinite(a) && std::isfinite(b);
         // In T, as numpy.allclose computes it.
@@ -59,7 +88,8 @@ void measure_into(Measure& measure, Array<T> control, Array<T> candidate,
         error = double(distance);
       }
       ++measure.differing;
-      double relative = a == 0 || error == kInfinity ? kInfinity : error / std::fabs(double(a));
+      double relative =
+          expected == 0 || error == kInfinity ? kInfinity : error / std::fabs(expected);
       measure.max_rel = std::max(measure.max_rel, relative);
       if (error <= measure.max_abs) continue;
       measure.max_abs = error;

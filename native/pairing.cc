@@ -21,11 +21,6 @@ struct Item {
 
 }  // namespace
 
-const Tolerance& Tolerances::ask(Key key) {
-  known_.resize(names_.key_count());
-  return known_[key].emplace(lookup_(std::string(names_.name(key)), is_list(key)));
-}
-
 PairCollector::PairCollector(Names& names, const std::vector<std::string>& id,
                              const std::vector<std::string>& group, bool by_id, bool logical,
                              Tolerances::Lookup tolerances)
@@ -38,11 +33,12 @@ PairCollector::PairCollector(Names& names, const std::vector<std::string>& id,
 void PairCollector::visit_unparsable(const Frame& frame, const ParseError& error) {
   hits.next();
   add_unparsable(hits, error, frame, names);
+  full = hits.full();
 }
 
 void PairCollector::visit(const Frame& frame, const Record& record) {
   hits.next();
-  add_lacking(hits, identity_, frame, record);
+  if (add_lacking(hits, identity_, frame, record)) full = hits.full();
   if (by_id_ && !identity_.identifies(record)) return;
   census.resize(names.key_count());
   Hash content = fingerprinter_.content(record, [&](const Feature& feature) {
@@ -55,13 +51,20 @@ void PairCollector::visit(const Frame& frame, const Record& record) {
   rows.push_back({key, content, frame.index, 0, uint32_t(frame.offset >> 24)});
 }
 
-PairJoin::PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id)
-    : index_bits_(index_bits), by_id_(by_id), next_(rows), end_(rows + count) {
+PairJoin::PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id, bool fetches_equal,
+                   CaseLog::Sink sink)
+    : index_bits_(index_bits),
+      by_id_(by_id),
+      fetches_equal_(fetches_equal),
+      log_(std::move(sink)),
+      next_(rows),
+      end_(rows + count) {
   std::sort(next_, end_, [](const PairRow& a, const PairRow& b) { return a.key < b.key; });
   for (PairRow *begin = next_, *end = next_; begin != end_; begin = end) {
     while (end != end_ && end->key == begin->key) ++end;
     join_key(begin, end);
   }
+  log_.flush();
   end_ = std::remove_if(next_, end_, [](const PairRow& row) { return row.key.high < kFetch; });
   std::sort(next_, end_,
             [](const PairRow& a, const PairRow& b) { return a.location < b.location; });
@@ -80,7 +83,9 @@ void PairJoin::join_key(PairRow* begin, PairRow* end) {
       if (side(*row) != side(*first) || row->split != first->split) {
         first = row;
       } else {
-        duplicates[side(*row)].add({row->location, first->location, row->split, row->split, 0});
+        Case repeat{row->location, first->location, row->split, row->split, 0};
+        duplicates[side(*row)].add(repeat);
+        log_.add(CaseLog::kRepeat, uint16_t(side(*row)), repeat);
       }
     }
   }
@@ -89,7 +94,9 @@ void PairJoin::join_key(PairRow* begin, PairRow* end) {
     for (bool by_content : {true, false}) end = pair_off(begin, end, by_split, by_content);
   }
   for (; begin != end; ++begin) {
-    unpaired[side(*begin)].add({begin->location, begin->location, begin->split, begin->split, 0});
+    Case alone{begin->location, begin->location, begin->split, begin->split, 0};
+    unpaired[side(*begin)].add(alone);
+    log_.add(CaseLog::kUnpaired, uint16_t(side(*begin)), alone);
   }
 }
 
@@ -115,12 +122,14 @@ void PairJoin::pair(PairRow& control, PairRow& candidate) {
   ++pairs[candidate.split];
   if (control.split != candidate.split && control.split != kNoSplit &&
       candidate.split != kNoSplit) {
-    moved.add({candidate.location, control.location, candidate.split, control.split, 0});
+    Case move{candidate.location, control.location, candidate.split, control.split, 0};
+    moved.add(move);
+    log_.add(CaseLog::kInTwoSplits, 0, move);
   }
   // A bucket's candidates come from one window of one shard, which bounds its size.
   uint64_t bucket = (candidate.location >> index_bits_ << index_bits_) + candidate.window;
-  control.key = candidate.key = {candidate.location,
-                                 control.content == candidate.content ? kEqual : kFetch + bucket};
+  bool is_equal = control.content == candidate.content && !fetches_equal_;
+  control.key = candidate.key = {candidate.location, is_equal ? kEqual : kFetch + bucket};
 }
 
 Pieces PairJoin::take_requests() {

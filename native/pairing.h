@@ -4,36 +4,13 @@
 #pragma once
 
 #include <array>
-#include <functional>
 
 #include "fingerprint.h"
 #include "rows.h"
 #include "scan.h"
+#include "tolerance.h"
 
 namespace recordgate {
-
-struct Tolerance {
-  double rtol = 0, atol = 0, integer_atol = 0, max_differing_fraction = 0;
-  bool ignore = false, encoded = false;
-};
-
-// Asks Python once a feature, since globs and contracts are its business.
-class Tolerances {
- public:
-  using Lookup = std::function<Tolerance(const std::string& name, bool list)>;
-  Tolerances(const Names& names, Lookup lookup) : names_(names), lookup_(std::move(lookup)) {}
-
-  const Tolerance& operator[](Key key) {
-    return key < known_.size() && known_[key] ? *known_[key] : ask(key);
-  }
-
- private:
-  const Tolerance& ask(Key key);
-
-  const Names& names_;
-  Lookup lookup_;
-  std::vector<std::optional<Tolerance>> known_;
-};
 
 struct PairRow {
   Hash key;  // The id, or the content again.
@@ -75,8 +52,10 @@ class PairJoin {
  public:
   static constexpr uint32_t kNoSplit = 0;
 
-  // A location's low `index_bits` are the record's index.
-  PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id);
+  // A location's low `index_bits` are the record's index. With `fetches_equal`, pairs with one
+  // fingerprint are compared too.
+  PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id, bool fetches_equal,
+           CaseLog::Sink sink);
 
   // The next requests by shard number. Empty when there are no more.
   Pieces take_requests();
@@ -91,7 +70,8 @@ class PairJoin {
   void pair(PairRow& control, PairRow& candidate);
 
   int index_bits_;
-  bool by_id_;
+  bool by_id_, fetches_equal_;
+  CaseLog log_;
   PairRow *next_, *end_;
 };
 

@@ -153,7 +153,34 @@ ParseError Record::parse(const Parser& parser, Bytes payload) {
   features.clear();
   steps.clear();
   tensors_used_ = 0;
-  return parser.parse(payload, *this);
+  if (renames.empty()) return parser.parse(payload, *this);
+  ParseError error = parser.parse(payload, *this);
+  if (!error) apply_renames();
+  return error;
+}
+
+void Record::rename(Bytes from, Bytes to) {
+  for (bool list : {false, true})
+    renames.push_back({names.label(from, list), names.label(to, list)});
+  positions_.resize(names.key_count());
+}
+
+// All at once, so that two features can swap their names. If one would take the name of a feature
+// that keeps it, none is renamed.
+void Record::apply_renames() {
+  renamed_.clear();
+  for (Rename& rename : renames) {
+    if (!find(rename.from)) continue;
+    renamed_.emplace_back(&rename, positions_[rename.from]);
+    features[positions_[rename.from]].key = kNoKey;
+  }
+  bool is_taken = false;
+  for (auto [rename, position] : renamed_) is_taken |= find(rename->to) != nullptr;
+  for (auto [rename, position] : renamed_) {
+    Key key = features[position].key = is_taken ? rename->from : rename->to;
+    positions_[key] = position;
+    rename->was_used |= !is_taken;
+  }
 }
 
 }  // namespace recordgate

@@ -218,12 +218,23 @@ class Record {
   }
   Tensor& new_tensor();
 
+  // From now on `parse` gives the feature `from` the name `to`, unless that name is taken.
+  void rename(Bytes from, Bytes to);
+
+  struct Rename {
+    Key from, to;
+    bool was_used = false;
+  };
+  std::vector<Rename> renames;
   Names& names;
   std::vector<Feature> features;
   std::vector<Values> steps;
 
  private:
+  void apply_renames();
+
   std::vector<uint32_t> positions_;
+  std::vector<std::pair<Rename*, uint32_t>> renamed_;  // With their positions in this record.
   std::deque<Tensor> tensors_;
   size_t tensors_used_ = 0;
 };

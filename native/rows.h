@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,37 @@ struct Cases {
     first.insert(std::upper_bound(first.begin(), first.end(), item), item);
     if (first.size() > kMostSamples) first.pop_back();
   }
+};
+
+// Hands every case to `sink`, if there is one, as pieces of entries. records/failures.py reads
+// them.
+class CaseLog {
+ public:
+  using Sink = std::function<void(Blob)>;
+  enum What : uint32_t { kRepeat, kInTwoSplits, kUnpaired };
+
+  explicit CaseLog(Sink sink) : sink_(std::move(sink)) {}
+
+  // `about` is a key row's field, or in a diff the side.
+  void add(What what, uint16_t about, const Case& item) {
+    if (!sink_) return;
+    entries_.push_back({item.location, item.other, what, about, item.position});
+    if (entries_.size() == 1 << 14) flush();
+  }
+  void flush() {
+    if (!entries_.empty()) sink_(take_bytes(entries_));
+  }
+
+ private:
+  struct Entry {
+    uint64_t location, other;
+    What what;
+    uint16_t about, position;
+  };
+  static_assert(sizeof(Entry) == 24);
+
+  Sink sink_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace recordgate

@@ -40,10 +40,10 @@ class Scan {
     }
     for (bool full = false; at < batch.frames.size() && !full; ++at) {
       const Frame& frame = batch.frames[at];
-      if (ParseError error = record_.parse(*batch.parser, frame.payload)) {
+      if (ParseError error = record.parse(*batch.parser, frame.payload)) {
         for (Visitor* visitor : visitors) visitor->visit_unparsable(frame, error);
       } else {
-        for (Visitor* visitor : visitors) visitor->visit(frame, record_);
+        for (Visitor* visitor : visitors) visitor->visit(frame, record);
       }
       for (const Visitor* visitor : visitors) full |= visitor->full;
     }
@@ -51,9 +51,7 @@ class Scan {
   }
 
   Names names;
-
- private:
-  Record record_{names};
+  Record record{names};
 };
 
 }  // namespace recordgate

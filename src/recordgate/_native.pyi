@@ -20,9 +20,14 @@ _Values: TypeAlias = tuple[str, list[Any]]  # The stored type ("" for none) and 
 # The name, whether it is a feature list, its list or steps, and a tensor's shape and sparse keys.
 _Feature: TypeAlias = tuple[str, bool, list[_Values], list[int] | None, list[int] | None]
 _Tolerances: TypeAlias = Callable[[str, bool], Tolerance]  # By name, and whether it is a list.
-_Arrays: TypeAlias = tuple[str, bytes, bytes]  # dtype, control, candidate
+_Arrays: TypeAlias = tuple[float, _Occurrence, str, bytes, bytes]  # As Change::Arrays.
+_Glimpse: TypeAlias = tuple[str, int, int, dict[int, float]]  # As Glimpse in diffing/clues.py.
+_Log: TypeAlias = Callable[[bytes], object]  # Gets every case of a join. See CaseLog in rows.h.
 
 MAX_FINDINGS: int
+MAX_OVERLAP_HASHES: int
+MAX_GLIMPSES: int
+GLIMPSE_NUMBERS: int
 # The fields of key rows that stand for a whole record. The first may repeat within a split.
 CONTENT: int
 UNIQUE_CONTENT: int
@@ -38,6 +43,9 @@ def decode(parser: str, payload: bytes) -> list[_Feature] | tuple[str, bytes]:
 class Batch:
     def __init__(self, parser: str, records: Sequence[tuple[bytes, int, int]]) -> None:
         """`records` are payloads with their index and offset."""
+    @staticmethod
+    def of(parser: str, payloads: Sequence[bytes], first: int = 0) -> Batch:
+        """With indexes from `first`. It keeps the payloads alive, and does not copy them."""
     def __len__(self) -> int: ...
     @property
     def parser(self) -> str: ...
@@ -99,6 +107,9 @@ class Scan:
     def feed(self, batch: Batch, visitors: Sequence[Visitor]) -> None: ...
     def feed_until_full(self, batch: Batch, visitors: Sequence[Visitor], at: int) -> int:
         """Feeds from position `at` until a visitor holds much, and returns the next position."""
+    def rename(self, old: str, name: str) -> None: ...
+    def renamed(self) -> list[str]:
+        """The new names that some feature was given."""
     def has_met(self, name: str) -> bool:
         """Whether a record or a rule had this name."""
 
@@ -178,7 +189,9 @@ class RuleSet:
 class Checker(Visitor):
     all_zero_rows: int
     def __init__(self, scan: Scan, rules: RuleSet, split: str | None, explain: bool) -> None: ...
-    def hits(self) -> list[_Hit]: ...
+    def describe_all(self) -> None:
+        """From now on a hit has all of its occurrences, and many of them make this full."""
+    def take_hits(self) -> list[_Hit]: ...
     def take_encoded(self) -> list[tuple[int, _Place, list[bytes], list[int] | None]]:
         """The encoded values so far, each with its rule's position and the shape stated."""
     def take_failures(self) -> list[tuple[int, str, str | None]]:
@@ -208,7 +221,9 @@ class KeyJoin:
     duplicates: dict[int, _Cases]
     leaks: dict[int, _Cases]
     repeats: list[int]
-    def __init__(self, keep_all: bool) -> None: ...
+    def __init__(self, keep_all: bool, log: _Log | None = None) -> None: ...
+    def log_repeats(self, piece: bytes) -> None:
+        """After `finish`, for each piece that was added."""
     def add(self, piece: bytes) -> None: ...
     def finish(self) -> None: ...
 
@@ -222,6 +237,10 @@ class Tolerance:
         max_differing_fraction: float,
         ignore: bool,
         encoded: bool,
+        rescales: bool,
+        scale: float,
+        offset: float,
+        otherwise: Tolerance | None,
     ) -> None: ...
 
 class Measure:
@@ -246,7 +265,8 @@ class PairCollector(Visitor):
         logical: bool,
         tolerances: _Tolerances,
     ) -> None: ...
-    def hits(self) -> list[_Hit]: ...
+    def describe_all(self) -> None: ...
+    def take_hits(self) -> list[_Hit]: ...
     def take_rows(self) -> bytes: ...
     def census(self) -> list[tuple[str, str, int]]:
         """How many records hold each feature with each kind."""
@@ -258,7 +278,14 @@ def deal_pair_rows(
 class PairJoin:
     moved: _Cases
     pairs: dict[int, int]
-    def __init__(self, rows: bytearray | mmap, index_bits: int, by_id: bool) -> None: ...
+    def __init__(
+        self,
+        rows: bytearray | mmap,
+        index_bits: int,
+        by_id: bool,
+        fetches_equal: bool,
+        log: _Log | None,
+    ) -> None: ...
     def take_requests(self) -> _Pieces: ...
     def duplicates(self, candidate: bool) -> _Cases: ...
     def unpaired(self, candidate: bool) -> _Cases: ...
@@ -270,21 +297,40 @@ class Fetcher:
     def add(self, batch: Batch) -> None: ...
     def take(self) -> _Pieces: ...
 
+def rank_of(index: int) -> int: ...
+
 class Comparer:
+    """The calls that compare stop early when there is much to take. See comparer.h."""
+
     pairs: int
-    differing_pairs: int
-    imbalance: int  # Sums to 0, modulo 2**64, if the records of differing pairs only moved.
     def __init__(
-        self, id: Sequence[str], group: Sequence[str], tolerances: _Tolerances
+        self,
+        id: Sequence[str],
+        group: Sequence[str],
+        tolerances: _Tolerances,
+        *,
+        describes_all: bool,
+        compares_equal: bool,
+        takes_glimpses: bool,
     ) -> None: ...
+    def rename(self, old: str, name: str) -> None:
+        """In the control."""
+    def renamed(self) -> list[str]: ...
     def pair_in_order(self, control: Batch, candidate: Batch) -> None: ...
     def add_surplus(self, batch: Batch, candidate: bool, partner_frames: int) -> None: ...
-    def compare_fetched(self, pieces: bytearray | mmap) -> None: ...
-    def hits(self) -> list[_Hit]: ...
-    def side_hits(self, candidate: bool) -> list[_Hit]: ...
+    def load_fetched(self, pieces: bytearray | mmap) -> None: ...
+    def compare_fetched(self) -> bool:
+        """False if some pairs are left."""
+    def take_hits(self) -> list[_Hit]: ...
+    def take_side_hits(self, candidate: bool) -> list[_Hit]: ...
     def changes(
         self,
-    ) -> dict[str, tuple[int, int, float, float, _Occurrence, list[_Arrays | None]]]:
+    ) -> dict[str, tuple[int, int, float, float, float, _Occurrence, list[_Arrays]]]:
         """By feature, the fields of Change in comparer.h."""
     def take_encoded(self) -> list[tuple[str, bool, _Place, _Place, list[bytes], list[bytes]]]:
         """The feature, whether it is a list, and both places and values, the control's first."""
+    def needed(self) -> list[str]: ...
+    def overlaps(self) -> list[tuple[str | None, dict[int, list[int]]]]: ...
+    def glimpses(self) -> list[tuple[str, str, dict[int, list[_Glimpse | None]]]]:
+        """By code and feature."""
+    def held(self) -> list[tuple[str, int]]: ...

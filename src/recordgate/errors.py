@@ -5,5 +5,9 @@ class RecordgateError(Exception):
     """The job could not run. Bad data is never an exception: it is a finding in a report."""
 
 
+class TooManyFindings(RecordgateError):
+    """More distinct findings than a report may hold."""
+
+
 class NothingChecked(RecordgateError):
     """The job was built and, as Beam's flags asked, not run. So there is no report."""

@@ -1,7 +1,7 @@
 """The stated limits. docs/limits.md gives each one's reason."""
 
 from recordgate import _native
-from recordgate.errors import RecordgateError
+from recordgate.errors import RecordgateError, TooManyFindings
 
 MAX_RECORD_BYTES = 1 << 30
 MAX_PIXELS = 1 << 27
@@ -30,7 +30,7 @@ def positive(name: str, value: int) -> int:
 
 
 def too_many_findings() -> RecordgateError:
-    return RecordgateError(
+    return TooManyFindings(
         f"the data has more than {MAX_FINDINGS:,} distinct findings, which is the limit; "
         "look at a record with `recordgate show`: its feature names may hold data"
     )

@@ -1,7 +1,7 @@
 """Budgets: how much of an error is only a warning."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from recordgate.contract.model import Budget
@@ -64,6 +64,25 @@ def apply_budgets(
         return replace(finding, severity=severity, budget=spending)
 
     return replace(report, findings=sorted(map(judge, report.findings), key=finding_order))
+
+
+def unneeded_budgets(
+    budgets: Sequence[Budget], findings: Sequence[Finding]
+) -> Iterator[tuple[str, str | None]]:
+    """Each code and glob of these budgets that no error falls under."""
+    errors = [
+        (finding.code, finding.feature, budget_for(budgets, finding.code, finding.feature))
+        for finding in findings
+        if finding.severity == ERROR
+    ]
+    for budget in budgets:
+        own = [(code, feature) for code, feature, found in errors if found is budget]
+        for code in budget.codes:
+            if code not in dict(own):
+                yield code, ",".join(budget.features) or None
+        for glob in budget.features if own else ():
+            if not any(replace(budget, features=(glob,)).matches(*error) for error in own):
+                yield ",".join(budget.codes), glob
 
 
 def _worst_split(

@@ -13,7 +13,17 @@ from recordgate.contract.budgets import to_budget
 from recordgate.contract.checks import to_check
 from recordgate.contract.layers import merge
 from recordgate.contract.literals import set_bound
-from recordgate.contract.model import Check, Contract, Entry, FieldPath, Fields, Layer, Rule, Size
+from recordgate.contract.model import (
+    Check,
+    Contract,
+    Entry,
+    FieldPath,
+    Fields,
+    Layer,
+    Rule,
+    Size,
+    Tolerance,
+)
 from recordgate.contract.options import Options
 from recordgate.contract.rules import (
     COUNTS,
@@ -280,10 +290,7 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
         feature=features,
         feature_list=lists,
         same_length=(pb.SameLength(feature=names) for names in layer.same_length),
-        tolerance=(
-            pb.Tolerance(**{k: v for k, v in asdict(tolerance).items() if v or k.endswith("tol")})
-            for tolerance in layer.tolerances
-        ),
+        tolerance=map(tolerance_message, layer.tolerances),
         not_checked=(pb.NotChecked(feature=name, rule=rule) for name, rule in layer.not_checked),
         check=(pb.Check(**asdict(check)) for check, _ in layer.checks.values()),
         size=(pb.Size(**asdict(size)) for size in layer.sizes),
@@ -294,6 +301,11 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
         silent_if_unused=layer.silent_if_unused,
         **{name: getattr(layer, name) for name in _SWITCHES},
     )
+
+
+def tolerance_message(tolerance: Tolerance) -> pb.Tolerance:
+    unset = asdict(Tolerance(()))
+    return pb.Tolerance(**{k: v for k, v in asdict(tolerance).items() if v != unset[k]})
 
 
 def _feature_message(name: str, given: Fields) -> pb.Feature:

@@ -6,11 +6,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from recordgate import configs, storage
+from recordgate.contract import text
 from recordgate.contract.expand import as_layer, expand, expand_layer
 from recordgate.contract.includes import read_with_includes
 from recordgate.contract.layers import merge
 from recordgate.contract.model import Contract, Layer, Rule
 from recordgate.contract.options import OptionsLike, load_options
+from recordgate.contract.rules import located, require
 from recordgate.errors import RecordgateError
 
 CONTRACT_FILE = "contract.pbtxt"
@@ -155,6 +157,24 @@ def _contract_layers(
         expand_layer(file.message, file.path, loaded, file.source, whole=whole and file is files[0])
         for file in files
     ]
+
+
+def with_expect(contract: Contract | None, path: str, source: str) -> Contract:
+    """The contract under an expect file, whose text is `source`."""
+    message = text.parse_message(source, path)
+    for field, _ in message.ListFields():
+        with located(path, source, ((field.name, 0 if field.message_type else -1),)):
+            cause = f"an expect file holds tolerances and budgets; put `{field.name}` in a contract"
+            require(field.name in ("tolerance", "budget"), cause)
+    top = expand_layer(message, path, None, source, whole=True)
+    lower = contract or Contract("")
+    return replace(
+        lower,
+        name=" + ".join(filter(None, [lower.name, os.path.basename(path)])),
+        tolerances=(*top.tolerances, *lower.tolerances),
+        budgets=(*top.budgets, *lower.budgets),
+        expected=top,
+    )
 
 
 def nearby_contract(location: str) -> str | None:

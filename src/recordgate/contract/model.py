@@ -76,8 +76,18 @@ class Tolerance:
     max_differing_fraction: float = 0.0
     ignore: bool = False
     optional: bool = False
+    scale: float | None = None
+    offset: float | None = None
+    min_psnr: float | None = None
+    renamed_from: str | None = None
+
+    @property
+    def rescales(self) -> bool:
+        return self.scale is not None or self.offset is not None
 
     def matches(self, name: str) -> bool:
+        if self.renamed_from is not None:  # Its one feature is a name, and no glob.
+            return name == self.features[0]
         return matches_any(name, self.features)
 
 
@@ -192,6 +202,7 @@ class Contract:
     budgets: tuple[Budget, ...] = ()
     silent_if_unused: tuple[str, ...] = ()
     drifts: tuple[Drift, ...] = ()
+    expected: Layer | None = field(default=None, repr=False)  # The top layer, if it is `--expect`.
     # What it was merged from, so that it can go over another layer. `replace` forgets them.
     layers: tuple[Layer, ...] = field(default=(), init=False, repr=False, compare=False)
 

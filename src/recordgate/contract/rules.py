@@ -211,4 +211,11 @@ def to_tolerance(message: pb.Tolerance) -> Tolerance:
         not (message.ignore and given.keys() - {"features", "ignore", "optional"}),
         "an ignored feature takes no other tolerance",
     )
+    require(math.isfinite(message.scale + message.offset), "scale and offset must be finite")
+    if "min_psnr" in given:
+        require(0 <= message.min_psnr < math.inf, "min_psnr is in decibels, from 0")
+        require(given.keys().isdisjoint(("scale", "offset")), "min_psnr takes no scale or offset")
+    if "renamed_from" in given:
+        require(len(message.features) == 1, "renamed_from needs one feature: the new name")
+        require(message.renamed_from != message.features[0], "renamed_from is the new name itself")
     return Tolerance(**{**given, "features": tuple(message.features)})

@@ -7,24 +7,28 @@ reads only the shards that hold a differing pair or a sample, and sends on only 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from os import fsencode
 from typing import Any
 
 from isal import igzip_lib
 
 from recordgate import _native
+from recordgate.diffing.clues import Clues
 from recordgate.diffing.compare import Comparison
 from recordgate.diffing.job import SIDES, Diff, Pairs
+from recordgate.diffing.tolerances import Needed
 from recordgate.jobs import Output, Progress, Send
-from recordgate.jobs.spill import gather
+from recordgate.jobs.spill import Shuffle, gather
 from recordgate.records import cases, wording
+from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, UNPAIRED, send_cases, with_failures
 from recordgate.records.planning import ROWS_A_FLUSH, split_name_of, to_join
 from recordgate.records.reader import Reader, RecordCounts
-from recordgate.records.shard import Numbered, Shard
+from recordgate.records.shard import File, Numbered, Shard
 from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
-from recordgate.report.values import Sample
+from recordgate.report.values import Finding, Sample
 from recordgate.report.words import listing
 
 _BYTES_A_FLUSH = 8 << 20
@@ -46,46 +50,63 @@ class KeyDiff(Diff):
     def dispatch(self, numbered: Numbered) -> Iterator[Output]:
         yield Send("scan", numbered.number, numbered)
         yield Send("fetch", numbered.number, numbered)
+        yield from self.send_for_cases(numbered)
 
     def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:
             if self.in_memory:  # No plan has seen it.
                 yield split_name_of(numbered)
-            yield from to_join(_native.deal_pair_rows, self._scan_shard(numbered.shard), numbered)
+            failures = self.new_list()
+            rows = self._scan_shard(numbered.shard, failures)
+            yield from with_failures(to_join(_native.deal_pair_rows, rows, numbered), failures)
 
-    def _scan_shard(self, shard: Shard) -> Iterator[Tally | Progress | bytes]:
-        reader, scan = Reader(shard), _native.Scan()
+    def _scan_shard(
+        self, shard: Shard, failures: list[Finding] | None
+    ) -> Iterator[Tally | Progress | bytes]:
+        reader, scan = Reader(shard, failures), _native.Scan()
+        for old, new in self.tolerances.renames.items() if shard.side == "control" else ():
+            scan.rename(old, new)
         collector = _native.PairCollector(
             scan,
             self.id,
-            self.tolerances.contract.group,
+            self.group,
             self.pair == "id",
             shard.reading.logical,
             self.tolerances.counting(reader.tally),
         )
+        if failures is not None:
+            collector.describe_all()
         for batch in reader:
-            scan.feed(batch, [collector])
+            fed = 0
+            while fed < len(batch):
+                fed = scan.feed_until_full(batch, [collector], fed)
+                wording.add_hits(reader.tally, collector.take_hits(), shard.name, shard.side)
+                yield Progress()
             yield reader.progress()
             if collector.row_count >= ROWS_A_FLUSH:
                 yield collector.take_rows()
         yield collector.take_rows()
-        wording.add_hits(reader.tally, collector.hits(), shard.name, shard.side)
+        reader.tally[Needed].features.update(scan.renamed())
         for name, kind, count in sorted(collector.census())[:_MOST_IN_CENSUS]:
             reader.tally[_Kinds].records[name, shard.side or "", kind] += count
+            if self.takes_clues and shard.side == "candidate":
+                reader.tally[Clues].held[name] += count
         yield reader.tally
 
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
-        join = _native.PairJoin(gather(pieces), self.index_bits, self.pair == "id")
+        by_id = self.pair == "id"
+        with Shuffle() as logged:
+            log = partial(logged.add, 0) if self.failures else None
+            fetches_equal = by_id and self.tolerances.compares_equal
+            join = _native.PairJoin(gather(pieces), self.index_bits, by_id, fetches_equal, log)
+            yield from send_cases(logged.take_all())
         tally = Tally()
         tally[Pairs].by_split.update(join.pairs)
         yield tally
-        yield from cases.offer(cases.Topic("split-changed"), join.moved)
-        for side in SIDES:
-            repeated = cases.Topic("duplicate-id", ",".join(self.id), side)
-            yield from cases.offer(repeated, join.duplicates(side == "candidate"))
-            yield from cases.offer(
-                cases.Topic(f"only-in-{side}"), join.unpaired(side == "candidate")
-            )
+        yield from cases.offer(self.topic_of(IN_TWO_SPLITS, 0), join.moved)
+        for side in False, True:
+            yield from cases.offer(self.topic_of(REPEAT, side), join.duplicates(side))
+            yield from cases.offer(self.topic_of(UNPAIRED, side), join.unpaired(side))
         while requests := join.take_requests():
             yield from (Send("fetch", *piece) for piece in requests)
 
@@ -93,7 +114,7 @@ class KeyDiff(Diff):
         return cases.select(offers, "fetch", self.index_bits)
 
     def fetch(self, key: int, values: Iterable[Any]) -> Iterator[Output]:
-        second = cases.SecondPass(self.id)
+        second = cases.SecondPass(self.id_of(SIDES[key % 2]))
         requests = gather(second.sort_out(values))
         if second.done and not len(requests):
             return
@@ -109,8 +130,8 @@ class KeyDiff(Diff):
                 for bucket, piece in fetcher.take():
                     # Light compression costs less than the disk or the network that it saves.
                     yield Send("compare", bucket, igzip_lib.compress(piece, 1))
-                    if shard.side == "candidate" and shard.file.split:
-                        yield Send("compare", bucket, shard.file.split)
+                    if shard.side == "candidate":
+                        yield Send("compare", bucket, shard.file)
             yield (step := reader.progress())
             unread -= step.done
             if second.done and fetcher.done:
@@ -119,33 +140,39 @@ class KeyDiff(Diff):
                 return
         raise second.changed()
 
-    def compare(self, key: int, values: Iterable[bytes | str]) -> Iterator[Output]:
-        """A bucket's candidates are all of one shard. The values are records, and its split."""
-        split = None
+    def compare(self, key: int, values: Iterable[bytes | File]) -> Iterator[Output]:
+        """A bucket's candidates are all of one shard. The values are records, and its file."""
+        file = File("", "", 0)
 
         def records() -> Iterator[bytes]:
-            nonlocal split
+            nonlocal file
             for value in values:
-                if isinstance(value, str):
-                    split = value
+                if isinstance(value, File):
+                    file = value
                 else:
                     yield igzip_lib.decompress(value)
 
-        fetched = gather(records())
-        comparison = Comparison(self.id, self.tolerances, self.max_pixels, split)
-        comparison.native.compare_fetched(fetched)
-        del fetched
-        yield from comparison.decode()
-        yield comparison.finish()
+        fetched, failures = gather(records()), self.new_list()
+        comparison = Comparison(self, file.split, failures)
+        comparison.native.load_fetched(fetched)
 
-    def finish(self, tally: Tally) -> Report:
+        def outputs() -> Iterator[Output]:
+            is_done = False
+            while not is_done:
+                is_done = comparison.native.compare_fetched()
+                yield from comparison.settle()
+            yield comparison.finish(file.name)
+
+        yield from with_failures(outputs(), failures)
+
+    def conclude(self, tally: Tally) -> Report:
         cases.add_findings(tally)
         if self.pair == "content":
             for glob in self.tolerances.inexact():
                 detail = "pairing by content is exact, so this tolerance did not apply"
                 tally.add("not-checked", glob, Sample(detail=detail), hint="Pair by id to use it.")
         _explain_few_pairs(tally)
-        return super().finish(tally)
+        return super().conclude(tally)
 
 
 def _explain_few_pairs(tally: Tally) -> None:

@@ -5,23 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from recordgate.diffing import reordering
 from recordgate.diffing.compare import Comparison
 from recordgate.diffing.job import SIDES, Diff, Pairs
 from recordgate.jobs import Output, Send
 from recordgate.records.discovery import Listing
+from recordgate.records.failures import with_failures
 from recordgate.records.reader import Reader
 from recordgate.records.shard import NO_END, Numbered, Span
 from recordgate.report.model import Report
-from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.report.values import Finding
 
 _Partners = tuple[Numbered | None, Numbered | None]
-
-
-@dataclass
-class _Differing(Part):
-    pairs: int = 0
-    imbalance: int = 0  # 0, modulo 2**64, if the records of differing pairs only moved.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,21 +56,23 @@ class PositionDiff(Diff):
 
     def compare(self, key: int, values: Iterable[_Partners]) -> Iterator[Output]:
         for partners in values:
-            yield from self._compare(*partners)
+            failures = self.new_list()
+            yield from with_failures(self._compare(*partners, failures), failures)
 
-    def _compare(self, control: Numbered | None, candidate: Numbered | None) -> Iterator[Output]:
+    def _compare(
+        self, control: Numbered | None, candidate: Numbered | None, failures: list[Finding] | None
+    ) -> Iterator[Output]:
         names = control.shard.name if control else None, candidate.shard.name if candidate else None
         split = next(s.shard.file.split for s in (candidate, control) if s)
-        comparison = Comparison(self.id, self.tolerances, self.max_pixels, split, names)
+        comparison = Comparison(self, split, failures, names)
         native = comparison.native
-        readers = [Reader(s.shard) if s else None for s in (control, candidate)]
+        readers = [Reader(s.shard, failures) if s else None for s in (control, candidate)]
         streams = [iter(reader or ()) for reader in readers]
         batches = [next(stream, None) for stream in streams]
         while any(batch is not None for batch in batches):
             before, after = batches
             if before is not None and after is not None:
                 native.pair_in_order(before, after)
-                yield from comparison.decode()
             for side, (batch, reader) in enumerate(zip(batches, readers, strict=True)):
                 if batch is None or reader is None:
                     continue
@@ -84,32 +82,18 @@ class PositionDiff(Diff):
                 if batch.used_up:
                     batches[side] = next(streams[side], None)
                     yield reader.progress()
-        tally = comparison.finish().merge(reader.tally for reader in readers if reader)
+            yield from comparison.settle()
+        tally = comparison.finish(names[1] or "").merge(
+            reader.tally for reader in readers if reader
+        )
         if candidate and native.pairs:
             tally[Pairs].by_split[candidate.split_number] = native.pairs
-        tally[_Differing].pairs = native.differing_pairs
-        tally[_Differing].imbalance = native.imbalance
         yield tally
 
-    def finish(self, tally: Tally) -> Report:
-        if self._looks_reshuffled(tally):
-            flag = "--pair id" if self.id else "--id FEATURE, or --pair content if there is no id"
-            tally.notes.add(
-                f"The records look reordered or resharded. To pair them so, use {flag}."
-            )
-        return super().finish(tally)
-
-    def _looks_reshuffled(self, tally: Tally) -> bool:
-        if tally.count("only-in-control") and tally.count("only-in-candidate"):
-            return True
-        changed = tally.features("values-differ")
-        if self.id:
-            return any(name in changed for name in self.id)
-        differing = tally[_Differing].pairs
-        if differing and tally[_Differing].imbalance & NO_END == 0:
-            return True
-        common = sum(2 * tally.count("values-differ", name) > differing for name in changed)
-        return 2 * differing > tally[Pairs].by_split.total() > 1 and common > 1
+    def conclude(self, tally: Tally) -> Report:
+        if note := reordering.advice(tally[reordering.Overlaps], has_id=bool(self.id)):
+            tally.notes.add(note)
+        return super().conclude(tally)
 
 
 def _line_up(control: list[Numbered], candidate: list[Numbered]) -> Iterator[_Partners]:

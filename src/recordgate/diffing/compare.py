@@ -1,19 +1,23 @@
 """Compares pairs of records, and measures how much each feature changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recordgate import _native
 from recordgate.contract.model import Rule
-from recordgate.diffing.tolerances import Tolerances
+from recordgate.diffing.clues import Clues, Glimpse
+from recordgate.diffing.job import Diff
+from recordgate.diffing.reordering import Overlaps
+from recordgate.diffing.tolerances import Needed
 from recordgate.jobs import Progress
 from recordgate.records import wording
 from recordgate.report.tally import Tally
-from recordgate.report.values import PREVIEWS_A_FINDING, Change, Preview, Sample
+from recordgate.report.values import Change, Finding, Preview, Sample
 
 if TYPE_CHECKING:
     from recordgate._native import _Arrays
+    from recordgate.diffing.decoded import DecodedComparison
 
 
 def _change(elements: int, differing: int, max_abs: float, max_rel: float, worst: Sample) -> Change:
@@ -27,12 +31,12 @@ def _preview(arrays: "_Arrays") -> Preview | None:
 
     from recordgate.diffing.previews import preview
 
-    dtype, control, candidate = arrays
+    _, _, dtype, control, candidate = arrays
     return preview(np.frombuffer(control, dtype), np.frombuffer(candidate, dtype))
 
 
 class Comparison:
-    """Feed `native`, call `decode` after each step, and `finish` once.
+    """Feed `native`, call `settle` after each step, and `finish` once.
 
     `split` is the candidate's. `names` are the control's and the candidate's file, where the
     records do not carry their own.
@@ -40,33 +44,50 @@ class Comparison:
 
     def __init__(
         self,
-        id: Sequence[str],
-        tolerances: Tolerances,
-        max_pixels: int,
+        job: Diff,
         split: str | None,
+        failures: list[Finding] | None,
         names: tuple[str | None, str | None] = (None, None),
     ) -> None:
-        self._tally = Tally(split)
-        groups = tolerances.contract.group
-        self.native = _native.Comparer(id, groups, tolerances.counting(self._tally))
-        self._tolerances, self._max_pixels, self._names = tolerances, max_pixels, names
+        self._job, self._tolerances, self._names = job, job.tolerances, names
+        self._tally, self._lists_failures = Tally(split, failures), failures is not None
+        self.native = _native.Comparer(
+            job.id,
+            job.group,
+            job.tolerances.counting(self._tally),
+            describes_all=self._lists_failures,
+            compares_equal=job.tolerances.compares_equal,
+            takes_glimpses=job.takes_clues,
+        )
+        for old, new in job.tolerances.renames.items():
+            self.native.rename(old, new)
 
-    def decode(self) -> Iterator[Progress]:
+    def settle(self) -> Iterator[Progress]:
+        """Does what the scanner left to Python."""
+        yield from self._decode()
+        if self._lists_failures:
+            self._add_hits()
+        yield Progress()
+
+    def _decode(self) -> Iterator[Progress]:
         pairs = self.native.take_encoded()
         if not pairs:
             return
-        # These import numpy, which a diff of equal data never needs.
+        # This imports numpy, which a diff of equal data never needs.
         from recordgate.diffing.decoded import DecodedComparison, Mismatch
-        from recordgate.diffing.previews import preview
 
         for feature, is_list, control_place, candidate_place, control, candidate in pairs:
-            tolerance = self._tolerances(feature, is_list)
-            rule = self._tolerances.rule(feature, is_list) or Rule(feature)
             before = wording.at(control_place, self._names[0], None)
             sample = replace(
                 wording.at(candidate_place, self._names[1], "candidate"), control=before
             )
-            comparison = DecodedComparison(rule, tolerance, self._max_pixels)
+            comparison = DecodedComparison(
+                self._tolerances.rule(feature, is_list) or Rule(feature),
+                self._tolerances.of(feature),
+                self._tolerances(feature, is_list),
+                self._job.max_pixels,
+                measures_jpegs=self._job.takes_clues,
+            )
             try:
                 for _ in comparison.run(control, candidate):
                     yield Progress()
@@ -74,29 +95,62 @@ class Comparison:
                 at = replace(before, side="control") if found.side == "control" else sample
                 self._tally.add(found.code, feature, replace(at, detail=found.detail))
                 continue
-            size = comparison.measure
-            if size.exceeds(tolerance):
-                sample = replace(sample, detail=comparison.detail)
-                change = _change(size.elements, size.differing, size.max_abs, size.max_rel, sample)
-                if comparison.arrays and self._tally.wants_preview("values-differ", feature):
-                    sample = replace(sample, preview=preview(*comparison.arrays))
-                self._tally.add("values-differ", feature, sample, change=change)
+            if comparison.differs:
+                self._add_decoded(feature, comparison, replace(sample, detail=comparison.detail))
 
-    def finish(self) -> Tally:
+    def _add_decoded(self, feature: str, comparison: "DecodedComparison", sample: Sample) -> None:
+        from recordgate.diffing.decoded import glimpse_of
+        from recordgate.diffing.previews import preview
+
+        size, arrays = comparison.measure, comparison.arrays
+        change = _change(size.elements, size.differing, size.max_abs, size.max_rel, sample)
+        if arrays and self._tally.wants_pictured(feature, size.max_abs):
+            change = change.with_pictured(
+                [(size.max_abs, replace(sample, preview=preview(*arrays)))]
+            )
+        self._tally.add("values-differ", feature, sample, change=change)
+        if not self._job.takes_clues:
+            return
+        clues = self._tally[Clues]
+        clues.add_share(feature, size.differing / size.elements)
+        if comparison.jpeg_psnr is not None:
+            clues.jpegs[feature, int(comparison.jpeg_psnr * 10), int(size.max_abs)] += 1
+        elif arrays:
+            pair = _native.rank_of(sample.record or 0), sample.file or ""
+            sides = glimpse_of(arrays[0]), glimpse_of(arrays[1])
+            clues.add_glimpses(("values-differ", feature), {pair: sides})
+
+    def _add_hits(self) -> None:
         tally, (control, candidate) = self._tally, self._names
-        wording.add_hits(tally, self.native.side_hits(False), control, "control")
-        wording.add_hits(tally, self.native.side_hits(True), candidate, "candidate")
-        changes = self.native.changes()
-        for code, feature, count, occurrences in self.native.hits():
-            samples = [wording.sample(o, candidate, "candidate", control) for o in occurrences]
-            change = None
-            if code == "values-differ":
-                assert feature is not None
-                elements, differing, max_abs, max_rel, worst, pictures = changes[feature]
-                at = wording.sample(worst, candidate, "candidate", control)
-                change = _change(elements, differing, max_abs, max_rel, at)
-                for i, arrays in enumerate(pictures[: min(len(samples), PREVIEWS_A_FINDING)]):
-                    if arrays and tally.wants_preview(code, feature):
-                        samples[i] = replace(samples[i], preview=_preview(arrays))
-            tally.add(code, feature, *samples, count=count, change=change)
+        wording.add_hits(tally, self.native.take_side_hits(False), control, "control")
+        wording.add_hits(tally, self.native.take_side_hits(True), candidate, "candidate")
+        for code, feature, count, occurrences in self.native.take_hits():
+            samples = (wording.sample(o, candidate, "candidate", control) for o in occurrences)
+            tally.add(code, feature, *samples, count=count)
+
+    def finish(self, file: str) -> Tally:
+        """`file` is the candidate's."""
+        self._add_hits()
+        tally, (control, candidate) = self._tally, self._names
+        for feature, sizes in self.native.changes().items():
+            elements, differing, max_abs, max_rel, max_share, worst, pictures = sizes
+            at = wording.sample(worst, candidate, "candidate", control)
+            change = _change(elements, differing, max_abs, max_rel, at)
+            for arrays in (a for a in pictures if tally.wants_pictured(feature, a[0])):
+                at = wording.sample(arrays[1], candidate, "candidate", control)
+                change = change.with_pictured([(arrays[0], replace(at, preview=_preview(arrays)))])
+            tally.add("values-differ", feature, count=0, change=change)
+            if self._job.takes_clues:
+                tally[Clues].add_share(feature, max_share)
+        tally[Needed].features.update(self.native.needed(), self.native.renamed())
+        for name, counts in self.native.overlaps():
+            tally[Overlaps].add(name, counts)
+        for code, feature, by_rank in self.native.glimpses():
+            glimpses = {
+                (rank, file): (before and Glimpse(*before), after and Glimpse(*after))
+                for rank, (before, after) in by_rank.items()
+            }
+            tally[Clues].add_glimpses((code, feature), glimpses)
+        for feature, count in self.native.held():
+            tally[Clues].held[feature] += count
         return tally

@@ -1,5 +1,6 @@
 """Compares encoded values by what they decode to."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recordgate import _native
-from recordgate.contract.model import Rule
+from recordgate.contract.model import Rule, Tolerance
+from recordgate.diffing.clues import Glimpse
+from recordgate.diffing.tolerances import to_native
 from recordgate.records import wording
 from recordgate.records.encodings import Undecodable, decode, image_format
 from recordgate.records.encodings.tensors import declared_dtype
@@ -16,6 +19,7 @@ from recordgate.records.encodings.tensors import declared_dtype
 _Array = NDArray[Any]
 # What the scanner measures; anything else is widened to one of these, without loss.
 _NATIVE = {"uint8", "uint16", "uint64", "int64", "float32", "float64"}
+_CHUNK = 1 << 16
 
 
 @dataclass
@@ -30,16 +34,35 @@ class Mismatch(Exception):
 class DecodedComparison:
     """One feature of one pair. Elements are counted over all of its values."""
 
-    def __init__(self, rule: Rule, tolerance: _native.Tolerance, max_pixels: int) -> None:
+    def __init__(
+        self,
+        rule: Rule,
+        stated: Tolerance,
+        tolerance: _native.Tolerance,
+        max_pixels: int,
+        *,
+        measures_jpegs: bool = False,
+    ) -> None:
+        self._stated, self._measures_jpegs = stated, measures_jpegs
+        self.jpeg_psnr: float | None = None  # The lowest, of the changed images that are JPEG.
+        self._too_low: float | None = None  # The lowest PSNR, if it is below `min_psnr`.
         self.measure = _native.Measure()
         self.arrays: tuple[_Array, _Array] | None = None  # The value with the largest error.
         self._rule, self._tolerance, self._max_pixels = rule, tolerance, max_pixels
         self._worst: tuple[str, Any, Any] | None = None
 
     @property
+    def differs(self) -> bool:
+        return self._too_low is not None or self.measure.exceeds(self._tolerance)
+
+    @property
     def detail(self) -> str:
         assert self._worst
-        return wording.changed(self.measure.differing, self.measure.elements, *self._worst)
+        text = wording.changed(self.measure.differing, self.measure.elements, *self._worst)
+        if self._too_low is None:
+            return text
+        psnr = math.floor(self._too_low * 100) / 100
+        return f"the PSNR is {psnr} dB, below the min of {self._stated.min_psnr:g}; {text}"
 
     def run(self, control: Sequence[bytes], candidate: Sequence[bytes]) -> Iterator[None]:
         """Yields after each value. Raises Mismatch."""
@@ -51,7 +74,7 @@ class DecodedComparison:
                 encoding = "IMAGE"  # Which format it is, is for `validate` to say.
             if encoding is None:
                 self._add_strings([before], [after], f"{number}")
-            elif before == after:
+            elif before == after and not self._stated.rescales:
                 self._add_equal(before, encoding)
             else:
                 arrays = self._decode(before, encoding, "control"), self._decode(after, encoding)
@@ -61,8 +84,28 @@ class DecodedComparison:
                     types = arrays[0].dtype.name, arrays[1].dtype.name
                 if types[0] != types[1]:
                     raise Mismatch("kind-differs", "decoded {} became {}".format(*types))
-                self._add_arrays(*arrays, of)
+                tolerance: _native.Tolerance | None = self._tolerance
+                if encoding == "IMAGE" and arrays[0].shape == arrays[1].shape:
+                    is_jpeg = "JPEG" in (image_format(before), image_format(after))
+                    tolerance = self._for_image(*arrays, is_jpeg)
+                if tolerance:
+                    self._add_arrays(*arrays, of, tolerance)
+                else:
+                    self.measure.elements += arrays[0].size
             yield
+
+    def _for_image(self, before: _Array, after: _Array, is_jpeg: bool) -> _native.Tolerance | None:
+        """What its pixels are held to. None if `min_psnr` is all that it needs to pass."""
+        least, is_wanted = self._stated.min_psnr, is_jpeg and self._measures_jpegs
+        if least is None and not is_wanted:
+            return self._tolerance
+        psnr = _psnr(before, after)
+        if is_wanted and psnr < math.inf:
+            self.jpeg_psnr = min(psnr, math.inf if self.jpeg_psnr is None else self.jpeg_psnr)
+        if least is not None and psnr < least:
+            self._too_low = min(psnr, least if self._too_low is None else self._too_low)
+            return to_native(Tolerance(()))
+        return self._tolerance if least is None or self._stated.atol is not None else None
 
     def _decode(self, value: bytes, encoding: str, side: str = "candidate") -> _Array:
         try:
@@ -83,7 +126,9 @@ class DecodedComparison:
         if changed and self._worst is None:
             self._worst = (of, *changed[0])
 
-    def _add_arrays(self, before: _Array, after: _Array, of: str) -> None:
+    def _add_arrays(
+        self, before: _Array, after: _Array, of: str, tolerance: _native.Tolerance
+    ) -> None:
         if before.shape != after.shape:
             shapes = wording.shape(before.shape), wording.shape(after.shape)
             raise Mismatch("shape-differs", "decoded shape {} became {}".format(*shapes))
@@ -95,11 +140,28 @@ class DecodedComparison:
             before, after = (np.stack([x.real, x.imag], axis=-1) for x in (before, after))
         measure = self.measure
         start, largest = measure.elements, measure.max_abs
-        measure.add(_flat(before), _flat(after), self._tolerance)
+        measure.add(_flat(before), _flat(after), tolerance)
         if measure.max_abs > largest:
             position = map(int, np.unravel_index(measure.worst - start, before.shape))
             self._worst = (f"{wording.shape(position)}{of}", *measure.worst_values)
             self.arrays = before, after
+
+
+def _psnr(before: _Array, after: _Array) -> float:
+    """The peak signal-to-noise ratio in decibels, over all channels."""
+    a, b, squares = before.reshape(-1), after.reshape(-1), 0
+    for start in range(0, a.size, _CHUNK):
+        error = a[start : start + _CHUNK].astype(np.int64) - b[start : start + _CHUNK]
+        squares += int(error @ error)
+    peak = int(np.iinfo(before.dtype).max)
+    return 10 * math.log10(peak**2 * a.size / squares) if squares else math.inf
+
+
+def glimpse_of(array: _Array) -> Glimpse:
+    flat = _flat(array)
+    positions = np.flatnonzero(flat)[: _native.GLIMPSE_NUMBERS]
+    numbers = dict(zip(positions.tolist(), flat[positions].tolist(), strict=True))
+    return Glimpse(flat.dtype.name, flat.size, 0, numbers)
 
 
 def _flat(array: _Array) -> _Array:

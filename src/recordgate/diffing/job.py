@@ -1,20 +1,23 @@
 """What the ways of pairing have in common: the plan, and the end of the report."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from recordgate import storage
-from recordgate.contract.budgets import apply_budgets
+from recordgate.contract.budgets import apply_budgets, budget_for, unneeded_budgets
+from recordgate.contract.load import with_expect
 from recordgate.contract.model import Contract
 from recordgate.diffing.tolerances import Tolerances
 from recordgate.jobs import Output, Progress
 from recordgate.limits import MAX_PIXELS
+from recordgate.records.cases import Topic
 from recordgate.records.containers.framed import TFRECORD
 from recordgate.records.discovery import Dataset, Listing
+from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, ListingJob
 from recordgate.records.listing import tally_listing
 from recordgate.records.planning import (
-    DatasetJob,
     SplitNames,
     conclude_reading,
     split_name_of,
@@ -22,15 +25,17 @@ from recordgate.records.planning import (
 )
 from recordgate.records.reader import RecordCounts
 from recordgate.records.shard import Numbered
+from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
-from recordgate.report.values import Sample
+from recordgate.report.values import Finding, Sample
 from recordgate.report.words import listing
 
 SIDES = ("control", "candidate")
 _IDLE = "Correct the glob, or remove it. Globs match whole names, and the first that matches wins."
+_UNNEEDED = "Remove the rule, or find out why the change that it expects did not happen."
 _FLOATS_ONLY = (
     "--atol and --rtol apply to floats, and not to decoded pixels or other integers. For those, "
     'give the contract a tolerance, such as `tolerance { features: "image" atol: 2 }`.'
@@ -56,18 +61,40 @@ def _are_one(control: Listing, candidate: Listing) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Diff(DatasetJob):
+class Diff(ListingJob):
     datasets: tuple[Dataset, Dataset] | None  # None if the records are in memory.
     contract: Contract | None
     pair: str
-    id: tuple[str, ...]
+    id: tuple[str, ...]  # As the candidate names it.
     tolerances: Tolerances
     max_pixels: int = MAX_PIXELS
+    takes_clues: bool = False
+
+    @property
+    def group(self) -> list[str]:
+        return [self.tolerances.renames.get(name, name) for name in self.tolerances.contract.group]
+
+    def expecting(self, path: str, text: str) -> "Diff":
+        """This diff under the expect file with this text."""
+        contract = with_expect(self.contract, path, text)
+        tolerances = replace(self.tolerances, contract=contract)
+        id = tuple(tolerances.renames.get(name, name) for name in self.id_of("control"))
+        return replace(self, contract=contract, tolerances=tolerances, id=id)
+
+    def id_of(self, side: str | None) -> tuple[str, ...]:
+        return tuple(map(self.tolerances.old_name, self.id)) if side == "control" else self.id
+
+    def topic_of(self, what: int, about: int) -> Topic:
+        """`about` is the side."""
+        if what == REPEAT:
+            return Topic("duplicate-id", ",".join(self.id), SIDES[about])
+        return Topic("split-changed" if what == IN_TWO_SPLITS else f"only-in-{SIDES[about]}")
 
     def plan(self) -> Iterator[Output]:
         if self.datasets is None:
             return
         listings = [dataset.discover() for dataset in self.datasets]
+        yield from self.open_list()
         if _are_one(*listings):
             tally = Tally()
             detail = "the control and the candidate are the same files, so nothing could differ"
@@ -101,17 +128,18 @@ class Diff(DatasetJob):
             return shards
         return [s._replace(shard=s.shard.read_with(logical=True)) for s in shards]
 
-    def finish(self, tally: Tally) -> Report:
+    def conclude(self, tally: Tally) -> Report:
         for position, side in enumerate(SIDES):
             asked = self.datasets[position].splits if self.datasets else ()
             conclude_reading(tally, side, [split for split, _ in asked])
         for feature in tally.features("missing-feature"):
-            if feature in (*self.id, *self.tolerances.contract.group):
+            if feature in (*self.id, *self.group):
                 hint = "A diff needs its id and group features. Check --id, or leave it out."
                 tally.set_hint("missing-feature", feature, hint)
         suggest_renames(tally, "feature-removed", "feature-added")
         for glob, cause in self.tolerances.idle(tally):
             tally.add("not-checked", glob, Sample(detail=cause), hint=_IDLE)
+        self._add_unneeded(tally)
         if (self.tolerances.atol or self.tolerances.rtol) and tally.features("values-differ"):
             tally.notes.add(_FLOATS_ONLY)
         if ignored := self.tolerances.ignore:
@@ -126,4 +154,25 @@ class Diff(DatasetJob):
             candidate_records=tally[RecordCounts].total("candidate"),
         )
         budgets = self.tolerances.contract.budgets
-        return apply_budgets(report, budgets, tally, tally[RecordCounts].of_splits("control"))
+        report = apply_budgets(report, budgets, tally, tally[RecordCounts].of_splits("control"))
+        return replace(report, findings=list(map(self._hinted, report.findings)))
+
+    def _hinted(self, finding: Finding) -> Finding:
+        """What an expect file accepts needs no advice."""
+        expected = self.tolerances.contract.expected
+        if not expected or not finding.budget or finding.severity == ERROR:
+            return finding
+        is_expected = budget_for(expected.budgets, finding.code, finding.feature)
+        return replace(finding, hint="") if is_expected else finding
+
+    def _add_unneeded(self, tally: Tally) -> None:
+        expected = self.tolerances.contract.expected
+        if expected is None:
+            return
+        globs = self.tolerances.unneeded(tally, by_content=self.pair == "content")
+        unneeded: list[tuple[str | None, str]] = [(glob, "tolerance") for glob in globs]
+        for code, glob in unneeded_budgets(expected.budgets, tally.findings()):
+            unneeded.append((glob, f"budget for {code}"))
+        for glob, rule in unneeded:
+            detail = f"nothing needed this {rule} of {os.path.basename(expected.path)}"
+            tally.add("not-checked", glob, Sample(detail=detail), hint=_UNNEEDED)

@@ -1,4 +1,4 @@
-"""Which tolerance applies to a feature."""
+"""Which tolerance applies to a feature, and which had no effect."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -6,10 +6,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
 from recordgate import _native
-from recordgate.contract.model import Contract, Rule, Tolerance
+from recordgate.contract.model import Contract, Rule, Tolerance, matches_any
 from recordgate.errors import RecordgateError
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.report.words import quote
 
 # numpy.allclose's.
 _RTOL = 1e-5
@@ -23,6 +24,11 @@ class _Matches(Part):
     globs: set[str] = field(default_factory=set)  # Those that match a feature.
 
 
+@dataclass
+class Needed(Part):
+    features: set[str] = field(default_factory=set)  # They would differ but for the expect file.
+
+
 @dataclass(frozen=True)
 class Tolerances:
     contract: Contract
@@ -34,19 +40,55 @@ class Tolerances:
         for name, value in (("rtol", self.rtol), ("atol", self.atol)):
             if value is not None and not value >= 0:
                 raise RecordgateError(f"{name} must be 0 or more, not {value}")
+        if len(set(self.renames.values())) < len(self.renames):
+            names = list(self.renames.values())
+            twice = next(name for name in names if names.count(name) > 1)
+            raise RecordgateError(f"two tolerances give {quote(twice)} a `renamed_from`")
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        """The candidate's name for each feature of the control that has a new one."""
+        tolerances = self.contract.tolerances[::-1]
+        return {t.renamed_from: t.features[0] for t in tolerances if t.renamed_from is not None}
+
+    @cached_property
+    def _old_names(self) -> dict[str, str]:
+        return {new: old for old, new in self.renames.items()}
+
+    def old_name(self, name: str) -> str:
+        return self._old_names.get(name, name)
 
     def rule(self, name: str, is_list: bool) -> Rule | None:
-        return (self.contract.feature_lists if is_list else self.contract.features).get(name)
+        rules = self.contract.feature_lists if is_list else self.contract.features
+        return rules.get(name) or rules.get(self.old_name(name))
 
     @cached_property
     def _listed(self) -> tuple[Tolerance, ...]:
         ignored = [Tolerance(self.ignore, ignore=True)] if self.ignore else []
         return *ignored, *self.contract.tolerances
 
+    @cached_property
+    def _expected(self) -> tuple[Tolerance, ...]:
+        return self.contract.expected.tolerances if self.contract.expected else ()
+
+    @cached_property
+    def compares_equal(self) -> bool:
+        """Whether records with one fingerprint must be compared all the same."""
+        return any(t.rescales for t in self._listed) or any(t.ignore for t in self._expected)
+
+    def of(self, name: str) -> Tolerance:
+        return next((tolerance for tolerance in self._listed if tolerance.matches(name)), _DEFAULT)
+
+    def without_expect(self, name: str) -> Tolerance:
+        ignored = self._listed[: bool(self.ignore)]
+        lower = *ignored, *self.contract.tolerances[len(self._expected) :]
+        return next((tolerance for tolerance in lower if tolerance.matches(name)), _DEFAULT)
+
     def __call__(self, name: str, is_list: bool) -> _native.Tolerance:
-        found = next((tolerance for tolerance in self._listed if tolerance.matches(name)), _DEFAULT)
-        rule = self.rule(name, is_list)
-        return _to_native(found, self.rtol, self.atol, bool(rule and rule.encoding is not None))
+        found, rule = self.of(name), self.rule(name, is_list)
+        otherwise = self.without_expect(name) if found in self._expected else None
+        encoded = bool(rule and rule.encoding is not None)
+        return to_native(found, self.rtol, self.atol, encoded, otherwise)
 
     def counting(self, tally: Tally) -> Callable[[str, bool], _native.Tolerance]:
         """These tolerances, for the scanner. They note in `tally` which globs match a feature."""
@@ -60,7 +102,7 @@ class Tolerances:
 
     def _count(self, name: str, tally: Tally) -> None:
         for glob in self._globs:
-            if Tolerance((glob,)).matches(name):
+            if matches_any(name, [glob]) or matches_any(self.old_name(name), [glob]):
                 tally[_Matches].globs.add(glob)
 
     @cached_property
@@ -73,16 +115,32 @@ class Tolerances:
             return
         for name in self.contract.keys:
             self._count(name, tally)
-        for glob in dict.fromkeys(g for t in self._listed if not t.optional for g in t.features):
+        own = [t for t in self._listed if not t.optional and t not in self._expected]
+        for glob in dict.fromkeys(glob for tolerance in own for glob in tolerance.features):
             if glob not in tally[_Matches].globs:
                 owner = "--ignore" if glob in self.ignore else "a tolerance"
                 yield glob, f"this glob of {owner} matches no feature"
         earlier: list[str] = []
-        for tolerance in self.contract.tolerances:
+        for tolerance in self.contract.tolerances[len(self._expected) :]:
             for glob in tolerance.features:
                 if wider := next((g for g in earlier if _covers(g, glob)), None):
                     yield glob, f'the earlier tolerance for "{wider}" takes all of its features'
             earlier += tolerance.features
+
+    def unneeded(self, tally: Tally, *, by_content: bool) -> Iterator[str]:
+        """The globs of the expect file's tolerances without which nothing more would differ."""
+        needed = [(name, self.of(name)) for name in tally[Needed].features]
+        for tolerance in (t for t in self._expected if not t.optional):
+            names = [name for name, found in needed if found is tolerance]
+            for glob in tolerance.features:
+                if by_content and tolerance.renamed_from is None:  # No pair is compared.
+                    is_needed = not tolerance.ignore or glob in tally[_Matches].globs
+                elif tolerance.renamed_from is not None:
+                    is_needed = glob in tally[Needed].features
+                else:
+                    is_needed = any(matches_any(name, [glob]) for name in names)
+                if not is_needed:
+                    yield glob
 
     def inexact(self) -> list[str | None]:
         """The globs that allow a difference; None stands for `rtol` and `atol` themselves."""
@@ -90,7 +148,7 @@ class Tolerances:
         return globs + [
             ",".join(t.features)
             for t in self.contract.tolerances
-            if t.rtol or t.atol or t.max_differing_fraction
+            if t.rtol or t.atol or t.max_differing_fraction or t.rescales or t.min_psnr
         ]
 
 
@@ -100,8 +158,12 @@ def _covers(wider: str, glob: str) -> bool:
 
 
 @lru_cache  # Asked once for each name in each shard.
-def _to_native(
-    found: Tolerance, rtol: float | None, atol: float | None, encoded: bool
+def to_native(
+    found: Tolerance,
+    rtol: float | None = None,
+    atol: float | None = None,
+    encoded: bool = False,
+    otherwise: Tolerance | None = None,
 ) -> _native.Tolerance:
     return _native.Tolerance(
         rtol=next(x for x in (found.rtol, rtol, _RTOL) if x is not None),
@@ -110,4 +172,8 @@ def _to_native(
         max_differing_fraction=found.max_differing_fraction,
         ignore=found.ignore,
         encoded=encoded,
+        rescales=found.rescales,
+        scale=1 if found.scale is None else found.scale,
+        offset=found.offset or 0,
+        otherwise=to_native(otherwise, rtol, atol, encoded) if otherwise else None,
     )

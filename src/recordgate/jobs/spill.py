@@ -30,6 +30,12 @@ class Shuffle:
         self._spilled: dict[int, array[int]] = defaultdict(lambda: array("q"))
         self._file: IO[bytes] | None = None
 
+    def __enter__(self) -> "Shuffle":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
     def add(self, key: int, value: Any) -> None:
         held = self._held[key]
         if not isinstance(value, bytes):
@@ -61,6 +67,10 @@ class Shuffle:
                     os.pread(self._file.fileno(), min(1 << 30, offset + size - start), start)
                     for start in pieces
                 )
+
+    def take_all(self) -> Iterator[Any]:
+        """Ends the adding."""
+        return chain.from_iterable(map(self.take, self.keys()))
 
     def close(self) -> None:
         self._held.clear()

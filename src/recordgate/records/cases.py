@@ -123,7 +123,7 @@ class SecondPass:
                 return
             for position in islice((i for i in range(len(batch)) if batch.index(i) == index), 1):
                 [place] = batch.places(self._id, [position])
-                quoted = _quote(batch, position, wanted) if wanted.feature is not None else ""
+                quoted = quote(batch, position, wanted.feature, wanted.position)
                 sample = wording.at(place, shard.name, shard.side, quoted)
                 if self._draw and wanted.is_pictured:
                     picture = self._draw(_native.RecordView(batch, position), wanted.feature)
@@ -136,15 +136,16 @@ class SecondPass:
         return RecordgateError(f"{self.numbered.shard.file.path} changed while it was being read")
 
 
-def _quote(batch: _native.Batch, position: int, wanted: Wanted) -> str:
+def quote(batch: _native.Batch, position: int, feature: str | None, number: int) -> str:
+    """The value with this number, of one record's feature."""
+    if feature is None:
+        return ""
     features = _native.decode(batch.parser, batch.payload(position))
     assert isinstance(features, list)
     [values] = (
-        lists[0][1]
-        for name, is_list, lists, *_ in features
-        if name == wanted.feature and not is_list
+        lists[0][1] for name, is_list, lists, *_ in features if name == feature and not is_list
     )
-    value = values[wanted.position]
+    value = values[number]
     return "the image" if isinstance(value, bytes) and is_image(value) else wording.value(value)
 
 
@@ -172,6 +173,15 @@ _DETAILS: dict[str, _Describe] = {
 }
 
 
+def describe(
+    topic: Topic, this: Sample, other: Sample, split: str | None, other_split: str | None
+) -> Sample:
+    """A case's sample, from its record and the one that it is compared with."""
+    detail = _DETAILS[topic.code](this, other, _split(split), _split(other_split))
+    control = replace(other, side=None) if topic.code == "split-changed" else None
+    return replace(this, detail=detail, control=control)
+
+
 def add_findings(tally: Tally) -> None:
     splits, joined = tally[SplitNames].by_number, tally[_Joined]
     for (topic, number), count in joined.counts.items():
@@ -179,8 +189,5 @@ def add_findings(tally: Tally) -> None:
     for topic, cases in joined.chosen.items():
         for case, both in zip(cases, _wanted(topic, cases), strict=True):
             this, other = (joined.described[wanted] for wanted in both)
-            detail = _DETAILS[topic.code](this, other, *(_split(splits[n]) for n in case[2:4]))
-            control = replace(other, side=None) if topic.code == "split-changed" else None
-            tally.add(
-                topic.code, topic.feature, replace(this, detail=detail, control=control), count=0
-            )
+            sample = describe(topic, this, other, splits[case[2]], splits[case[3]])
+            tally.add(topic.code, topic.feature, sample, count=0)

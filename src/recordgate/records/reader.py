@@ -12,6 +12,7 @@ from recordgate.records.dataset_info import FILE as INFO_FILE
 from recordgate.records.shard import NO_END, Shard
 from recordgate.report.parts import Part, Totals
 from recordgate.report.tally import Tally
+from recordgate.report.values import Finding
 from recordgate.report.words import plural
 
 _MISCOUNTED = (
@@ -36,9 +37,9 @@ class RecordCounts(Part):
 class Reader:
     """Iterate it once. `tally` and `frames_seen` are complete when the iteration ends."""
 
-    def __init__(self, shard: Shard) -> None:
+    def __init__(self, shard: Shard, failures: list[Finding] | None = None) -> None:
         self.shard = shard
-        self.tally = Tally(shard.file.split)
+        self.tally = Tally(shard.file.split, failures)
         self.frames_seen = 0
         self.compression = "none"
         self.recognized: Container | None = None  # None if the first bytes do not tell.

@@ -19,7 +19,7 @@ class Code(NamedTuple):
 
 
 _REGENERATE = "Fix the generator, or drop these records with `recordgate repair`."
-_INTENDED = "If the change is intended, pass the feature to --ignore."
+_INTENDED = "If the change is intended, `diff --write-expect FILE` describes it for review."
 _REPARTITION = "Partition the graph again, and keep the files of one run together."
 
 # fmt: off
@@ -119,8 +119,7 @@ CODES: dict[str, Code] = {
     "kind-differs": Code("A feature changed kind.", _INTENDED, "pair"),
     "shape-differs": Code("A feature changed length or decoded shape.", _INTENDED, "pair"),
     "values-differ": Code(
-        "A feature's values differ by more than its tolerance.",
-        "If the change is intended, give the feature a tolerance, or pass it to --ignore.", "pair"),
+        "A feature's values differ by more than its tolerance.", _INTENDED, "pair"),
     # Drift
     "drifted": Code(
         "A feature's values, lengths or share of NaN moved by more than `max_distance`.",

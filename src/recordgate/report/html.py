@@ -64,6 +64,7 @@ def to_notebook(report: ReportValues) -> str:
 
 def _page(report: ReportValues, limit: int) -> str:
     """Renders less and less until the page fits: first fewer samples, then fewer findings."""
+    report = replace(report, findings=list(map(_worst_first, report.findings)))
     findings = report.findings
     groups = _fold(findings)
     ranked = _rank(findings, groups)
@@ -94,6 +95,13 @@ def _page(report: ReportValues, limit: int) -> str:
         else:
             listed //= 2
             in_full = min(in_full, listed)
+
+
+def _worst_first(finding: Finding) -> Finding:
+    """With the pairs that have pictures at the head of its samples."""
+    worst = [sample for _, sample in finding.change.pictured] if finding.change else []
+    rest = (sample for sample in finding.samples if sample not in worst)
+    return replace(finding, samples=(*worst, *rest)[: len(finding.samples)])
 
 
 def _join(parts: Iterator[str], limit: int) -> str | None:

@@ -58,6 +58,9 @@ def _finding(finding: Finding, previews: bool) -> _Json:
             "max_rel_error": _number(change.max_rel_error),
             "worst": change.worst and _sample(change.worst, previews=False),
         }
+        if previews:
+            pictured = [[_number(error), _sample(pair, True)] for error, pair in change.pictured]
+            document["change"]["pictured"] = pictured
     if budget := finding.budget:
         document["budget"] = {
             "max_count": budget.max_count,
@@ -127,6 +130,8 @@ def _read_finding(document: _Json) -> Finding:
         absolute, relative = (math.inf if error == "inf" else error for error in errors)
         worst = size["worst"] and _read_sample(size["worst"])
         change = Change(size["elements"], size["differing_elements"], absolute, relative, worst)
+        pictured = ((float(error), _read_sample(pair)) for error, pair in size.get("pictured", ()))
+        change = change.with_pictured(pictured)
     samples = tuple(_read_sample(sample) for sample in document["samples"])
     budget = None
     if stored := document.get("budget"):

@@ -55,7 +55,8 @@ def _merge_changes(a: Change | None, b: Change | None) -> Change | None:
         _largest(a.max_abs_error, b.max_abs_error),
         _largest(a.max_rel_error, b.max_rel_error),
         worst.worst,
-    )
+        a.pictured,
+    ).with_pictured(b.pictured)
 
 
 def _keep_previews(samples: list[Sample], first: int) -> list[Sample]:
@@ -68,9 +69,11 @@ class Tally:
 
     What is added counts toward `split`. Warnings and errors are kept apart, and counted by split,
     so that a budget can judge an error with the whole dataset's counts before it.
+    With `failures`, each sample of a record is also appended there, as a finding of its own.
     """
 
-    def __init__(self, split: str | None = None) -> None:
+    def __init__(self, split: str | None = None, failures: list[Finding] | None = None) -> None:
+        self._failures = failures
         self.notes: set[str] = set()
         self._split = split
         self._entries: dict[_Key, _Entry] = {}
@@ -93,8 +96,13 @@ class Tally:
         change: Change | None = None,
     ) -> None:
         """Records `count` occurrences. `severity` and `hint` default to the code's own."""
-        entry = self._add(_key(code, feature, severity), hint or CODES[code].hint, samples, change)
-        entry.by_split[self._split] += count
+        key, hint = _key(code, feature, severity), hint or CODES[code].hint
+        self._add(key, hint, samples, change).by_split[self._split] += count
+        if self._failures is not None:
+            of_records = (sample for sample in samples if sample.record is not None)
+            self._failures += (
+                Finding(code, key.severity, feature, 1, (s,), hint) for s in of_records
+            )
 
     def add_in(
         self, split: str | None, code: str, feature: str | None, *samples: Sample, **details: Any
@@ -120,28 +128,32 @@ class Tally:
         if samples:
             merged = sorted([*entry.samples, *samples], key=lambda sample: sample.order)
             entry.samples = _keep_previews(merged[:MAX_SAMPLES], PREVIEWS_A_FINDING)
-            if any(sample.preview for sample in samples):
-                self._limit_previews(key)
+        if any(sample.preview for sample in samples) or (change and change.pictured):
+            self._limit_previews(key)
         return entry
 
     def wants_sample(self, code: str, feature: str | None, severity: str | None = None) -> bool:
         """Whether the next sample would be kept, if samples come in order."""
         entry = self._entries.get(_key(code, feature, severity))
-        return entry is None or len(entry.samples) < MAX_SAMPLES
+        return entry is None or len(entry.samples) < MAX_SAMPLES or self._failures is not None
 
-    def wants_preview(self, code: str, feature: str) -> bool:
-        """Whether a preview on the next sample would be kept, if samples come in order."""
+    def wants_pictured(self, feature: str, error: float) -> bool:
+        """Whether the preview of a pair with this error would be kept, if pairs come in order."""
+        key = _key("values-differ", feature)
+        change = self._entries[key].change if key in self._entries else None
+        if change and len(change.pictured) == PREVIEWS_A_FINDING:
+            return error > change.pictured[-1][0]
         room = len(self._previewed) < FINDINGS_WITH_PREVIEWS
-        return self.count(code, feature) < PREVIEWS_A_FINDING and (
-            room or _key(code, feature).order <= max(key.order for key in self._previewed)
-        )
+        return room or key.order <= max(other.order for other in self._previewed)
 
     def _limit_previews(self, key: _Key) -> None:
         self._previewed.add(key)
         if len(self._previewed) > FINDINGS_WITH_PREVIEWS:
             last = max(self._previewed, key=lambda key: key.order)
             self._previewed.remove(last)
-            self._entries[last].samples = _keep_previews(self._entries[last].samples, 0)
+            entry = self._entries[last]
+            entry.samples = _keep_previews(entry.samples, 0)
+            entry.change = entry.change and replace(entry.change, pictured=())
 
     def _of_any_severity(self, code: str, feature: str | None) -> Iterator[_Entry]:
         keys = (_Key(code, feature, severity) for severity in (ERROR, WARNING))

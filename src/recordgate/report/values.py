@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from recordgate.report.codes import ERROR
@@ -73,6 +73,7 @@ class Change:
 
     The errors are None for bytes that are not decoded, and infinite where a value became NaN.
     `worst` is the pair with the largest absolute error, and its detail names the element.
+    `pictured` has the few worst pairs that have a preview, each after its error.
     """
 
     elements: int
@@ -80,6 +81,17 @@ class Change:
     max_abs_error: float | None = None
     max_rel_error: float | None = None
     worst: Sample | None = None
+    pictured: tuple[tuple[float, Sample], ...] = field(default=(), compare=False, repr=False)
+
+    def __new__(cls, *args: object, **kwargs: object) -> Change:
+        change = object.__new__(cls)
+        object.__setattr__(change, "pictured", ())  # A stored pickle may lack the field.
+        return change
+
+    def with_pictured(self, more: Iterable[tuple[float, Sample]]) -> Change:
+        both = [*self.pictured, *(item for item in more if item[1].preview)]
+        both.sort(key=lambda item: (-item[0], item[1].order))
+        return replace(self, pictured=tuple(both[:PREVIEWS_A_FINDING]))
 
     @property
     def share(self) -> float:

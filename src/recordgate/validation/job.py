@@ -10,12 +10,13 @@ from recordgate.contract.budgets import apply_budgets
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.contract.model import Contract
 from recordgate.jobs import Output, Progress, Send
+from recordgate.jobs.spill import Shuffle
 from recordgate.limits import MAX_PIXELS
 from recordgate.records import cases
 from recordgate.records.discovery import Dataset
+from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, ListingJob, send_cases, with_failures
 from recordgate.records.listing import tally_listing
 from recordgate.records.planning import (
-    DatasetJob,
     conclude_reading,
     split_name_of,
     split_records,
@@ -27,7 +28,7 @@ from recordgate.records.shard import FeatureLayout, Numbered, Shard
 from recordgate.report.model import Report
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
-from recordgate.report.values import Sample
+from recordgate.report.values import Finding, Sample
 from recordgate.report.words import listing, plural
 from recordgate.validation import pictures
 from recordgate.validation.census import check_min_presence, check_min_records, find_misnamed
@@ -62,7 +63,7 @@ class _Cache(dict[tuple[FeatureLayout, ...], Rules]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Validation(DatasetJob):
+class Validation(ListingJob):
     dataset: Dataset | None  # None if the records are in memory.
     contract: Contract | None
     keys_only: bool = False  # The contract has been cut down to its keys.
@@ -90,6 +91,7 @@ class Validation(DatasetJob):
         if self.dataset is None:
             return
         found = self.dataset.discover()
+        yield from self.open_list()
         yield tally_listing(found, None)
         if self.contract is None:
             yield _tally_unused_contracts(found.passed_over)
@@ -101,6 +103,7 @@ class Validation(DatasetJob):
         yield Send("scan", numbered.number, numbered)
         if self.keyed:
             yield Send("describe", numbered.number, numbered)
+            yield from self.send_for_cases(numbered)
 
     def rules_for(self, shard: Shard) -> Rules:
         first_record = shard.reading.first_record
@@ -109,7 +112,9 @@ class Validation(DatasetJob):
             self._rules[first_record] = Rules(self.contract, first_record, functions)
         return self._rules[first_record]
 
-    def start_check(self, shard: Shard, explain: bool = False) -> ShardCheck:
+    def start_check(
+        self, shard: Shard, explain: bool = False, failures: list[Finding] | None = None
+    ) -> ShardCheck:
         rules = self.rules_for(shard)
         id, group = rules.contract.id, rules.contract.group
         return ShardCheck(
@@ -121,11 +126,14 @@ class Validation(DatasetJob):
             content=self._content,
             summarizes=self.summarizes,
             explain=explain,
+            failures=failures,
         )
 
     def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:
-            yield from self.check_shard(numbered, self.start_check(numbered.shard))
+            failures = self.new_list()
+            check = self.start_check(numbered.shard, failures=failures)
+            yield from with_failures(self.check_shard(numbered, check), failures)
 
     def check_shard(self, numbered: Numbered, check: ShardCheck) -> Iterator[Output]:
         if self.keyed:
@@ -133,24 +141,38 @@ class Validation(DatasetJob):
         yield from to_join(_native.deal_key_rows, check.run(), numbered)
 
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
+        with Shuffle() as added, Shuffle() as logged:
+            join = _native.KeyJoin(False, partial(logged.add, 0) if self.failures else None)
+            for piece in pieces:
+                join.add(piece)
+                if self.failures:
+                    added.add(0, piece)
+                yield Progress()
+            join.finish()
+            for piece in added.take_all():
+                join.log_repeats(piece)
+                yield Progress()
+            yield from send_cases(logged.take_all())
+        for what, by_field in (REPEAT, join.duplicates), (IN_TWO_SPLITS, join.leaks):
+            for key_field, found in by_field.items():
+                if topic := self.topic_of(what, key_field):
+                    yield from cases.offer(topic, found)
+
+    def id_of(self, side: str | None) -> tuple[str, ...]:
+        return self.contract.id if self.contract else ()
+
+    def topic_of(self, what: int, about: int) -> cases.Topic | None:
+        """`about` is the field of the key rows."""
         assert self.contract
-        join = _native.KeyJoin(keep_all=False)
-        for piece in pieces:
-            join.add(piece)
-            yield Progress()
-        join.finish()
         id, group = self.contract.id, self.contract.group
-        for key_field, repeats in join.duplicates.items():
-            topic = ("duplicate-record", None) if key_field else ("duplicate-id", ",".join(id))
-            yield from cases.offer(cases.Topic(*topic), repeats)
-        for key_field, leaks in join.leaks.items():
-            if key_field == self._content:
-                yield from cases.offer(cases.Topic("leaked-record"), leaks)
-            elif key_field:
-                feature = group[key_field - 1]
-                yield from cases.offer(cases.Topic("split-leak", feature, quotes=True), leaks)
-            elif len(id) > 1 or id[0] not in group:  # Else it leaks exactly as that group does.
-                yield from cases.offer(cases.Topic("split-leak", ",".join(id)), leaks)
+        if about == self._content:
+            return cases.Topic("duplicate-record" if what == REPEAT else "leaked-record")
+        if what == REPEAT:
+            return cases.Topic("duplicate-id", ",".join(id))
+        if about:
+            return cases.Topic("split-leak", group[about - 1], quotes=True)
+        is_a_group = len(id) == 1 and id[0] in group  # Then it leaks exactly as that group does.
+        return None if is_a_group else cases.Topic("split-leak", ",".join(id))
 
     def select(self, key: int, offers: Iterable[Any]) -> Iterator[Output]:
         return cases.select(offers, "describe", self.index_bits)
@@ -170,7 +192,7 @@ class Validation(DatasetJob):
                 yield Progress()
             raise second.changed()
 
-    def finish(self, tally: Tally) -> Report:
+    def conclude(self, tally: Tally) -> Report:
         contract = self.contract or Contract("")
         splits = split_records(tally, None)
         named = _excluding_splits(contract) & splits.keys()

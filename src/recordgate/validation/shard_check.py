@@ -16,8 +16,8 @@ from recordgate.records.shard import Shard
 from recordgate.report import words
 from recordgate.report.codes import WARNING
 from recordgate.report.parts import Part
-from recordgate.report.tally import MAX_SAMPLES, Tally
-from recordgate.report.values import PREVIEWS_A_FINDING, Fault, Picture, Sample
+from recordgate.report.tally import Tally
+from recordgate.report.values import PREVIEWS_A_FINDING, Fault, Finding, Picture, Sample
 from recordgate.validation import pictures, presets, python_checks
 from recordgate.validation.census import add_census
 from recordgate.validation.contract_checks import Reached, hint_of
@@ -46,7 +46,8 @@ class ShardCheck:
     """With `explain`, `rejected` has the codes and features of the last batch's bad records.
 
     `keys` gathers a row for each value of these `id` and `group` features, and with the field
-    `content`, for each record as a whole.
+    `content`, for each record as a whole. `failures` gets every finding of every record, and must
+    be emptied whenever this yields.
     """
 
     def __init__(
@@ -60,13 +61,16 @@ class ShardCheck:
         content: int | None = None,
         explain: bool = False,
         summarizes: bool = False,
+        failures: list[Finding] | None = None,
     ) -> None:
         self._rules, self._shard, self._max_pixels, self._id = rules, shard, max_pixels, id
-        self._explain = explain
+        self._explain, self._failures = explain, failures
         # A rule in Python may share a code with a native one, and a Python check skips bad records.
         self._tracks_faults = explain or rules.has_value_rules or bool(rules.python_checks)
         self._scan = scan = _native.Scan(rules.native)
         self._checker = _native.Checker(scan, rules.native, shard.file.split, self._tracks_faults)
+        if failures is not None:
+            self._checker.describe_all()
         self.keys = _native.KeyCollector(scan, id, group, content)
         self._visitors = [self._checker, *([self.keys] if id or group or content else [])]
         self._summarizer = _native.Summarizer(scan) if summarizes else None
@@ -80,17 +84,19 @@ class ShardCheck:
             self._visitors.append(self._gatherer)
             self._images = Images(max_pixels)
         self.rejected: dict[int, list[Fault]] = {}
-        self._tally = Tally(shard.file.split)
+        self._tally = Tally(shard.file.split, failures)
         self._faults: dict[int, list[Fault]] = defaultdict(list)  # By index, in this stretch.
         self._broken: dict[str, list[int]] = defaultdict(list)  # In the run being gathered.
-        self._has_images: bool | None = None
+        self._has_images = (
+            None if shard.file.path or failures is None else False
+        )  # No page shows them.
         self._batch: _native.Batch | None = None  # While its records can be read.
         self._pictures: dict[tuple[Fault, int], Picture | None] = {}
         self._pictured: Counter[Fault] = Counter()
 
     def run(self) -> Iterator[Tally | Progress | bytes]:
         """Reads the shard. The bytes are key rows. Nothing here depends on any other shard."""
-        reader = Reader(self._shard)
+        reader = Reader(self._shard, self._failures)
         for batch in reader:
             yield from self.add(batch)
             yield reader.progress()
@@ -98,10 +104,12 @@ class ShardCheck:
                 yield self._take_key_rows()
         if self.keys.row_count:
             yield self._take_key_rows()
+        if self._gatherer:
+            yield from self._evaluate()
         yield self.finish().merge([reader.tally])
 
     def _take_key_rows(self) -> bytes:
-        ids, records = self.keys.compact()
+        ids, records = self.keys.compact() if self._failures is None else (0, 0)
         if ids:
             self._tally.add("duplicate-id", ",".join(self._id), count=ids)
         if records:
@@ -126,6 +134,9 @@ class ShardCheck:
             self._faults[index].append((code, feature))
         for index, code, feature in self._checker.take_sampled():
             self._picture((code, feature), index)
+        if self._failures is not None:
+            self._add_hits()
+            yield Progress()
         yield from self._decode()
         # Small records wait until there are many, unless something needs this batch's verdicts.
         is_due = self._tracks_faults or self._has_images or self._images
@@ -181,10 +192,13 @@ class ShardCheck:
         for check, it, outcome in self._rules.checks.run(features, met, self._images, self._tally):
             if len(rows := outcome.failing):
                 fault = "check-failed", label_of(check, it)
-                room = MAX_SAMPLES - self._tally.count(*fault)
-                first = rows[: max(room, 0)].tolist()
-                samples = [self._sample(fault, run.place(r), outcome.detail(r)) for r in first]
-                self._tally.add(*fault, *samples, count=len(rows), hint=hint_of(check))
+                hint, described = hint_of(check), 0
+                while described < len(rows) and self._tally.wants_sample(*fault):
+                    row, described = int(rows[described]), described + 1
+                    sample = self._sample(fault, run.place(row), outcome.detail(row))
+                    self._tally.add(*fault, sample, hint=hint)
+                    yield Progress()
+                self._tally.add(*fault, count=len(rows) - described, hint=hint)
                 for index in run.indexes[rows].tolist() if self._tracks_faults else ():
                     self._faults[index].append(fault)
             yield Progress()
@@ -233,11 +247,9 @@ class ShardCheck:
             self._pictures[fault, index] = pictures.picture_of(view, fault[1], self._max_pixels)
         return self._pictures.get((fault, index))
 
-    def finish(self) -> Tally:
-        for _ in self._evaluate() if self._gatherer else ():
-            pass
+    def _add_hits(self) -> None:
         tally, implied = self._tally, self._rules.implied
-        for code, feature, count, occurrences in self._checker.hits():
+        for code, feature, count, occurrences in self._checker.take_hits():
             samples = [wording.sample(o, self._shard.name, None) for o in occurrences]
             for at, (place, *_) in enumerate(occurrences[:PREVIEWS_A_FINDING]):
                 if picture := self._pictures.get(((code, feature), place[1])):
@@ -249,6 +261,12 @@ class ShardCheck:
                 tally.add(
                     code, feature, *samples, count=count, hint=_UNLIKE_FIRST if drift else None
                 )
+
+    def finish(self) -> Tally:
+        for _ in self._evaluate() if self._gatherer else ():
+            pass
+        self._add_hits()
+        tally, implied = self._tally, self._rules.implied
         if self._summarizer:
             tally[Summaries].by_split[self._shard.file.split] = self._summarizer.take()
         add_census(tally, self._rules.contract, self._shard.file.split, self._checker.census())

@@ -1,0 +1,44 @@
+// How far a feature may differ in a diff.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "record.h"
+
+namespace recordgate {
+
+struct Tolerance {
+  double rtol = 0, atol = 0, integer_atol = 0, max_differing_fraction = 0;
+  bool ignore = false, encoded = false;
+  // With `rescales`, the candidate must be control * scale + offset.
+  bool rescales = false;
+  double scale = 1, offset = 0;
+  // If this is from an expect file: the tolerance that would apply without that file.
+  std::shared_ptr<Tolerance> otherwise;
+};
+
+// Asks Python once a feature, since globs and contracts are its business.
+class Tolerances {
+ public:
+  using Lookup = std::function<Tolerance(const std::string& name, bool list)>;
+  Tolerances(const Names& names, Lookup lookup) : names_(names), lookup_(std::move(lookup)) {}
+
+  // Valid until a feature with a new name is asked for.
+  const Tolerance& operator[](Key key) {
+    return key < known_.size() && known_[key] ? *known_[key] : ask(key);
+  }
+
+ private:
+  [[gnu::noinline]] const Tolerance& ask(Key key) {
+    known_.resize(names_.key_count());
+    return known_[key].emplace(lookup_(std::string(names_.name(key)), is_list(key)));
+  }
+
+  const Names& names_;
+  Lookup lookup_;
+  std::vector<std::optional<Tolerance>> known_;
+};
+
+}  // namespace recordgate

@@ -1,0 +1,104 @@
+"""Checks records that belong to no dataset, such as those of a stream."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from google.protobuf.message import Message
+
+from recordgate import _native
+from recordgate.contract.budgets import is_always_warning
+from recordgate.contract.model import Contract
+from recordgate.errors import RecordgateError, TooManyFindings
+from recordgate.records.containers.framed import TFRECORD
+from recordgate.records.shard import File, Reading, Shard
+from recordgate.report.codes import WARNING
+from recordgate.report.values import Finding
+from recordgate.report.words import listing, printable
+from recordgate.validation.job import Validation
+from recordgate.validation.shard_check import ShardCheck
+
+BATCH_BYTES = 16 << 20
+
+
+def payload_of(record: Any) -> bytes:
+    if isinstance(record, bytes):
+        return record
+    if isinstance(record, Message):
+        return record.SerializeToString()
+    if isinstance(record, bytearray | memoryview):
+        return bytes(record)
+    raise RecordgateError(f"expected serialized Examples, found a {type(record).__name__}")
+
+
+@dataclass(frozen=True)
+class RecordCheck:
+    """It keeps nothing from one batch to the next, so a stream may run for ever."""
+
+    job: Validation
+    split: str | None
+
+    def findings(
+        self, payloads: Sequence[bytes], first: int | None = None
+    ) -> dict[int, list[Finding]]:
+        """By position, for the records that have some. `first` is the first one's index, if any."""
+        try:
+            failures = self._failures(payloads, first or 0)
+        except TooManyFindings:  # The limit is meant for one report.
+            if not (half := len(payloads) // 2):
+                raise
+            rest = self.findings(payloads[half:], None if first is None else first + half)
+            return self.findings(payloads[:half], first) | {half + at: rest[at] for at in rest}
+        budgets = self.job.contract.budgets if self.job.contract else ()
+        found = defaultdict(list)
+        for failure in failures:
+            [sample] = failure.samples
+            index = sample.record or 0
+            at = replace(sample, file=None, offset=None, record=None if first is None else index)
+            only_warns = is_always_warning(budgets, failure.code, failure.feature)
+            severity = WARNING if only_warns else failure.severity
+            found[index - (first or 0)].append(replace(failure, severity=severity, samples=(at,)))
+        return found
+
+    def _failures(self, payloads: Sequence[bytes], first: int) -> list[Finding]:
+        shard = Shard(File("the input", "", 0, self.split), Reading(container=TFRECORD))
+        failures: list[Finding] = []
+        check = ShardCheck(self.job.rules_for(shard), shard, self.job.max_pixels, failures=failures)
+        for _ in check.add(_native.Batch.of(TFRECORD.parser, payloads, first)):
+            pass
+        check.finish()
+        return failures
+
+    def warn_of_unchecked(self) -> None:
+        names = list(_unchecked(self.job.contract, self.split)) if self.job.contract else []
+        if names:
+            logging.getLogger("recordgate").warning(
+                "Records are checked one by one, so these rules do not apply: %s.",
+                printable("; ".join(names)),
+            )
+
+
+def _unchecked(contract: Contract, split: str | None) -> Iterator[str]:
+    def having(field: str) -> list[str]:
+        return [rule.name for rule in contract.rules if getattr(rule, field)]
+
+    limited = [b for b in contract.budgets if b.max_count is not None or b.max_fraction is not None]
+    named = {
+        "that `id` is unique": list(contract.id),
+        "that `group` stays in one split": list(contract.group),
+        "`required_split`": list(contract.required_splits),
+        "`min_presence`": having("min_presence"),
+        "`min_records`": having("min_records"),
+        "`not_in_split`, as no `split` was given": [] if split else having("not_in_split"),
+        "budgets with a limit, whose errors stay errors": [c for b in limited for c in b.codes],
+        "the schema's `not_checked`": [name or rule for name, rule in contract.not_checked],
+    }
+    yield from (f"{rule} ({listing(names)})" for rule, names in named.items() if names)
+    switches = {
+        "unique_records": contract.unique_records,
+        "disjoint_splits": contract.disjoint_splits,
+        "size": any(s.min_records or s.max_records is not None for s in contract.sizes),
+    }
+    yield from (f"`{rule}`" for rule, is_set in switches.items() if is_set)
