@@ -1,6 +1,7 @@
 """RecordDiff."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -9,10 +10,12 @@ from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
+from recordgate import storage
 from recordgate.components import artifacts, checking, history, readability, resolver
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
 from recordgate.components.control import tally_first_run, tally_lost_controls
 from recordgate.components.examples import dataset_of, splits_of
+from recordgate.contract.load import with_expect
 from recordgate.errors import RecordgateError
 from recordgate.jobs import ReportJob
 from recordgate.setups import Names, diff_job, names_of
@@ -23,6 +26,7 @@ class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
         "exclude_splits": ExecutionParameter(type=str, optional=True),
         "settings": ExecutionParameter(type=str, optional=True),
+        "expect": ExecutionParameter(type=str, optional=True),  # A path and its text, as JSON.
         **resolver.PARAMETERS,
     }
     INPUTS: ClassVar = {
@@ -74,7 +78,9 @@ class Executor(checking.CheckExecutor):
 
             def job(as_trainer: bool) -> ReportJob:
                 before, after = (dataset_of(side, as_trainer=as_trainer) for side in (old, new))
-                return diff_job((before, after), contract, **settings, on_beam=True)
+                diff = diff_job((before, after), contract, **settings, on_beam=True)
+                expect = exec_properties.get("expect")
+                return diff.expecting(*json.loads(expect)) if expect else diff
 
             self.run_check(job, [*old, *new], tally, report)
         checking.publish(report)
@@ -85,7 +91,8 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
 
     `control` is Examples, or the output of `last_passed()`; or give the gate's `baseline_uri`.
     ExampleGen shuffles, so records pair by id if there is one, and else by content.
-    The other arguments are those of `recordgate.diff`.
+    The other arguments are those of `recordgate.diff`. The file `expect` is read when the pipeline
+    is built, and becomes part of it.
     """
 
     SPEC_CLASS = Spec
@@ -104,6 +111,7 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
         rtol: float | None = None,
         atol: float | None = None,
         baseline_uri: PathLike | None = None,
+        expect: PathLike | None = None,
     ) -> None:
         if candidate is None or (control is None) == (baseline_uri is None):
             raise RecordgateError("RecordDiff needs a control or `baseline_uri`, and a candidate")
@@ -114,7 +122,13 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
             "rtol": rtol,
             "atol": atol,
         }
+        source = (
+            None if expect is None else (os.fspath(expect), storage.read_text(os.fspath(expect)))
+        )
+        if source:
+            with_expect(None, *source)  # A mistake in it shows now, and not hours into a run.
         spec = Spec(
+            expect=source and json.dumps(source),
             **{"resolved" if resolver.is_resolved(control) else "control": control},
             **resolver.uri_parameters(baseline_uri),
             candidate=candidate,

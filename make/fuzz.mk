@@ -44,7 +44,8 @@ $(PYTHON_TARGETS): fuzz-%: build/fuzz/atheris/.ready build/fuzz/package/recordga
 NATIVE_TESTS := tests/native tests/records/test_damage.py tests/records/test_spans.py \
   $(wildcard tests/records/test_recordio*.py) tests/validation/test_rules.py \
   tests/validation/test_across_records.py tests/diffing/test_compare.py tests/diffing/test_pairing.py \
-  tests/evaluation/test_against_model.py
+  tests/evaluation/test_against_model.py tests/diffing/test_expect.py \
+  tests/validation/test_failures.py tests/validation/test_check_records.py
 
 test-sanitized: build/sanitized/recordgate/_native.so
 	export PYTHONPATH=$(abspath build/sanitized) $(call sanitized,$$(g++ -print-file-name=libasan.so)); \

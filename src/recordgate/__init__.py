@@ -8,6 +8,7 @@ import importlib
 
 from recordgate.api.checks import diff, validate
 from recordgate.api.describing import drift, statistics
+from recordgate.api.streaming import check_records
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
@@ -21,6 +22,7 @@ __all__ = [
     "RecordgateError",
     "Report",
     "Statistics",
+    "check_records",
     "diff",
     "drift",
     "load_contract",

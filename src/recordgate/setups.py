@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from recordgate import storage
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES, positive
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from recordgate.stats.job import Describing
     from recordgate.validation.job import Validation
     from recordgate.validation.python_checks import ChecksLike, SourceFile
+    from recordgate.validation.record_check import RecordCheck
 
 Names = str | Iterable[str]
 Splits = Mapping[str, Names] | Sequence[str]
@@ -52,6 +54,16 @@ def to_dataset(
     return Dataset(os.fspath(location), names_of(pattern), _splits(split), reading=reading)
 
 
+def _failures_path(failures: PathLike | None, in_memory: bool) -> str | None:
+    if failures is None:
+        return None
+    if in_memory:
+        raise RecordgateError("`failures` is for datasets in files; for records, use CheckRecords")
+    from recordgate.report.failure_lines import clear_place
+
+    return clear_place(failures)
+
+
 def validation_job(
     dataset: Dataset | None,
     contract: Contract | None,
@@ -59,6 +71,7 @@ def validation_job(
     keys_only: bool = False,
     checks: "ChecksLike | SourceFile | None" = None,
     max_pixels: int = MAX_PIXELS,
+    failures: PathLike | None = None,
     on_beam: bool = False,
 ) -> "Validation":
     from recordgate.validation import python_checks, rules
@@ -83,9 +96,21 @@ def validation_job(
         keys_only=keys_only,
         max_pixels=positive("max_pixels", max_pixels),
         python_checks=sources,
+        failures=_failures_path(failures, dataset is None),
         in_memory=dataset is None,
         range_bytes=RANGE_BYTES if on_beam and dataset else None,
     )
+
+
+def record_check(
+    contract: Contract | None, *, split: str | None, checks: "ChecksLike | None", max_pixels: int
+) -> "RecordCheck":
+    """Logs the rules that it cannot apply."""
+    from recordgate.validation.record_check import RecordCheck
+
+    check = RecordCheck(validation_job(None, contract, checks=checks, max_pixels=max_pixels), split)
+    check.warn_of_unchecked()
+    return check
 
 
 def statistics_job(dataset: Dataset | None, *, on_beam: bool = False) -> "Describing":
@@ -105,7 +130,9 @@ def diff_job(
     ignore: Names | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    expect: PathLike | None = None,
     max_pixels: int = MAX_PIXELS,
+    failures: PathLike | None = None,
     on_beam: bool = False,
 ) -> "Diff":
     from recordgate.diffing.by_key import KeyDiff
@@ -122,13 +149,18 @@ def diff_job(
         raise RecordgateError("--pair id needs an id; give --id FEATURE, or `id` in the contract")
     if pair == "position" and datasets is None:
         raise RecordgateError("a PCollection has no order; pair its records by id or content")
-    return (PositionDiff if pair == "position" else KeyDiff)(
+    tolerances = Tolerances(rules, names_of(ignore), rtol, atol)
+    job = (PositionDiff if pair == "position" else KeyDiff)(
         datasets=datasets,
         contract=contract,
         pair=pair,
-        id=parts,
-        tolerances=Tolerances(rules, names_of(ignore), rtol, atol),
+        id=tuple(tolerances.renames.get(name, name) for name in parts),
+        tolerances=tolerances,
+        failures=_failures_path(failures, datasets is None),
         max_pixels=positive("max_pixels", max_pixels),
         in_memory=datasets is None,
         range_bytes=RANGE_BYTES if on_beam and datasets else None,
     )
+    if expect is None:
+        return job
+    return job.expecting(os.fspath(expect), storage.read_text(os.fspath(expect)))

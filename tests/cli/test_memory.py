@@ -36,6 +36,15 @@ def test_repair_of_one_id_repeated_past_what_a_join_holds(tmp_path):
     assert "duplicate-id id: 1,199,999 records" in result.stdout
 
 
+def test_failures_of_tiny_records_that_break_every_rule(tmp_path):
+    shard = save(tmp_path / "records.0.gz", gzip.compress(frame({}) * 10_000, 1))
+    rules = save(tmp_path / "c", "".join(f'feature {{ name: "f{n}" }}' for n in range(50)))
+    flags = "--contract", rules, "--failures", tmp_path / "f", "--jobs", 1
+    cap = partial(resource.setrlimit, resource.RLIMIT_AS, (200 << 20, 200 << 20))
+    result = cli.run("validate", shard, *flags, preexec_fn=cap)
+    assert (tmp_path / "f").read_bytes().count(b"\n") == 500_000, result.stderr
+
+
 def _list(kind, values):
     return Raw(field(kind, values))
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from recordgate import RecordgateError
-from tests.support.records import counts, dataset
+from tests.support.records import counts, dataset, save
 
 pytest.importorskip("tfx")
 from tfx.dsl.compiler.compiler import Compiler
@@ -48,6 +48,20 @@ def test_a_renamed_gate_is_followed(tmp_path):
     run(tmp_path, *nodes(span(tmp_path / "a"), "Gate"))
     with pytest.raises(RecordgateError, match="values-differ x"):
         run(tmp_path, *nodes(span(tmp_path / "b", x=2.0), "Gate"))
+
+
+def test_an_expect_file_accepts_just_its_change(tmp_path):
+    def run_with(name, x):
+        expect = save(tmp_path / "change.pbtxt", 'tolerance { features: "x" scale: 2 }')
+        old, new = importer(span(tmp_path / "a", x=1.0)), importer(span(tmp_path / name, x=x))
+        examples = new.with_id("New").outputs["result"]
+        differ = RecordDiff(old.outputs["result"], examples, id="id", expect=expect)
+        expect.unlink()
+        run(tmp_path, old, new, differ, RecordGate(examples, diff=differ.outputs["report"]))
+
+    run_with("b", 2.0)
+    with pytest.raises(RecordgateError, match="values-differ x"):
+        run_with("c", 1.0)
 
 
 def test_a_gate_id_that_names_no_gate_stops_the_run(tmp_path):

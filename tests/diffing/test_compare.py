@@ -216,4 +216,4 @@ def test_the_size_of_a_change(tmp_path, pair):
     )
     assert worst["detail"] == "2 of 4 elements differ; at element 2, 100.0 became 90.0"
     assert image["change"]["worst"]["detail"].endswith("at element [2, 3, 0], 23 became 0")
-    assert report.findings[1].samples[0].preview is not None
+    assert report.findings[1].change.pictured[0][1].preview is not None

@@ -16,6 +16,7 @@ from recordgate.setups import Names, Splits, diff_job, names_of, validation_job
 from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
+    from recordgate.diffing.job import Diff
     from recordgate.validation.job import Validation
     from recordgate.validation.python_checks import ChecksLike
 
@@ -26,6 +27,7 @@ def validate(
     *,
     keys_only: bool = False,
     checks: ChecksLike | None = None,
+    failures: PathLike | None = None,
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
     runner: str | None = None,
@@ -52,6 +54,7 @@ def validate(
 
     `contract` is a Contract or the path of one; by default it is looked for beside the data.
     `checks` is a Python file with functions named `check_NAME`, or such functions themselves.
+    `failures` is a file to write, with a JSON line for every finding of every record.
     The keyword arguments are the command's flags: from `fg_config` on they are for RTP rows (the
     `candidate_` ones only in `diff`), and `beam_args` has what follows `--`. Raises
     RecordgateError if it cannot run.
@@ -68,7 +71,7 @@ def to_validation(arguments: Mapping[str, Any]) -> Validation:
     return validation_job(
         data,
         inputs.contract(arguments["contract"], data),
-        **{name: arguments[name] for name in ("keys_only", "checks", "max_pixels")},
+        **{name: arguments[name] for name in ("keys_only", "checks", "failures", "max_pixels")},
         on_beam=arguments["runner"] is not None,
     )
 
@@ -83,6 +86,8 @@ def diff(
     ignore: Names | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    expect: PathLike | None = None,
+    failures: PathLike | None = None,
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
     runner: str | None = None,
@@ -107,20 +112,23 @@ def diff(
 ) -> Report:
     """Pairs the records of two datasets by "id", "position" or "content", and compares the pairs.
 
-    By default the contract is looked for beside the control. Other arguments are as in `validate`.
+    By default the contract is looked for beside the control. `expect` is the path of a file of
+    intended changes. Other arguments are as in `validate`.
     """
-    inputs = Inputs.among(locals())
+    arguments = locals()
     with storage_flags(beam_args):
-        datasets = inputs.sides(control, candidate)
-        job = diff_job(
-            datasets,
-            inputs.contract(contract, datasets[0]),
-            pair=pair,
-            id=id,
-            ignore=[*names_of(ignore), *inputs.unshared_labels],
-            rtol=rtol,
-            atol=atol,
-            max_pixels=max_pixels,
-            on_beam=runner is not None,
-        )
-        return JobRunner(jobs, runner, beam_args).run(job)
+        return JobRunner(jobs, runner, beam_args).run(to_diff(arguments))
+
+
+def to_diff(arguments: Mapping[str, Any]) -> Diff:
+    """The job for the arguments of `diff`."""
+    inputs = Inputs.among(arguments)
+    datasets = inputs.sides(arguments["control"], arguments["candidate"])
+    own = "pair", "id", "rtol", "atol", "expect", "failures", "max_pixels"
+    return diff_job(
+        datasets,
+        inputs.contract(arguments["contract"], datasets[0]),
+        **{name: arguments[name] for name in own},
+        ignore=[*names_of(arguments["ignore"]), *inputs.unshared_labels],
+        on_beam=arguments["runner"] is not None,
+    )

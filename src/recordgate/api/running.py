@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from recordgate import storage
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job, Result
 from recordgate.jobs.local import run_local
@@ -40,4 +41,13 @@ class JobRunner(NamedTuple):
             raise RecordgateError("--jobs sets local threads; with --runner, use Beam's own flags")
         from recordgate.beam.runner import run_on_beam
 
-        return run_on_beam(job, self.name, self.beam_args)
+        path = getattr(job, "failures", None)
+        unshared = (
+            "the workers cannot write --failures on this machine; name a file that they share"
+        )
+        if path and not storage.is_url(path) and "dataflow" in self.name.lower():
+            raise RecordgateError(unshared)
+        result = run_on_beam(job, self.name, self.beam_args)
+        if path and storage.file_size(path) is None:
+            raise RecordgateError(unshared)
+        return result

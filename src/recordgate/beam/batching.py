@@ -7,8 +7,7 @@ import apache_beam as beam
 from apache_beam.utils.windowed_value import WindowedValue
 
 from recordgate.beam import elements
-
-_BATCH_BYTES = 16 << 20
+from recordgate.validation.record_check import BATCH_BYTES
 
 # Gives (tag, value, position) for a batch. The value takes the time and the windows of the batch's
 # element at that position. A value about the whole batch has the position None.
@@ -50,7 +49,7 @@ class _InBatches(beam.DoFn):
             return
         self._held.append(WindowedValue(element, time, windows, pane))
         self._size += elements.size_of(element)
-        if len(self._held) == elements.BATCH or self._size >= _BATCH_BYTES:
+        if len(self._held) == elements.BATCH or self._size >= BATCH_BYTES:
             yield from self.finish_bundle()
 
     def finish_bundle(self) -> Iterator[Any]:

@@ -21,6 +21,7 @@ from recordgate.records.shard import MEMORY_INDEX_BITS, File, Numbered, Reading,
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.words import sample_line
+from recordgate.validation.record_check import payload_of
 
 BATCH = 1 << MEMORY_INDEX_BITS
 # The number of records is unknown, and this many buckets keep a billion keys small.
@@ -83,14 +84,6 @@ def size_of(element: Any) -> int:
     if isinstance(element, Message):
         return element.ByteSize()
     return len(element.payload if isinstance(element, Located) else payload_of(element))
-
-
-def payload_of(element: Any) -> bytes:
-    if isinstance(element, Message):
-        return element.SerializeToString()
-    if not isinstance(element, bytes):
-        raise RecordgateError(f"expected serialized Examples, found a {type(element).__name__}")
-    return element
 
 
 def to_memory_shards(

@@ -92,7 +92,7 @@ def _read(values: Iterable[Any], job: elements.Listed) -> Iterator[Any]:
     return job.read(values)
 
 
-class _Outputs(dict[str, beam.PCollection]):
+class Outputs(dict[str, beam.PCollection]):
     """PCollections, by key or as attributes."""
 
     def __getattr__(self, name: str) -> beam.PCollection:
@@ -119,7 +119,7 @@ def records_of(source: beam.PCollection, transform: str) -> beam.PCollection:
     if not source.is_bounded:
         raise RecordgateError(
             f"{transform} makes one report of all its input, so the input must be bounded; "
-            "this PCollection is unbounded"
+            "this PCollection is unbounded. CheckRecords takes a stream"
         )
     if runner_name(source.pipeline) == "dask":
         # It would lose the last batch of each bundle, and mix the outputs.
@@ -149,6 +149,7 @@ class ValidateRecords(beam.PTransform):
         schema: PathLike | None = None,
         keys_only: bool = False,
         checks: ChecksLike | None = None,
+        failures: PathLike | None = None,
         pattern: Names | None = None,
         split: Splits | None = None,
         max_record_bytes: int = MAX_RECORD_BYTES,
@@ -160,17 +161,23 @@ class ValidateRecords(beam.PTransform):
         def make() -> Validation:
             rules = find_contract(data.folder if data else None, contract, options, schema)
             return validation_job(
-                data, rules, keys_only=keys_only, checks=checks, max_pixels=max_pixels, on_beam=True
+                data,
+                rules,
+                keys_only=keys_only,
+                checks=checks,
+                max_pixels=max_pixels,
+                failures=failures,
+                on_beam=True,
             )
 
-        self._job_for = for_pipeline(make, dataset, contract, options, schema, checks)
+        self._job_for = for_pipeline(make, dataset, contract, options, schema, checks, failures)
         if data is None and (pattern or not isinstance(split, str | None)):
             raise RecordgateError(
                 "without `dataset`, `split` is one name and there is no `pattern`"
             )
         self._split = split
 
-    def expand(self, source: Any) -> _Outputs:
+    def expand(self, source: Any) -> Outputs:
         if not hasattr(source, "pipeline"):
             raise RecordgateError("apply ValidateRecords to one PCollection, or to the pipeline")
         job = self._job_for(source.pipeline)
@@ -179,11 +186,11 @@ class ValidateRecords(beam.PTransform):
                 "apply ValidateRecords to records, or give it `dataset`; not both"
             )
         if not job.in_memory:
-            return _Outputs(report=run_stages(source.pipeline, job))
+            return Outputs(report=run_stages(source.pipeline, job))
         records, check = records_of(source, "ValidateRecords"), partial(_check, job, self._split)
         checked = map_batches(records, "Check", check, "valid", "invalid", "messages")
         report = run_stages(source.pipeline, job, {"scan": [checked.messages]})
-        return _Outputs(valid=checked.valid, invalid=checked.invalid, report=report)
+        return Outputs(valid=checked.valid, invalid=checked.invalid, report=report)
 
 
 def _check(job: Validation, split: Any, batch: Sequence[Any]) -> Iterator[Any]:
@@ -225,6 +232,8 @@ class DiffRecords(beam.PTransform):
         ignore: Names | None = None,
         rtol: float | None = None,
         atol: float | None = None,
+        expect: PathLike | None = None,
+        failures: PathLike | None = None,
         pattern: Names | None = None,
         split: Splits | None = None,
         max_record_bytes: int = MAX_RECORD_BYTES,
@@ -244,11 +253,15 @@ class DiffRecords(beam.PTransform):
                 ignore=ignore,
                 rtol=rtol,
                 atol=atol,
+                expect=expect,
+                failures=failures,
                 max_pixels=max_pixels,
                 on_beam=True,
             )
 
-        self._job_for = for_pipeline(make, control, candidate, contract, options, schema)
+        self._job_for = for_pipeline(
+            make, control, candidate, contract, options, schema, expect, failures
+        )
         self._in_memory = not given
 
     def expand(self, source: Any) -> beam.PCollection:

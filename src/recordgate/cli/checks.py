@@ -1,14 +1,18 @@
 """`validate` and `diff`."""
 
-from typing import Annotated
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
 from recordgate.api import checks as api
 from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
-from recordgate.cli.flags import Html, Jobs, Json, Junit, Markdown, MaxPixels, Runner
-from recordgate.cli.output import check, echo, mention_displaced, write_output
+from recordgate.cli import expect_files
+from recordgate.cli.flags import Failures, Html, Jobs, Json, Junit, Markdown, MaxPixels, Runner
+from recordgate.cli.output import check, echo, echo_pieces, mention_displaced, write_output
 from recordgate.contract.load import nearby_contract
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
@@ -26,6 +30,7 @@ def validate(
     stats: Annotated[
         str | None, Option("--stats", metavar="FILE", help="Also write statistics, as JSON.")
     ] = None,
+    failures: Failures = None,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
@@ -51,15 +56,16 @@ def validate(
     """Check every record against the contract."""
 
     def run() -> Report:
-        job = api.to_validation(flags.keywords(context))
         where = JobRunner(jobs, runner, context.obj)
-        if stats is None:
-            report = where.run(job)
-        else:
-            from recordgate.stats.job import Describing
+        with _keywords(context) as keywords:
+            job = api.to_validation(keywords)
+            if stats is None:
+                report = where.run(job)
+            else:
+                from recordgate.stats.job import Describing
 
-            found, report = where.run(Describing.beside(job))
-            write_output(stats, found.to_json)
+                found, report = where.run(Describing.beside(job))
+                write_output(stats, found.to_json)
         mention_displaced(dataset, contract, schema)
         if report.contract is None and (flag := nearby_contract(dataset)):
             echo(
@@ -75,6 +81,7 @@ def validate(
         junit=junit,
         markdown=markdown,
         stats=stats,
+        failures=failures,
     )
 
 
@@ -99,6 +106,13 @@ def diff(
     atol: Annotated[
         float | None, Option(metavar="X", help="Absolute tolerance of floats; 1e-8 by default.")
     ] = None,
+    expect: Annotated[
+        str | None, Option(metavar="FILE", help="Pass if just the changes in this file were made.")
+    ] = None,
+    write_expect: Annotated[
+        str | None, Option(metavar="FILE", help="Write the tightest such file for this diff.")
+    ] = None,
+    failures: Failures = None,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
@@ -125,11 +139,36 @@ def diff(
     candidate_rtp_layout: flags.CandidateRtpLayout = None,
 ) -> None:
     """Pair the records of two datasets, and compare the pairs."""
+    if write_expect is not None:
+        expect_files.refuse_misplaced(write_expect, expect, [json, html, junit, markdown, failures])
+
+    def run() -> Report:
+        where = JobRunner(jobs, runner, context.obj)
+        with _keywords(context) as keywords:
+            if write_expect is None:
+                return where.run(api.to_diff(keywords))
+            return expect_files.write(write_expect, keywords, where)
+
     check(
-        lambda: api.diff(**flags.keywords(context)),
+        run,
         inputs=flags.input_files(context),
         json=json,
         html=html,
         junit=junit,
         markdown=markdown,
+        failures=failures,
+        is_output_taken=write_expect == "-",
     )
+
+
+@contextmanager
+def _keywords(context: Context) -> Iterator[dict[str, Any]]:
+    """A job writes its failures to a file, so those for standard output wait in one."""
+    keywords = flags.keywords(context)
+    if keywords["failures"] not in ("-", "/dev/stdout"):
+        yield keywords
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        yield keywords | {"failures": f"{folder}/failures"}
+        with open(f"{folder}/failures", encoding="ascii") as lines:
+            echo_pieces(lines)

@@ -84,6 +84,6 @@ def input_files(context: Context) -> list[str | None]:
     """What the command reads, which no report may replace."""
     given = context.params.get
     configs = map(given, ("fg_config", "candidate_fg_config"))
-    named = ("dataset", "source", "control", "candidate", "contract", "options", "schema")
+    named = ("dataset", "source", "control", "candidate", "contract", "options", "schema", "expect")
     unmarked = (path and path.removeprefix("!") for path in configs)
     return [*map(given, named), *unmarked, *(given("checks") or ())]

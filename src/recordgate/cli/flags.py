@@ -17,6 +17,10 @@ Junit = Annotated[
 Markdown = Annotated[
     str | None, Option("--markdown", metavar="FILE", help="Write a summary for a pull request.")
 ]
+Failures = Annotated[
+    str | None,
+    Option("--failures", metavar="FILE", help="Write a JSON line for each finding of each record."),
+]
 Jobs = Annotated[
     int | None, Option("--jobs", metavar="N", min=1, help="Local threads; all cores by default.")
 ]

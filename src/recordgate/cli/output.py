@@ -93,12 +93,14 @@ def check(
     junit: str | None = None,
     markdown: str | None = None,
     stats: str | None = None,
+    failures: str | None = None,
+    is_output_taken: bool = False,
 ) -> NoReturn:
     """Runs a check with a progress bar, writes its reports, and exits with its verdict.
 
-    `run` itself writes the file `stats`.
+    `run` itself writes the files `stats` and `failures`, and perhaps standard output.
     """
-    paths = [path for path in (json, html, junit, markdown) if path is not None]
+    paths = [path for path in (json, html, junit, markdown, failures) if path is not None]
     also = [] if stats is None else [stats]
     report_files.refuse_misplaced(paths, inputs, also)
     paths += also
@@ -110,5 +112,5 @@ def check(
     write_output(html, report.to_html)
     write_output(junit, report.to_junit)
     write_output(markdown, report.to_markdown)
-    print_report(report, err="-" in paths)
+    print_report(report, err="-" in paths or is_output_taken)
     raise typer.Exit(0 if report.passed else 1)

@@ -10,13 +10,14 @@ from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.errors import RecordgateError
 from recordgate.records import dataset_info
 
-_FLAGS = ("--json", "--html", "--junit", "--markdown")
+_FLAGS = ("--json", "--html", "--junit", "--markdown", "--failures")
 # These apply from beside a dataset, without being named.
 _IMPLIED_INPUTS = (CONTRACT_FILE, OPTIONS_FILE, dataset_info.FILE)
 _REPORT_START = re.compile(
     rb'\{\s*"version":\s*\d+,\s*"verdict":\s*"(PASS|FAIL)",\s*"contract":'
     rb'|<\?xml [^>]*>\s*<testsuites name="recordgate"'
     rb"|<!-- recordgate report -->"
+    rb'|\{"code": "[a-z-]+", "feature": '
     rb"|<!doctype html>.*<title>(PASS|FAIL): recordgate",
     re.DOTALL,
 )

@@ -36,6 +36,10 @@ class Describing(Job[Described]):
     def stages(self) -> tuple[str, ...]:  # type: ignore[override]
         return self.validation.stages
 
+    @property
+    def failures(self) -> str | None:
+        return self.validation.failures
+
     def plan(self) -> Iterator[Output]:
         return self.validation.plan()
 

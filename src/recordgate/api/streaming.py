@@ -1,0 +1,57 @@
+"""`check_records`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from recordgate.contract.load import ContractLike, find_contract
+from recordgate.contract.options import OptionsLike
+from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_PIXELS, positive
+from recordgate.report.values import Finding
+from recordgate.setups import record_check
+from recordgate.storage import PathLike
+
+if TYPE_CHECKING:
+    from recordgate.validation.python_checks import ChecksLike
+    from recordgate.validation.record_check import RecordCheck
+
+
+def check_records(
+    records: Iterable[bytes],
+    contract: ContractLike | None = None,
+    *,
+    options: OptionsLike | None = None,
+    schema: PathLike | None = None,
+    checks: "ChecksLike | None" = None,
+    split: str | None = None,
+    max_pixels: int = MAX_PIXELS,
+    batch_size: int = 1024,
+) -> Iterator[list[Finding]]:
+    """The findings of each serialized Example, in order. A good record has none.
+
+    It reads up to `batch_size` records ahead, so give 1 if each must be answered as it comes.
+    The rules that need a whole dataset do not apply, and one logged warning names them.
+    """
+    if isinstance(records, bytes | str):
+        raise RecordgateError("check_records takes several serialized records; put one in a list")
+    rules = find_contract(None, contract, options, schema)
+    check = record_check(rules, split=split, checks=checks, max_pixels=max_pixels)
+    return _findings(iter(records), check, positive("batch_size", batch_size))
+
+
+def _findings(records: Iterator[bytes], check: "RecordCheck", most: int) -> Iterator[list[Finding]]:
+    from recordgate.validation.record_check import BATCH_BYTES, payload_of
+
+    done = 0
+    while True:
+        batch, size = [], 0
+        for record in islice(records, min(most, done + 1)):  # The first answers come soonest.
+            batch.append(payload_of(record))
+            if (size := size + len(batch[-1])) >= BATCH_BYTES:
+                break
+        if not batch:
+            return
+        found = check.findings(batch, done)
+        yield from (found.get(position, []) for position in range(len(batch)))
+        done += len(batch)

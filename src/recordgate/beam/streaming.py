@@ -1,0 +1,128 @@
+"""CheckRecords, which needs no end to its input."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import apache_beam as beam
+from apache_beam.metrics import Metrics
+from apache_beam.transforms.window import FixedWindows, GlobalWindows, Sessions
+
+from recordgate.beam.elements import BATCH
+from recordgate.beam.transforms import Outputs, for_pipeline
+from recordgate.beam.workers import runner_name
+from recordgate.contract.load import ContractLike, find_contract
+from recordgate.contract.options import OptionsLike
+from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_PIXELS
+from recordgate.report.codes import ERROR
+from recordgate.report.values import Finding
+from recordgate.setups import record_check
+from recordgate.storage import PathLike
+from recordgate.validation.python_checks import ChecksLike
+from recordgate.validation.record_check import BATCH_BYTES, RecordCheck, payload_of
+
+
+class Rejected(NamedTuple):
+    """An element as it came, and its record's findings, of which one at least is an error."""
+
+    element: Any
+    findings: list[Finding]
+
+
+class CheckRecords(beam.PTransform):
+    """Sorts serialized Examples, or (key, serialized Example), into `valid` and `rejected`.
+
+    The input may be unbounded. Each element keeps its event time, window and pane.
+    The arguments are those of `recordgate.check_records`.
+    """
+
+    def __init__(
+        self,
+        contract: ContractLike | None = None,
+        *,
+        options: OptionsLike | None = None,
+        schema: PathLike | None = None,
+        checks: ChecksLike | None = None,
+        split: str | None = None,
+        max_pixels: int = MAX_PIXELS,
+    ) -> None:
+        super().__init__()
+
+        def make() -> RecordCheck:
+            rules = find_contract(None, contract, options, schema)
+            return record_check(rules, split=split, checks=checks, max_pixels=max_pixels)
+
+        self._check_for = for_pipeline(make, contract, options, schema, checks)
+
+    def expand(self, records: Any) -> Outputs:
+        if not isinstance(records, beam.PCollection):
+            raise RecordgateError("apply CheckRecords to one PCollection")
+        if runner_name(records.pipeline) == "dask":  # It would lose the last batch of each bundle.
+            raise RecordgateError("DaskRunner cannot run CheckRecords")
+        is_in_one_window = type(records.windowing.windowfn) in (
+            GlobalWindows,
+            FixedWindows,
+            Sessions,
+        )
+        kind = _Check if is_in_one_window else _CheckInEachWindow
+        check = beam.ParDo(kind(self._check_for(records.pipeline)))
+        outputs = records | "Check" >> check.with_outputs("rejected", main="valid")
+        valid, rejected = outputs.valid, outputs.rejected
+        valid.is_bounded = rejected.is_bounded = records.is_bounded
+        valid.element_type = records.element_type
+        return Outputs(valid=valid, rejected=rejected)
+
+
+class _Check(beam.DoFn):
+    """Holds elements until a batch is full or the bundle ends, each with its own window."""
+
+    def __init__(self, check: RecordCheck) -> None:
+        self._check = check
+
+    def start_bundle(self) -> None:
+        self._held: list[Any] = []
+        self._payloads: list[bytes] = []
+        self._size = 0
+
+    def process(self, element: Any, whole: Any = beam.DoFn.WindowedValueParam) -> Any:
+        payload = element[1] if isinstance(element, tuple) and len(element) == 2 else element
+        if type(payload) is not bytes:
+            payload = payload_of(payload)
+        self._held.append(whole)
+        self._payloads.append(payload)
+        self._size += len(payload)
+        is_full = len(self._held) == BATCH or self._size >= BATCH_BYTES
+        return self.finish_bundle() if is_full else None
+
+    def finish_bundle(self) -> Iterator[Any]:
+        outputs, payloads = self._held, self._payloads
+        self.start_bundle()
+        counts = Counter(records=len(outputs))
+        for position, findings in self._check.findings(payloads).items() if payloads else ():
+            counts.update({finding.code for finding in findings})
+            if any(finding.severity == ERROR for finding in findings):
+                counts["rejected"] += 1
+                rejected = outputs[position].with_value(Rejected(outputs[position].value, findings))
+                outputs[position] = beam.pvalue.TaggedOutput("rejected", rejected)
+        for name, count in counts.items():
+            Metrics.counter("recordgate", name).inc(count)
+        return iter(outputs)
+
+    def infer_output_type(self, input_type: Any) -> Any:
+        return input_type
+
+
+class _CheckInEachWindow(_Check):
+    """Asking for the window brings one call for each, at some cost.
+
+    Without that, Beam would repeat what a call gives once for each window of its own element.
+    """
+
+    def process(
+        self,
+        element: Any,
+        whole: Any = beam.DoFn.WindowedValueParam,
+        window: Any = beam.DoFn.WindowParam,
+    ) -> Any:
+        return super().process(element, whole)

@@ -1,0 +1,1 @@
+"""Writes the expect file under which a diff passes, for `diff --write-expect`."""
