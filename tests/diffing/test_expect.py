@@ -134,7 +134,8 @@ RECOGNISED = {
     "labels from 1": (lambda n: n % 5, lambda x: x + 1, "offset: 1.0"),
     "an hour": (lambda n: NOW + n * 977, lambda x: x + 3600 * 10**9, "offset: 3600000000000.0"),
     "to microseconds": (lambda n: 10**12 + n * 977, lambda x: x * 1000, "scale: 1000.0"),
-    "to seconds": (lambda n: n * 7919, lambda x: x // 1000, "scale: 0.001 offset: -0.5"),
+    "to seconds": (lambda n: n * 7919, lambda x: x // 1000, "scale: 0.001 offset: -0.4995"),
+    "merged labels": (lambda n: n % 10, lambda x: x // 2, "scale: 0.5 offset: -0.25"),
     "mostly zeros": (lambda n: [0.0] * 300 + [n / 3], lambda x: [v * 2 for v in x], "scale: 2.0"),
     "pixels to floats": (lambda n: n * 3, lambda x: x / 255, "scale: 0.00392157"),
     "a cast": (lambda n: n, float, "scale: 1.0"),
@@ -165,6 +166,34 @@ def test_odd_records_are_counted_and_do_not_loosen_a_rule(tmp_path):
     assert (
         budget == 'budget { codes: "values-differ" features: "image" features: "y" max_count: 1 }'
     )
+
+
+LOOSE = {
+    "permuted": (lambda n, x: float(int(x) * 7 % 30), "HARDLY COMPARED"),
+    "always zero": (lambda n, x: 0.0, "HARDLY COMPARED.* became 0.0"),
+    "a curve": (
+        lambda n, x: float(np.log1p(x)),
+        r"HARDLY COMPARED[^{]*{ features: .x. .tol: \S+ }",
+    ),
+    "some NaN": (lambda n, x: x if n % 50 else float("nan"), "became NaN"),
+    "in two thirds": (lambda n, x: x * 3.6 if n % 3 else x, "scale: 3.6 }.*max_count: 67"),
+    "rounded, and one odd": (
+        lambda n, x: float(np.float16(x)) + 500 * (n == 7),
+        r"rtol: 0.000\d+ }.*max_count: 1 }",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LOOSE)
+def test_the_file_tells_its_reviewer_what_it_lets_through(tmp_path, case):
+    convert, pattern = LOOSE[case]
+    before = [{"id": n, "x": 0.1 + n * 0.149} for n in range(200)]
+    after = [{"id": row["id"], "x": convert(row["id"], row["x"])} for row in before]
+    assert re.search(pattern, written(*sides(tmp_path, before, after)), re.S)
+
+
+def test_nothing_is_written_if_no_records_pair(tmp_path):
+    assert written(*sides(tmp_path, [{"id": 1}], [{"id": 2}])) is None
 
 
 def test_encoded_tensors_rescale_and_keep_the_contracts_rules(tmp_path):
@@ -296,6 +325,9 @@ def test_what_is_written_always_passes(tmp_path, seed):
     for _ in range(rng.randrange(1, 6)):
         mutate(rng, after)
     pair = rng.choice(["id", "id", "position", "content"])
-    text = written(*sides(tmp_path, before, after), pair=pair)
+    old, new = sides(tmp_path, before, after)
+    if (text := written(old, new, pair=pair)) is None:
+        assert recordgate.diff(old, new, pair=pair).records == 0
+        return
     report = under(tmp_path, text, before, after, pair=pair)
     assert report.passed and "not-checked" not in {f.code for f in report.findings}, text

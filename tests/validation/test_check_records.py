@@ -48,6 +48,17 @@ def test_it_reads_no_further_ahead_than_asked(contract):
     assert next(numbers) == 5
 
 
+def test_records_are_answered_before_their_source_fails():
+    def source():
+        yield from [b"\xff"] * 500
+        raise OSError("gone")
+
+    answers = []
+    with pytest.raises(OSError, match="gone"):
+        answers.extend(recordgate.check_records(source()))
+    assert len(answers) == 500
+
+
 def test_names_that_hold_data_do_not_stop_a_stream(tmp_path):
     records = [example({f"{n}/{k}": 1 for k in range(250)}) for n in range(1023)]
     found = recordgate.check_records(records, save(tmp_path / "c", 'feature { name: "a" }'))

@@ -45,13 +45,18 @@ def _findings(records: Iterator[bytes], check: "RecordCheck", most: int) -> Iter
 
     done = 0
     while True:
-        batch, size = [], 0
-        for record in islice(records, min(most, done + 1)):  # The first answers come soonest.
-            batch.append(payload_of(record))
-            if (size := size + len(batch[-1])) >= BATCH_BYTES:
-                break
-        if not batch:
-            return
+        batch, size, failure = [], 0, None
+        try:
+            for record in islice(records, min(most, done + 1)):  # The first answers come soonest.
+                batch.append(payload_of(record))
+                if (size := size + len(batch[-1])) >= BATCH_BYTES:
+                    break
+        except Exception as error:  # The records before it get their answers first.
+            failure = error
         found = check.findings(batch, done)
         yield from (found.get(position, []) for position in range(len(batch)))
+        if failure:
+            raise failure
+        if not batch:
+            return
         done += len(batch)

@@ -55,7 +55,7 @@ class CheckRecords(beam.PTransform):
 
         self._check_for = for_pipeline(make, contract, options, schema, checks)
 
-    def expand(self, records: Any) -> Outputs:
+    def expand(self, records: Any) -> Any:  # Beam warns of any other type.
         if not isinstance(records, beam.PCollection):
             raise RecordgateError("apply CheckRecords to one PCollection")
         if runner_name(records.pipeline) == "dask":  # It would lose the last batch of each bundle.

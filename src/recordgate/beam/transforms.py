@@ -177,7 +177,7 @@ class ValidateRecords(beam.PTransform):
             )
         self._split = split
 
-    def expand(self, source: Any) -> Outputs:
+    def expand(self, source: Any) -> Any:  # Beam warns of any other type.
         if not hasattr(source, "pipeline"):
             raise RecordgateError("apply ValidateRecords to one PCollection, or to the pipeline")
         job = self._job_for(source.pipeline)

@@ -30,12 +30,17 @@ def refuse_misplaced(path: str, expect: str | None, reports: Sequence[str | None
 def write(path: str, arguments: Mapping[str, Any], runner: JobRunner) -> Report:
     """Gives the report of the diff under the file."""
     from recordgate.api.expecting import work_out_expect
+    from recordgate.expecting.text import NOTHING
 
     text, report = work_out_expect(arguments, "the expect file" if path == "-" else path, runner)
     if text is None:
-        echo("No expect file was written, since no change can mean to cause damage.", err=True)
+        cause = "no records pair; check the id" if not report.records else "the diff found damage"
+        echo(printable(f"{path} was not written: {cause}. No change can mean that."), err=True)
         return report
     write_output(path, lambda: text)
     if path != "-":
-        echo(printable(f"Wrote {path}. Read it: this diff passes only because of it."), err=True)
+        advice = (
+            "Nothing changes." if text.endswith(NOTHING) else "Read it: it lets this diff pass."
+        )
+        echo(printable(f"Wrote {path}. {advice}"), err=True)
     return report

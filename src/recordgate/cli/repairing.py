@@ -12,6 +12,7 @@ from recordgate.cli.flags import Html, Jobs, Json, Junit, Markdown, MaxPixels, R
 from recordgate.cli.output import check, echo, mention_displaced, print_report
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
+from recordgate.report.terminal import MOST_NOTES
 from recordgate.report.words import printable
 
 
@@ -63,10 +64,10 @@ def repair(
         err = "-" in (json, html, junit, markdown)
         heading = "Left out:" if account.findings else "Nothing was left out."
         print_report(replace(account, notes=()), heading=heading, err=err)
-        for note in account.notes:  # A summary would show only the first few splits.
+        for note in account.notes[MOST_NOTES:]:  # The summary below has room for the first few.
             echo(printable(f"note: {note}"), err=err)
         echo("\nThe copy:", err=err)
-        return report
+        return replace(report, notes=tuple(dict.fromkeys([*account.notes, *report.notes])))
 
     check(
         run, inputs=flags.input_files(context), json=json, html=html, junit=junit, markdown=markdown

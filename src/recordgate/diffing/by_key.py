@@ -171,7 +171,8 @@ class KeyDiff(Diff):
             for glob in self.tolerances.inexact():
                 detail = "pairing by content is exact, so this tolerance did not apply"
                 tally.add("not-checked", glob, Sample(detail=detail), hint="Pair by id to use it.")
-        _explain_few_pairs(tally)
+        if not tally.features("missing-feature"):  # Records with no id are not in the census.
+            _explain_few_pairs(tally)
         return super().conclude(tally)
 
 

@@ -9,7 +9,7 @@ from recordgate import storage
 from recordgate.contract.budgets import apply_budgets, budget_for, unneeded_budgets
 from recordgate.contract.load import with_expect
 from recordgate.contract.model import Contract
-from recordgate.diffing.tolerances import Tolerances
+from recordgate.diffing.tolerances import Needed, Tolerances
 from recordgate.jobs import Output, Progress
 from recordgate.limits import MAX_PIXELS
 from recordgate.records.cases import Topic
@@ -31,10 +31,14 @@ from recordgate.report.parts import Part
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding, Sample
-from recordgate.report.words import listing
+from recordgate.report.words import listing, quote
 
 SIDES = ("control", "candidate")
 _IDLE = "Correct the glob, or remove it. Globs match whole names, and the first that matches wins."
+_NEEDS_ID = (
+    "A diff needs its id and group features. Check --id, or leave it out. If one was renamed, say "
+    "so with `renamed_from` in a tolerance of the contract."
+)
 _UNNEEDED = "Remove the rule, or find out why the change that it expects did not happen."
 _FLOATS_ONLY = (
     "--atol and --rtol apply to floats, and not to decoded pixels or other integers. For those, "
@@ -134,12 +138,21 @@ class Diff(ListingJob):
             conclude_reading(tally, side, [split for split, _ in asked])
         for feature in tally.features("missing-feature"):
             if feature in (*self.id, *self.group):
-                hint = "A diff needs its id and group features. Check --id, or leave it out."
+                hint = _NEEDS_ID
                 tally.set_hint("missing-feature", feature, hint)
         suggest_renames(tally, "feature-removed", "feature-added")
+        for old, new in self.tolerances.renames.items():
+            hint = f"A tolerance expects the control's {quote(old)} to be {quote(new)} now."
+            tally.set_hint("feature-removed", new, hint)
+            tally.set_hint("feature-added", old, hint)
+        for feature in tally.features("values-differ"):
+            if (rule := self.tolerances.of(feature)).rescales:
+                line = f"* {1 if rule.scale is None else rule.scale:g} + {rule.offset or 0:g}"
+                hint = f"A tolerance expects each value to become the control's {line}."
+                tally.set_hint("values-differ", feature, hint)
         for glob, cause in self.tolerances.idle(tally):
             tally.add("not-checked", glob, Sample(detail=cause), hint=_IDLE)
-        self._add_unneeded(tally)
+        self._account_for_expect(tally)
         if (self.tolerances.atol or self.tolerances.rtol) and tally.features("values-differ"):
             tally.notes.add(_FLOATS_ONLY)
         if ignored := self.tolerances.ignore:
@@ -165,14 +178,21 @@ class Diff(ListingJob):
         is_expected = budget_for(expected.budgets, finding.code, finding.feature)
         return replace(finding, hint="") if is_expected else finding
 
-    def _add_unneeded(self, tally: Tally) -> None:
+    def _account_for_expect(self, tally: Tally) -> None:
         expected = self.tolerances.contract.expected
         if expected is None:
             return
+        name, changed = os.path.basename(expected.path), sorted(tally[Needed].features)
+        if changed:
+            tally.notes.add(f"Tolerances of {name} applied to {listing(changed, most=20)}.")
+        if not tally[Pairs].by_split:
+            detail = "no records pair, so no values were compared"
+            tally.add("not-checked", None, Sample(detail=detail), hint="Check the id.")
+        tally[Needed].features.update(tally.features("values-differ"))  # Those rules took effect.
         globs = self.tolerances.unneeded(tally, by_content=self.pair == "content")
         unneeded: list[tuple[str | None, str]] = [(glob, "tolerance") for glob in globs]
         for code, glob in unneeded_budgets(expected.budgets, tally.findings()):
             unneeded.append((glob, f"budget for {code}"))
         for glob, rule in unneeded:
-            detail = f"nothing needed this {rule} of {os.path.basename(expected.path)}"
+            detail = f"nothing needed this {rule} of {name}"
             tally.add("not-checked", glob, Sample(detail=detail), hint=_UNNEEDED)

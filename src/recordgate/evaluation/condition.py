@@ -23,7 +23,10 @@ from recordgate.records.encodings import Undecodable, decode
 from recordgate.records.search import Choice
 from recordgate.report.words import quote
 
-_UNDECIDED = "the result is unknown, as when text meets a number, or lists differ in length"
+_UNDECIDED = (
+    "the result is unknown, as when text meets a number, or lists differ in length "
+    "(to compare one value with a list, write it as x[0])"
+)
 
 
 @contextmanager

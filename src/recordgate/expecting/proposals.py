@@ -6,17 +6,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from decimal import ROUND_CEILING, Context
-from statistics import fmean
+from statistics import fmean, median_low
 from typing import NamedTuple
 
 from recordgate.contract.model import Tolerance
 from recordgate.expecting.rescaling import Points, fit
 from recordgate.expecting.study import Study
 from recordgate.report.values import Finding
+from recordgate.report.words import printable, shorten_middle
 
 _LEAST_PSNR = 200  # In tenths of a decibel. Below it an image is another picture.
 _FEWEST_RESCALED = 3  # Zeros stay zeros, so a rescaling may show in few records.
-_FEW_ELEMENTS = 0.1
+_FEWEST_TO_JUDGE = 16
+_SMALL = 0.1
+_OF_PIXELS = 50  # About how far those of a photograph are from their median.
 
 
 class Proposal(NamedTuple):
@@ -43,7 +46,7 @@ def rescalings(study: Study, current: Current) -> dict[str, Proposal]:
         if line is None or current(name).tolerance.min_psnr is not None:
             continue
         if line != (1, 0):
-            is_floor = line.offset == -0.5 and "int" in _points(study, finding).types[1]
+            is_floor = -0.5 <= line.offset < 0 and "int" in _points(study, finding).types[1]
             reason = "divided and rounded down" if is_floor else "rescaled"
             scale = None if line.scale == 1 else line.scale
             found[name] = current(name).changed(reason, scale=scale, offset=line.offset or None)
@@ -67,47 +70,70 @@ def reencodings(study: Study, current: Current) -> dict[str, Proposal]:
     for names in bands.values():
         least = min(psnr for name in names for psnr, _, _ in sound[name]) / 10
         atol = max(error for name in names for _, error, _ in sound[name])
-        reason = "encoded again, with no pixel off by more than `atol`"
+        how = "as by encoding them again" if least >= 30 else "enough to be seen"
+        reason = f"the JPEGs changed {how}; no pixel by more than `atol`"
         found |= {name: current(name).changed(reason, min_psnr=least, atol=atol) for name in names}
     return found
 
 
+class _Slack(NamedTuple):
+    field: str
+    amount: float
+    is_wide: bool = False  # So wide that almost any value would pass.
+
+
 def slacks(study: Study, current: Current) -> dict[str, Proposal]:
     """For what no rule explains. If few records changed, a count of them is tighter than these."""
-    groups: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+    groups: dict[tuple[str, str, bool], dict[str, float]] = defaultdict(dict)
     for name, finding in study.errors("values-differ").items():
-        if study.is_in_most(finding) and (slack := _slack(study, name, finding)):
-            groups[pattern_of(name), slack[0]][name] = slack[1]
-    reason = "changed by up to this much, in no way that a rule describes"
-    return {
-        name: current(name).changed(reason, **{field: max(amounts.values())})
-        for (_, field), amounts in groups.items()
-        for name in amounts
-    }
+        if study.is_in_most(finding) and (slack := _slack(study, finding, current(name).tolerance)):
+            groups[pattern_of(name), slack.field, slack.is_wide][name] = slack.amount
+    found = {}
+    for (_, field, is_wide), amounts in groups.items():
+        for name in amounts:
+            reason = "changed by up to this much, in no way that a rule describes"
+            if is_wide:
+                example = example_of(study.errors("values-differ")[name])
+                reason = f"HARDLY COMPARED, as it changed by as much as its values vary{example}"
+            found[name] = current(name).changed(reason, **{field: max(amounts.values())})
+    return found
 
 
-def _slack(study: Study, name: str, finding: Finding) -> tuple[str, float] | None:
+def _slack(study: Study, finding: Finding, rule: Tolerance) -> _Slack | None:
     change, points = finding.change, _points(study, finding)
-    share = study.clues.max_share.get(name, 1)
-    absolute = change and change.max_abs_error
-    relative = change and change.max_rel_error
-    size = _mean_size(points.candidate)
-    is_bounded = bool(absolute and math.isfinite(2 * absolute))
-    if share <= _FEW_ELEMENTS and not (absolute and absolute < _FEW_ELEMENTS * size):
-        return "max_differing_fraction", _up(share)
-    if not absolute or not is_bounded:
+    absolute = (change and change.max_abs_error) or math.inf  # Other bytes are off by any amount.
+    relative = (change and change.max_rel_error) or math.inf
+    wanted = [a * (rule.scale or 1) + (rule.offset or 0) for a in points.control]
+    size = _mean(map(abs, wanted))
+    spread = (_mean(abs(a - median_low(wanted)) for a in wanted) or size) if wanted else _OF_PIXELS
+    share = study.clues.max_share.get(finding.feature or "", 1)
+    if share <= _SMALL and absolute >= _SMALL * spread:
+        return _Slack("max_differing_fraction", _up(share))
+    errors = [(abs(b - a), abs(a)) for a, b in zip(wanted, points.candidate, strict=True)]
+    usual = sorted(errors)[: len(errors) - len(errors) // 20]
+    if len(usual) >= _FEWEST_TO_JUDGE and 0 < 100 * usual[-1][0] < absolute:
+        # A few odd records must not widen it for all. They get a budget.
+        absolute = 4 * usual[-1][0]
+        relative = 2 * max(error / a if a else math.inf for error, a in usual)
+    if not math.isfinite(2 * absolute):
         return None
-    if "int" in points.types[0] + points.types[1] or not points.control:
-        return "atol", absolute if absolute < 1 << 53 and absolute % 1 == 0 else _up(absolute)
-    return (
-        ("rtol", _up(relative))
-        if relative and relative * size < absolute
-        else ("atol", _up(absolute))
-    )
+    is_wide = absolute >= spread
+    if not wanted or "int" in "".join(points.types):
+        is_whole = absolute < 1 << 53 and absolute % 1 == 0
+        return _Slack("atol", absolute if is_whole else _up(absolute), is_wide)
+    if relative * size < absolute:
+        return _Slack("rtol", _up(relative), relative * size >= spread)
+    return _Slack("atol", _up(absolute), is_wide)
 
 
-def _mean_size(numbers: Iterable[float]) -> float:
-    return fmean([min(abs(number), 1e300) for number in numbers] or [0])
+def _mean(numbers: Iterable[float]) -> float:
+    return fmean([min(number, 1e300) for number in numbers] or [0])
+
+
+def example_of(finding: Finding) -> str:
+    """The end of a comment, which quotes the worst pair or the first."""
+    sample = (finding.change and finding.change.worst) or finding.samples[0]
+    return f", such as: {printable(shorten_middle(sample.detail, 160))}"
 
 
 def _up(number: float) -> float:

@@ -76,7 +76,8 @@ def fit(points: Points, *, allows_noise: bool) -> Line | None:
     errors = {line: _usual_error(points, line) for line in lines}
     least = min(errors.values())
     best = next(line for line in lines if errors[line] <= 1.5 * least)
-    return best if 20 * errors[best] < errors[Line(1, 0)] else None
+    spread = _usual_error(points, Line(0, median(points.candidate)))
+    return best if 50 * errors[best] < min(errors[Line(1, 0)], spread) else None
 
 
 def _rounded(number: float, digits: int) -> float:
@@ -95,11 +96,19 @@ def _plainest_first(points: Points) -> Iterator[Line]:
         lines = [Line(_rounded(ratio, digits), 0), Line(1, _rounded(shift, digits))]
         if "int" in points.types[1] and slope and abs(slope) < 1:  # A division, rounded either way.
             divisor = _rounded(1 / slope, digits)
-            lines += [Line(1 / divisor, 0), Line(1 / divisor, -0.5)] if divisor else []
+            lines = [*_divisions(divisor, points.control), *lines] if abs(divisor) > 1 else lines
         for scale in (_rounded(slope, some) for some in range(1, digits + 1) if slope):
             offset = median_low(b - a * scale for a, b in ordered)
             lines.append(Line(scale, _rounded(offset, digits)))
         yield from (line for line in lines if line.scale and math.isfinite(sum(line)))
+
+
+def _divisions(divisor: float, dividends: list[Any]) -> Iterator[Line]:
+    if any(dividend % divisor for dividend in dividends):
+        yield Line(
+            1 / divisor, -(divisor - 1) / (2 * divisor)
+        )  # The nearest is then the one below.
+    yield Line(1 / divisor, 0)
 
 
 def _misses(points: Points, line: Line) -> int:

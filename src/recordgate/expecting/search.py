@@ -18,7 +18,7 @@ def _errors(study: Study) -> list[Finding]:
 
 
 def search(run: Callable[[str], Study], tolerances: Tolerances) -> str | None:
-    """The expect file, unless the diff has errors that no change can mean.
+    """The expect file, unless the diff has errors that no change can mean, or no pairs.
 
     `run` makes the diff under an expect file with this text. `tolerances` apply without one.
     """
@@ -55,7 +55,11 @@ def search(run: Callable[[str], Study], tolerances: Tolerances) -> str | None:
         proposals.rescalings(study, current) | proposals.reencodings(study, current), _is_closer
     )
     attempt(proposals.slacks(study, current), lambda *_: True)
-    return None if is_damaged() else expect_text(accepted, _errors(study), known)
+    return (
+        None
+        if is_damaged() or not study.report.records
+        else expect_text(accepted, _errors(study), known)
+    )
 
 
 def _is_renamed(name: str, before: Study, after: Study) -> bool:
@@ -65,10 +69,10 @@ def _is_renamed(name: str, before: Study, after: Study) -> bool:
 
 
 def _is_closer(name: str, before: Study, after: Study) -> bool:
-    """Whether at most half as many pairs differ, or their errors are a tenth as large."""
+    """Whether a fifth fewer pairs differ, or their errors are a tenth as large."""
     old = before.errors("kind-differs").get(name) or before.errors("values-differ")[name]
     new = after.errors("values-differ").get(name)
-    if new is None or 2 * new.count <= old.count:
+    if new is None or 5 * new.count <= 4 * old.count:
         return True
     errors = [finding.change and finding.change.max_abs_error for finding in (old, new)]
     return bool(errors[0] and errors[1] and 10 * errors[1] < errors[0])

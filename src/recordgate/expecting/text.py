@@ -7,10 +7,10 @@ from dataclasses import replace
 from recordgate.contract.expand import tolerance_message
 from recordgate.contract.model import matches_any
 from recordgate.contract.text import to_text
-from recordgate.expecting.proposals import Proposal, literal, pattern_of
+from recordgate.expecting.proposals import Proposal, example_of, literal, pattern_of
 from recordgate.protos import contract_pb2 as pb
 from recordgate.report.values import Finding
-from recordgate.report.words import plural
+from recordgate.report.words import plural, quote
 
 START = "# What a change is meant to do to the data. Check it with `recordgate diff --expect`.\n"
 # The errors that a change can mean to cause, each with what it says of a number of records.
@@ -27,6 +27,7 @@ INTENDED = {
 }
 _MOST_SPELLED_OUT = 8
 _WIDTH = 100
+NOTHING = "# Nothing changes.\n"
 
 
 def _globs(names: Collection[str], known: Collection[str]) -> list[str]:
@@ -59,13 +60,17 @@ def _rules(
     for (tolerance, reasons), names in alike.items():
         globs = names if tolerance.renamed_from is not None else _globs(names, known)
         message = tolerance_message(replace(tolerance, features=tuple(globs)))
-        yield "; ".join(reasons).capitalize(), _rule_text("tolerance", message)
-    counted: dict[tuple[str, int], set[str]] = defaultdict(set)
+        yield (text := "; ".join(reasons))[:1].upper() + text[1:], _rule_text("tolerance", message)
+    counted = defaultdict(list)
     for finding in errors:
-        counted[finding.code, finding.count] |= {finding.feature} - {None}  # type: ignore[arg-type]
-    for (code, count), names in counted.items():
+        counted[finding.code, finding.count].append(finding)
+    for (code, count), findings in counted.items():
+        names = {finding.feature for finding in findings if finding.feature is not None}
+        comment = INTENDED[code].format(plural(count, "record"))
+        for finding in findings[:_MOST_SPELLED_OUT] if "differ" in code else ():
+            comment += f"\n#   in {quote(finding.feature or '')}{example_of(finding)}"
         budget = pb.Budget(codes=[code], features=_globs(names, known), max_count=count)
-        yield INTENDED[code].format(plural(count, "record")), _rule_text("budget", budget)
+        yield comment, _rule_text("budget", budget)
 
 
 def expect_text(
@@ -73,5 +78,5 @@ def expect_text(
 ) -> str:
     """`errors` are those left under the proposals. `known` has the names of all features."""
     rules = _rules(proposals, errors, known)
-    text = "".join(f"\n# {comment}.\n{rule}" for comment, rule in rules)
-    return START + (text or "# Nothing changes.\n")
+    text = "".join(f"\n# {comment}\n{rule}" for comment, rule in rules)
+    return START + (text or NOTHING)

@@ -88,7 +88,7 @@ class Search:
     def _read(
         self, dataset: Dataset, skip: int
     ) -> Iterator[tuple[Shard, _native.Batch, list[int]]]:
-        listing = dataset.discover()
+        listing, is_partway = dataset.discover(), skip > 0
         self._tally.merge([tally_listing(listing, None)])
         advance = listener.get() or (lambda _: None)
         advance(Progress(expected=sum(file.size for file in listing.files)))
@@ -105,6 +105,8 @@ class Search:
             self._of_shard = Tally()
             skip = max(0, skip - reader.frames_seen)
         conclude_reading(self._tally, None)
+        if is_partway:  # What was skipped is not empty.
+            self._tally.notes.clear()
         self.is_complete = True
 
     def _wants(self, name: str, is_list: bool) -> bool:

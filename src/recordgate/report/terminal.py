@@ -8,7 +8,7 @@ from recordgate.report.codes import ERROR
 from recordgate.report.values import Finding, ReportValues
 
 _MOST_FINDINGS = 10
-_MOST_NOTES = 6
+MOST_NOTES = 6
 _WIDTH = 300
 
 Line = tuple[str, str]  # Text and its Rich style.
@@ -43,10 +43,10 @@ def _lines(report: ReportValues) -> Iterator[Line]:
             yield f"    hint: {finding.hint}", "dim"
     if rest := len(report.findings) - len(shown):
         yield f"... and {words.plural(rest, 'more finding')}; --json or --html lists them", ""
-    for note in report.notes[:_MOST_NOTES]:
+    for note in report.notes[:MOST_NOTES]:
         yield f"note: {note}", ""
-    if len(report.notes) > _MOST_NOTES:
-        yield f"... and {words.plural(len(report.notes) - _MOST_NOTES, 'more note')}", ""
+    if len(report.notes) > MOST_NOTES:
+        yield f"... and {words.plural(len(report.notes) - MOST_NOTES, 'more note')}", ""
 
 
 def _choose(findings: list[Finding]) -> list[Finding]:

@@ -72,9 +72,11 @@ class RecordCheck:
         return failures
 
     def warn_of_unchecked(self) -> None:
-        names = list(_unchecked(self.job.contract, self.split)) if self.job.contract else []
-        if names:
-            logging.getLogger("recordgate").warning(
+        log = logging.getLogger("recordgate")
+        if self.job.contract is None:
+            log.warning("There is no contract, so a record need only parse and pass any `checks`.")
+        elif names := list(_unchecked(self.job.contract, self.split)):
+            log.warning(
                 "Records are checked one by one, so these rules do not apply: %s.",
                 printable("; ".join(names)),
             )
