@@ -13,6 +13,7 @@ from recordgate.beam.workers import using_storage
 from recordgate.components import artifacts, digests, readability
 from recordgate.components.examples import Split, split_names, splits_of
 from recordgate.jobs import ReportJob
+from recordgate.records.payloads import Payload
 from recordgate.report.codes import ERROR, WARNING
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
@@ -82,14 +83,22 @@ def write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str
 
 class CheckExecutor(base_beam_executor.BaseBeamExecutor):
     def start_report(
-        self, report: Artifact, channel: Sequence[Artifact], excluded: Sequence[str]
+        self,
+        report: Artifact,
+        channel: Sequence[Artifact],
+        excluded: Sequence[str],
+        message: Payload | None,
     ) -> tuple[list[Split], Tally]:
         """Records which examples `report` is about. Gives their splits, and any unreadable file."""
-        readability.require_tfrecord_examples(channel)
         self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
         splits = splits_of(channel, excluded)
         digests.record_checked(report, channel, splits)
-        return splits, readability.tally_unreadable(channel, splits)
+        tally = readability.tally_unreadable(channel, splits)
+        if message is None and any(split.holds_messages for split in splits):
+            detail = "the records are messages of a type that was not named, so were not parsed"
+            hint = "Give the component `message` and `descriptors`."
+            tally.add("not-checked", None, Sample(detail=detail), hint=hint)
+        return splits, tally
 
     def run_check(
         self,

@@ -10,9 +10,11 @@ from itertools import takewhile
 from tfx.components.util import examples_utils
 from tfx.types import Artifact, artifact_utils
 
+from recordgate.components import formats
 from recordgate.errors import RecordgateError
 from recordgate.records.discovery import Dataset
-from recordgate.records.shard import File
+from recordgate.records.payloads import OPAQUE, Payload
+from recordgate.records.shard import File, Reading
 from recordgate.report.words import listing
 
 
@@ -24,6 +26,8 @@ class Split:
     name: str
     declared_glob: str  # What StatisticsGen reads.
     trainer_glob: str
+    format: str | None = None  # None for TFRecord.
+    holds_messages: bool = False
 
     @cached_property
     def declared_files(self) -> list[File]:
@@ -99,11 +103,23 @@ def split_of(examples: Artifact, name: str) -> Split:
             pattern += "/*"
         literal = examples.uri if pattern.startswith(examples.uri) else ""
         declared_glob = path_of(glob.escape(literal) + pattern.removeprefix(literal))
-    return Split(examples.uri, name, declared_glob, trainer_glob)
+    return Split(
+        examples.uri,
+        name,
+        declared_glob,
+        trainer_glob,
+        formats.format_of(examples),
+        formats.holds_messages(examples),
+    )
 
 
-def dataset_of(splits: Sequence[Split], *, as_trainer: bool = False) -> Dataset:
-    """All the splits as one dataset, whose shards are named from the artifacts' common folder."""
+def dataset_of(
+    splits: Sequence[Split], *, as_trainer: bool = False, message: Payload | None = None
+) -> Dataset:
+    """All the splits as one dataset, whose shards are named from the artifacts' common folder.
+
+    Messages of a type that `message` does not give are read as opaque.
+    """
     parts = [path_of(split.uri).rstrip("/").split("/") for split in splits]
     columns = takewhile(lambda names: len(set(names)) == 1, zip(*parts, strict=False))
     common = [names[0] for names in columns]
@@ -114,4 +130,10 @@ def dataset_of(splits: Sequence[Split], *, as_trainer: bool = False) -> Dataset:
         )
         for split in splits
     )
-    return Dataset("/" if common == [""] else "/".join(common) or ".", exact=tuple(globs))
+    payload = message or (OPAQUE if any(split.holds_messages for split in splits) else None)
+    return Dataset(
+        "/" if common == [""] else "/".join(common) or ".",
+        exact=tuple(globs),
+        format=next((split.format for split in splits if split.format), None),
+        reading=Reading(payload=payload),
+    )

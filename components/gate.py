@@ -88,7 +88,7 @@ class Executor(base_executor.BaseExecutor):
 def _can_be_accepted(key: str, report: Report) -> bool:
     """A change can be intended. A broken contract or a damaged file cannot."""
     codes = {finding.code for finding in report.findings if finding.severity == ERROR}
-    return key != "validation" and codes.isdisjoint([*DAMAGE, "unsupported-format"])
+    return key != "validation" and codes.isdisjoint(DAMAGE)
 
 
 def _require_about(channel: Sequence[Artifact], key: str, reports: Sequence[Artifact]) -> None:

@@ -10,29 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from tfx.types import Artifact
 
 from recordgate.components.examples import Split
-from recordgate.errors import RecordgateError
 from recordgate.records import containers, stream
 from recordgate.records.containers.framed import TFRECORD
 from recordgate.records.shard import File
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 
-_CHECKABLE = {
-    "payload_format": ("FORMAT_TF_EXAMPLE", "FORMAT_TF_SEQUENCE_EXAMPLE"),
-    "file_format": ("tfrecords_gzip", "FORMAT_TFRECORDS_GZIP"),
-}
 _HINT = "Write a split as ExampleGen does: gzip TFRecord files named *.gz, and nothing else."
-
-
-def require_tfrecord_examples(channel: Sequence[Artifact]) -> None:
-    for examples in channel:
-        for key, checkable in _CHECKABLE.items():
-            value = examples.get_string_custom_property(key)
-            if value and value not in checkable:
-                raise RecordgateError(
-                    f"cannot check the examples at {examples.uri}: their {key} is {value}, and "
-                    "the components read only TFRecord files of Examples or SequenceExamples"
-                )
 
 
 def tally_unreadable(channel: Sequence[Artifact], splits: Sequence[Split]) -> Tally:
@@ -41,7 +25,7 @@ def tally_unreadable(channel: Sequence[Artifact], splits: Sequence[Split]) -> Ta
     declared_gzip = {e.uri for e in channel if e.has_custom_property("file_format")}
     # A trainer reads a split of all the artifacts as one.
     for name in dict.fromkeys(split.name for split in splits):
-        parts = [split for split in splits if split.name == name]
+        parts = [split for split in splits if split.name == name and not split.format]
         files = [file for split in parts for file in split.trainer_files or split.declared_files]
         with ThreadPoolExecutor() as pool:
             encodings = dict(zip(files, pool.map(_encoding, files), strict=True))

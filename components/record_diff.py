@@ -11,7 +11,7 @@ from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from recordgate import storage
-from recordgate.components import artifacts, checking, history, readability, resolver
+from recordgate.components import artifacts, checking, formats, history, resolver
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
 from recordgate.components.control import tally_first_run, tally_lost_controls
 from recordgate.components.examples import dataset_of, splits_of
@@ -24,6 +24,7 @@ from recordgate.storage import PathLike
 
 class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
+        **formats.PARAMETERS,
         "exclude_splits": ExecutionParameter(type=str, optional=True),
         "settings": ExecutionParameter(type=str, optional=True),
         "expect": ExecutionParameter(type=str, optional=True),  # A path and its text, as JSON.
@@ -45,15 +46,15 @@ class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
+        message = formats.message_of(exec_properties)
         candidate, report = input_dict.get("candidate"), output_dict["report"][0]
         if not candidate:
             raise RecordgateError("there is no candidate to compare")
         control = input_dict.get("control") or input_dict.get("resolved") or []
         excluded = checking.excluded_splits(exec_properties)
-        new, tally = self.start_report(report, candidate, excluded)
+        new, tally = self.start_report(report, candidate, excluded, message)
         if uri := exec_properties.get("baseline_uri"):
             control = history.latest(history.read_runs(uri), 1)
-        readability.require_tfrecord_examples(control)
         checking.tally_absent(tally, new)
         checking.tally_idle_exclusions(tally, [*control, *candidate], excluded)
         resolver.tally_absent_gate(tally, exec_properties, has_control=bool(control))
@@ -77,7 +78,9 @@ class Executor(checking.CheckExecutor):
             settings["pair"] = settings.get("pair") or ("id" if has_id else "content")
 
             def job(as_trainer: bool) -> ReportJob:
-                before, after = (dataset_of(side, as_trainer=as_trainer) for side in (old, new))
+                before, after = (
+                    dataset_of(side, as_trainer=as_trainer, message=message) for side in (old, new)
+                )
                 diff = diff_job((before, after), contract, **settings, on_beam=True)
                 expect = exec_properties.get("expect")
                 return diff.expecting(*json.loads(expect)) if expect else diff
@@ -112,6 +115,8 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
         atol: float | None = None,
         baseline_uri: PathLike | None = None,
         expect: PathLike | None = None,
+        message: str | None = None,
+        descriptors: PathLike | None = None,
     ) -> None:
         if candidate is None or (control is None) == (baseline_uri is None):
             raise RecordgateError("RecordDiff needs a control or `baseline_uri`, and a candidate")
@@ -133,6 +138,7 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
             **resolver.uri_parameters(baseline_uri),
             candidate=candidate,
             contract=contract,
+            message=formats.message_parameter(message, descriptors),
             exclude_splits=json.dumps(names_of(exclude_splits)),
             settings=json.dumps(settings),
             report=types.Channel(type=ReportArtifact),

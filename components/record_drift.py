@@ -12,7 +12,14 @@ from tfx.types import Artifact, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from recordgate import storage
-from recordgate.components import artifacts, checking, digests, history, readability, resolver
+from recordgate.components import (
+    artifacts,
+    checking,
+    digests,
+    formats,
+    history,
+    resolver,
+)
 from recordgate.components.artifacts import (
     STATISTICS_FILE,
     Artifacts,
@@ -34,6 +41,7 @@ _TYPES = {"": standard_artifacts.Examples, "_statistics": standard_artifacts.Exa
 
 class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
+        **formats.PARAMETERS,
         "exclude_splits": ExecutionParameter(type=str, optional=True),
         "spans": ExecutionParameter(type=int, optional=True),
         **resolver.PARAMETERS,
@@ -70,11 +78,12 @@ class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
+        message = formats.message_of(exec_properties)
         report, excluded = output_dict["report"][0], checking.excluded_splits(exec_properties)
         own_path = os.path.join(report.uri, STATISTICS_FILE)
         unread: dict[str, list[Split]] = {}  # By the path to write their statistics to.
         if examples := input_dict.get("current"):
-            unread[own_path], tally = self.start_report(report, examples, excluded)
+            unread[own_path], tally = self.start_report(report, examples, excluded, message)
             checking.tally_idle_exclusions(tally, examples, excluded)
         else:
             tally = self._take_statistics(input_dict, report, own_path)
@@ -83,7 +92,6 @@ class Executor(checking.CheckExecutor):
         paths = []
         for number, baseline in enumerate(baselines):
             if not (path := _stored_statistics(baseline)):
-                readability.require_tfrecord_examples([baseline])
                 path = os.path.join(report.uri, f"baseline-{number}.json")
                 unread[path] = splits_of([baseline], excluded)
                 from_gate = not given and resolver.is_from_gate(exec_properties)
@@ -96,7 +104,7 @@ class Executor(checking.CheckExecutor):
         if unread:
             with self._make_beam_pipeline() as pipeline:
                 for number, (path, splits) in enumerate(unread.items()):
-                    _ = pipeline | f"Statistics{number}" >> WriteStatistics(splits, path)
+                    _ = pipeline | f"Statistics{number}" >> WriteStatistics(splits, message, path)
         now, *earlier = (_read(path, excluded) for path in dict.fromkeys([own_path, *paths]))
         if earlier:
             result = compare(earlier, now, artifacts.contract_of(input_dict))
@@ -160,6 +168,8 @@ class RecordDrift(base_beam_component.BaseBeamComponent):
         baseline_uri: storage.PathLike | None = None,
         spans: int = 1,
         exclude_splits: Sequence[str] | None = None,
+        message: str | None = None,
+        descriptors: storage.PathLike | None = None,
     ) -> None:
         if current is None or (baseline is None) == (baseline_uri is None):
             raise RecordgateError("RecordDrift needs `current`, and `baseline` or `baseline_uri`")
@@ -174,6 +184,7 @@ class RecordDrift(base_beam_component.BaseBeamComponent):
             **resolver.uri_parameters(baseline_uri),
             contract=contract,
             spans=history.check_spans(spans),
+            message=formats.message_parameter(message, descriptors),
             exclude_splits=json.dumps(names_of(exclude_splits)),
             report=types.Channel(type=ReportArtifact),
         )

@@ -18,7 +18,7 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from recordgate import storage
 from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
-from recordgate.components import artifacts, checking, readability, validator
+from recordgate.components import artifacts, checking, formats, validator
 from recordgate.components.artifacts import Artifacts, ReportArtifact
 from recordgate.components.examples import dataset_of, path_of
 from recordgate.components.filtered import Layout, lay_out
@@ -50,17 +50,19 @@ class Executor(validator.Executor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
+        message = formats.message_of(exec_properties)
         channel, outputs = input_dict.get("examples"), output_dict["filtered_examples"]
         if not channel:
             raise RecordgateError("there are no examples to filter")
-        readability.require_tfrecord_examples(channel)
         self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
         layout = lay_out(channel, outputs[0], checking.excluded_splits(exec_properties))
         report = output_dict["report"][0]
         folder = path_of(report.uri)
         contract, checks = artifacts.contract_of(input_dict), validator.checks_of(exec_properties)
         job = Repair(
-            validation_job(dataset_of(layout.splits), contract, checks=checks, on_beam=True),
+            validation_job(
+                dataset_of(layout.splits, message=message), contract, checks=checks, on_beam=True
+            ),
             path_of(outputs[0].uri),
             os.path.join(folder, "rejected"),
             check_ceiling(_CEILING, exec_properties[_CEILING]),
@@ -159,6 +161,8 @@ class RecordFilter(base_beam_component.BaseBeamComponent):
         max_dropped_fraction: float | RuntimeParameter,
         exclude_splits: Sequence[str] | None = None,
         module_file: PathLike | None = None,
+        message: str | None = None,
+        descriptors: PathLike | None = None,
     ) -> None:
         if not isinstance(max_dropped_fraction, RuntimeParameter):
             max_dropped_fraction = check_ceiling(_CEILING, max_dropped_fraction)
@@ -166,6 +170,7 @@ class RecordFilter(base_beam_component.BaseBeamComponent):
             examples=examples,
             contract=contract,
             max_dropped_fraction=max_dropped_fraction,
+            message=formats.message_parameter(message, descriptors),
             exclude_splits=json.dumps(names_of(exclude_splits)),
             module=validator.module_parameter(module_file),
             filtered_examples=types.Channel(type=standard_artifacts.Examples),

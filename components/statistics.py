@@ -14,10 +14,11 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from recordgate import storage
 from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
-from recordgate.components import artifacts, checking
+from recordgate.components import artifacts, checking, formats
 from recordgate.components.artifacts import STATISTICS_FILE, Artifacts
 from recordgate.components.examples import Split, dataset_of
 from recordgate.errors import RecordgateError
+from recordgate.records.payloads import Payload
 from recordgate.setups import names_of, statistics_job
 from recordgate.stats.job import Described
 from recordgate.stats.tfdv import to_tfdv
@@ -27,9 +28,12 @@ _EMPTINESS = ("empty-dataset",)  # StatisticsGen describes an empty split, and d
 
 
 class WriteStatistics(beam.PTransform):
-    def __init__(self, splits: Sequence[Split], path: str) -> None:
+    def __init__(self, splits: Sequence[Split], message: Payload | None, path: str) -> None:
         super().__init__()
-        self._job, self._path = statistics_job(dataset_of(splits), on_beam=True), path
+        self._job, self._path = (
+            statistics_job(dataset_of(splits, message=message), on_beam=True),
+            path,
+        )
 
     def expand(self, begin: Any) -> beam.PCollection:
         write = using_storage(begin.pipeline, _write, self._path)
@@ -42,7 +46,10 @@ def _write(described: Described, path: str) -> tuple[()]:
 
 
 class Spec(types.ComponentSpec):
-    PARAMETERS: ClassVar = {"exclude_splits": ExecutionParameter(type=str, optional=True)}
+    PARAMETERS: ClassVar = {
+        **formats.PARAMETERS,
+        "exclude_splits": ExecutionParameter(type=str, optional=True),
+    }
     INPUTS: ClassVar = {"examples": ChannelParameter(type=standard_artifacts.Examples)}
     OUTPUTS: ClassVar = {"statistics": ChannelParameter(type=standard_artifacts.ExampleStatistics)}
 
@@ -51,13 +58,16 @@ class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
+        message = formats.message_of(exec_properties)
         channel, output = input_dict.get("examples"), output_dict["statistics"][0]
         if not channel:
             raise RecordgateError("there are no examples to describe")
-        splits, _ = self.start_report(output, channel, checking.excluded_splits(exec_properties))
+        splits, _ = self.start_report(
+            output, channel, checking.excluded_splits(exec_properties), message
+        )
         path = os.path.join(output.uri, STATISTICS_FILE)
         with self._make_beam_pipeline() as pipeline:
-            _ = pipeline | WriteStatistics(splits, path)
+            _ = pipeline | WriteStatistics(splits, message, path)
         found = artifacts.read_statistics(path)
         for damage in (damage for damage in found.damage if damage.code not in _EMPTINESS):
             # SchemaGen would take the statistics of a part for those of the whole.
@@ -68,8 +78,8 @@ class Executor(checking.CheckExecutor):
         output.span = max(examples.span for examples in channel)
         output.set_int_custom_property("records", found.records)
         # As StatisticsGen, which sees feature lists only in examples that declare them.
-        formats = {examples.get_string_custom_property("payload_format") for examples in channel}
-        with_lists = "FORMAT_TF_SEQUENCE_EXAMPLE" in formats
+        declared = {examples.get_string_custom_property("payload_format") for examples in channel}
+        with_lists = "FORMAT_TF_SEQUENCE_EXAMPLE" in declared
         for name in names:
             split = found.splits.get(name, SplitStatistics(0, {}))
             with storage.write_whole(f"{output.uri}/Split-{name}/FeatureStats.pb") as file:
@@ -83,10 +93,16 @@ class RecordStatistics(base_beam_component.BaseBeamComponent):
     EXECUTOR_SPEC = executor_spec.BeamExecutorSpec(Executor)
 
     def __init__(
-        self, examples: types.BaseChannel, exclude_splits: Sequence[str] | None = None
+        self,
+        examples: types.BaseChannel,
+        exclude_splits: Sequence[str] | None = None,
+        *,
+        message: str | None = None,
+        descriptors: storage.PathLike | None = None,
     ) -> None:
         spec = Spec(
             examples=examples,
+            message=formats.message_parameter(message, descriptors),
             exclude_splits=json.dumps(names_of(exclude_splits)),
             statistics=types.Channel(type=standard_artifacts.ExampleStatistics),
         )

@@ -10,7 +10,7 @@ from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from recordgate.components import artifacts, checking
+from recordgate.components import artifacts, checking, formats
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
 from recordgate.components.examples import dataset_of
 from recordgate.errors import RecordgateError
@@ -34,6 +34,7 @@ def checks_of(exec_properties: Mapping[str, Any]) -> SourceFile | None:
 
 class Spec(types.ComponentSpec):
     PARAMETERS: ClassVar = {
+        **formats.PARAMETERS,
         "exclude_splits": ExecutionParameter(type=str, optional=True),
         "module": ExecutionParameter(type=str, optional=True),  # A path and its text, as JSON.
     }
@@ -48,6 +49,7 @@ class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
+        message = formats.message_of(exec_properties)
         channel, report = input_dict.get("examples"), output_dict["report"][0]
         if not channel:
             raise RecordgateError("there are no examples to validate")
@@ -57,14 +59,14 @@ class Executor(checking.CheckExecutor):
             required = tuple(split for split in contract.required_splits if split not in excluded)
             optional = (*contract.optional_splits, *excluded)
             contract = replace(contract, required_splits=required, optional_splits=optional)
-        splits, tally = self.start_report(report, channel, excluded)
+        splits, tally = self.start_report(report, channel, excluded, message)
         checking.tally_absent(tally, splits, contract.required_splits if contract else ())
         checking.tally_idle_exclusions(tally, channel, excluded)
 
         checks = checks_of(exec_properties)
 
         def job(as_trainer: bool) -> ReportJob:
-            dataset = dataset_of(splits, as_trainer=as_trainer)
+            dataset = dataset_of(splits, as_trainer=as_trainer, message=message)
             return validation_job(dataset, contract, checks=checks, on_beam=True)
 
         self.run_check(job, splits, tally, report)
@@ -87,10 +89,14 @@ class RecordValidator(base_beam_component.BaseBeamComponent):
         contract: types.BaseChannel | None = None,
         exclude_splits: Sequence[str] | None = None,
         module_file: PathLike | None = None,
+        *,
+        message: str | None = None,
+        descriptors: PathLike | None = None,
     ) -> None:
         spec = Spec(
             examples=examples,
             contract=contract,
+            message=formats.message_parameter(message, descriptors),
             exclude_splits=json.dumps(names_of(exclude_splits)),
             module=module_parameter(module_file),
             report=types.Channel(type=ReportArtifact),

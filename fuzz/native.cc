@@ -9,6 +9,7 @@
 #include "comparer.h"
 #include "crc32c.h"
 #include "key_join.h"
+#include "message_rows.h"
 #include "parsers.h"
 #include "profiler.h"
 #include "summarizer.h"
@@ -149,6 +150,43 @@ void fuzz_wire(Bytes data) {
   use(parser_named("row"), data.substr(0, cut), data.substr(std::min(cut + 2, data.size())));
 }
 
+// A type that holds every kind of field, a oneof, two maps and itself.
+std::vector<MessageType> every_field() {
+  using Of = FieldType::Of;
+  MessageType all{"All", false, {}};
+  for (int of = Of::kDouble; of <= Of::kSint64; ++of) {
+    for (uint32_t repeated = 0; repeated < 2 && of != Of::kGroup; ++repeated) {
+      uint32_t number = uint32_t(all.fields.size()) + 1;
+      int oneof = !repeated && of % 3 == 2 ? 0 : -1;
+      all.fields.push_back({"f" + std::to_string(number), number, Of(of), bool(repeated),
+                            !repeated && of % 3 == 0, of == Of::kString, oneof, 0});
+    }
+  }
+  std::vector<MessageType> types{all};
+  for (Of key : {Of::kString, Of::kSint32}) {
+    uint32_t number = uint32_t(types[0].fields.size()) + 1;
+    types[0].fields.push_back(
+        {"m" + std::to_string(number), number, Of::kMessage, true, false, false, -1, types.size()});
+    types.push_back({"Entry",
+                     true,
+                     {{"key", 1, key, false, true, false, -1, 0},
+                      {"value", 2, Of::kMessage, false, false, false, -1, 0}}});
+  }
+  return types;
+}
+
+void fuzz_message(Bytes data) {
+  static const std::vector<MessageType> types = every_field();
+  std::vector<char> copy(data.begin(), data.end());
+  Batch batch(kTFRecord.parser);
+  for (uint64_t index : {0, 1}) batch.frames.push_back({Bytes(copy.data(), copy.size()), index, 0});
+  Batch rows = MessageRows(types, 1 << 20).convert(batch);
+  Bytes row = rows.frames[0].payload;
+  require(row == rows.frames[1].payload, "a record leaves nothing behind for the next");
+  Names names;
+  require(!row[0] == bool(Record(names).parse(*rows.parser, row)), "a row parses, or says why not");
+}
+
 void fuzz_recordio(Bytes data) {
   std::string previous;
   frame_both_ways(kRecordIO, data, 1 + data.size() % 23, [&](Bytes payload) {
@@ -166,8 +204,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     fuzz_framing(input);
   } else if (target == "wire") {
     fuzz_wire(bytes_of(data, size));
+  } else if (target == "message") {
+    fuzz_message(bytes_of(data, size));
   } else {
-    require(target == "recordio", "FUZZ_TARGET is framing, wire or recordio");
+    require(target == "recordio", "FUZZ_TARGET is framing, wire, message or recordio");
     fuzz_recordio(bytes_of(data, size));
   }
   return 0;

@@ -1,6 +1,6 @@
 # Fuzzing needs clang and its runtime (on Debian: clang libclang-rt-dev). The rest needs only g++.
 SECONDS ?= 600
-NATIVE_TARGETS := fuzz-framing fuzz-wire fuzz-recordio
+NATIVE_TARGETS := fuzz-framing fuzz-wire fuzz-message fuzz-recordio
 PYTHON_TARGETS := fuzz-rtp fuzz-dgl_files fuzz-rle fuzz-expression
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=30 -print_final_stats=1 -artifact_prefix=build/fuzz/$*-
@@ -15,6 +15,7 @@ build/fuzz/native: fuzz/native.cc fuzz/seeds.py $(NATIVE) | install
 	  $< $(filter-out native/bindings%,$(wildcard native/*.cc))
 
 $(NATIVE_TARGETS): fuzz-%: build/fuzz/native
+	mkdir -p build/fuzz/$*
 	FUZZ_TARGET=$* $< build/fuzz/$* -max_len=2000 $(FUZZ_FLAGS) $(SUMMARY)
 
 build/fuzz/atheris/.ready: requirements/fuzz.txt | install
@@ -45,7 +46,8 @@ NATIVE_TESTS := tests/native tests/records/test_damage.py tests/records/test_spa
   $(wildcard tests/records/test_recordio*.py) tests/validation/test_rules.py \
   tests/validation/test_across_records.py tests/diffing/test_compare.py tests/diffing/test_pairing.py \
   tests/evaluation/test_against_model.py tests/diffing/test_expect.py \
-  tests/validation/test_failures.py tests/validation/test_check_records.py
+  tests/validation/test_failures.py tests/validation/test_check_records.py \
+  tests/containers/test_messages.py tests/containers/test_parquet.py
 
 test-sanitized: build/sanitized/recordgate/_native.so
 	export PYTHONPATH=$(abspath build/sanitized) $(call sanitized,$$(g++ -print-file-name=libasan.so)); \

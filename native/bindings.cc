@@ -173,18 +173,6 @@ void bind_framing(py::module_& m) {
              return batch;
            }),
            "parser"_a, "records"_a)
-      .def_static(
-          "of",
-          [](Bytes parser, const py::sequence& payloads, uint64_t first) {
-            Batch batch(parser_named(parser));
-            py::tuple kept(payloads);
-            for (py::handle payload : kept)
-              batch.frames.push_back({Bytes(payload.cast<py::bytes>()), first++, 0});
-            py::object made = py::cast(std::move(batch));
-            py::detail::keep_alive_impl(made, kept);
-            return made;
-          },
-          "parser"_a, "payloads"_a, "first"_a = 0)
       .def("__len__", [](const Batch& b) { return b.frames.size(); })
       .def_property_readonly("parser", [](const Batch& b) { return b.parser->name; })
       .def_property_readonly("damage", [](const Batch& b) { return b.damage; })
@@ -399,6 +387,7 @@ PYBIND11_MODULE(_native, m) {
   m.attr("CONTENT") = kContent;
   m.attr("UNIQUE_CONTENT") = kUniqueContent;
   bind_framing(m);
+  bind_rows(m);
   bind_view(m);
   bind_rules(m);
   bind_scan(m);

@@ -129,6 +129,9 @@ class ExampleParser {
       // Each varint ends with a byte whose top bit is clear. The product adds those up.
       uint64_t ends = (~load<uint64_t>(run.data()) >> 7 & 0x0101010101010101) << (64 - 8 * length);
       values = {Type::kInt64, Values::kVarints, size_t(ends * 0x0101010101010101 >> 56), run};
+    } else if (kind == tag(4, kDelimited) && length % 8 == 0 && doubles_) {
+      values.type = Type::kFloat64;
+      values.count = length / 8;
     } else if (kind != tag(1, kDelimited)) {
       return 0;
     }
@@ -242,6 +245,7 @@ ParseError parse_example(Bytes payload, Record& record) {
 }
 
 ParseError parse_row(Bytes payload, Record& record) {
+  if (!payload.empty() && payload[0] == 0) return {"explained"};  // See row_writer.h.
   return ExampleParser(/*doubles=*/true, record).parse(payload);
 }
 

@@ -14,6 +14,10 @@ const char* name_of(Type type) {
 
 bool is_utf8(Bytes text) {
   for (size_t i = 0; i < text.size();) {
+    if (text.size() - i >= 8 && !(load<uint64_t>(&text[i]) & 0x8080808080808080)) {
+      i += 8;
+      continue;
+    }
     uint32_t point = uint8_t(text[i++]);
     if (point < 0x80) continue;
     size_t more = point >= 0xf0 ? 3 : point >= 0xe0 ? 2 : 1;

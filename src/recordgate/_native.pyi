@@ -25,6 +25,7 @@ _Glimpse: TypeAlias = tuple[str, int, int, dict[int, float]]  # As Glimpse in di
 _Log: TypeAlias = Callable[[bytes], object]  # Gets every case of a join. See CaseLog in rows.h.
 
 MAX_FINDINGS: int
+NO_OFFSET: int  # An offset of this or more is no byte of the file.
 MAX_OVERLAP_HASHES: int
 MAX_GLIMPSES: int
 GLIMPSE_NUMBERS: int
@@ -43,9 +44,6 @@ def decode(parser: str, payload: bytes) -> list[_Feature] | tuple[str, bytes]:
 class Batch:
     def __init__(self, parser: str, records: Sequence[tuple[bytes, int, int]]) -> None:
         """`records` are payloads with their index and offset."""
-    @staticmethod
-    def of(parser: str, payloads: Sequence[bytes], first: int = 0) -> Batch:
-        """With indexes from `first`. It keeps the payloads alive, and does not copy them."""
     def __len__(self) -> int: ...
     @property
     def parser(self) -> str: ...
@@ -58,6 +56,31 @@ class Batch:
     def payload(self, position: int) -> bytes: ...
     def places(self, id: Sequence[str], positions: Sequence[int] | None = None) -> list[_Place]: ...
     def restrict(self, first: int, stop: int) -> None: ...
+
+# These batches have indexes from `first`. `offset` says roughly where in the shard they are.
+def batch_of(parser: str, payloads: Sequence[bytes], first: int, offset: int = 0) -> Batch: ...
+def batch_of_columns(
+    columns: Sequence[tuple[Any, ...]], rows: int, first: int, offset: int, limit: int
+) -> Batch:
+    """A column is a Leaf of records/containers/arrow_leaves.py."""
+
+def batch_of_strings(
+    parser: str, column: tuple[Any, ...], rows: int, first: int, offset: int
+) -> Batch:
+    """The column's strings are the payloads."""
+
+def batch_of_dicts(
+    samples: Sequence[tuple[dict[str, bytes | int], str, int, int]], expected: int
+) -> Batch:
+    """A sample is its features, why it is no record or else "", its index and its offset."""
+
+def to_opaque_rows(batch: Batch, name: str) -> Batch: ...
+
+class MessageRows:
+    unknown: list[tuple[int, str]]  # In the last batch: positions, and fields with no descriptor.
+    def __init__(self, types: Sequence[tuple[Any, ...]], limit: int) -> None:
+        """Each type is a MessageType of records/payloads.py."""
+    def convert(self, batch: Batch) -> Batch: ...
 
 class ValueCursor:
     @property

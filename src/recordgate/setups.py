@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from recordgate import storage
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES, positive
+from recordgate.records import containers
 from recordgate.records.containers.base import Container
 from recordgate.records.discovery import Dataset
+from recordgate.records.payloads import Payload
 from recordgate.records.shard import Reading
 from recordgate.storage import PathLike
 
@@ -49,9 +52,32 @@ def to_dataset(
     split: Splits | None = None,
     max_record_bytes: int = MAX_RECORD_BYTES,
     container: Container | None = None,
+    *,
+    format: str | None = None,
+    payload: Payload | None = None,
 ) -> Dataset:
-    reading = Reading(min(positive("max_record_bytes", max_record_bytes), 1 << 40), container)
-    return Dataset(os.fspath(location), names_of(pattern), _splits(split), reading=reading)
+    if container and (format or payload):
+        raise RecordgateError("--fg-config reads rows, so takes no --format, --message or --opaque")
+    limit = min(positive("max_record_bytes", max_record_bytes), 1 << 40)
+    return Dataset(
+        os.fspath(location),
+        names_of(pattern),
+        _splits(split),
+        format=format and containers.of_format(format).format,
+        reading=Reading(limit, container, payload),
+    )
+
+
+def _default_id(datasets: Iterable[Dataset]) -> tuple[str, ...]:
+    """That of either side's container, as far as its first shard's name tells."""
+    for dataset in (dataset for dataset in datasets if not dataset.reading.container):
+        with suppress(RecordgateError):  # The job will tell of it.
+            for file in dataset.discover().files[:1]:
+                format = dataset.format
+                found = containers.of_format(format) if format else containers.guess(file.name)
+                if found.default_id:
+                    return found.default_id
+    return ()
 
 
 def _failures_path(failures: PathLike | None, in_memory: bool) -> str | None:
@@ -103,12 +129,19 @@ def validation_job(
 
 
 def record_check(
-    contract: Contract | None, *, split: str | None, checks: "ChecksLike | None", max_pixels: int
+    contract: Contract | None,
+    *,
+    split: str | None,
+    checks: "ChecksLike | None",
+    max_pixels: int,
+    payload: Payload | None,
 ) -> "RecordCheck":
     """Logs the rules that it cannot apply."""
     from recordgate.validation.record_check import RecordCheck
 
-    check = RecordCheck(validation_job(None, contract, checks=checks, max_pixels=max_pixels), split)
+    check = RecordCheck(
+        validation_job(None, contract, checks=checks, max_pixels=max_pixels), split, payload
+    )
     check.warn_of_unchecked()
     return check
 
@@ -141,6 +174,8 @@ def diff_job(
 
     rules = contract or Contract("")
     parts = names_of(id) or rules.id
+    if not parts and pair in (None, "id"):
+        parts = _default_id(datasets or ())
     if pair is None:
         pair = "id" if parts else "content" if datasets is None else "position"
     if pair not in PAIR_MODES:

@@ -12,6 +12,7 @@ from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.records.discovery import Dataset
+from recordgate.records.payloads import to_payload
 from recordgate.records.rtp import Listed
 from recordgate.setups import Names, Splits, to_dataset
 from recordgate.storage import PathLike
@@ -35,6 +36,10 @@ class Inputs:
     pattern: Names | None = None
     split: Splits | None = None
     max_record_bytes: int = MAX_RECORD_BYTES
+    format: str | None = None
+    message: str | None = None
+    descriptors: PathLike | None = None
+    opaque: bool = False
     fg_config: PathLike | None = None
     selected_cols: Listed | None = None
     rtp_layout: str | None = None
@@ -100,7 +105,12 @@ class Inputs:
         return next((f"--{name.replace('_', '-')}" for name in given), None)
 
     def dataset(self, location: PathLike) -> Dataset:
-        return to_dataset(location, self.pattern, self.split, self.max_record_bytes, self.rows)
+        return self._dataset(location, self.rows)
+
+    def _dataset(self, location: PathLike, rows: RtpRows | None) -> Dataset:
+        payload = to_payload(self.message, self.descriptors, self.opaque)
+        shards = location, self.pattern, self.split, self.max_record_bytes, rows
+        return to_dataset(*shards, format=self.format, payload=payload)
 
     def whole_dataset(self, location: PathLike) -> Dataset:
         """A dataset to validate. Unlike `dataset`, this may read the start of its first file."""
@@ -113,7 +123,7 @@ class Inputs:
         return self._surveyed(control, self.rows), self._surveyed(candidate, self.candidate_rows)
 
     def _surveyed(self, location: PathLike, rows: RtpRows | None) -> Dataset:
-        dataset = to_dataset(location, self.pattern, self.split, self.max_record_bytes, rows)
+        dataset = self._dataset(location, rows)
         return rows.survey(dataset) if rows else dataset
 
     @property

@@ -72,6 +72,9 @@ def repair(
             raise RecordgateError(
                 f"the workers must share the folder that {out} is in; they do not"
             )
+        for info in (info for info in found.infos if not (info.rewrite or info.fault)):
+            note = f"The copy has no {info.name}, nor the files that go with it."
+            account = replace(account, notes=(*account.notes, note))
         storage.write_text(os.path.join(staging, ACCOUNT), account.to_json())
         files = _copy_infos(found, kept, staging) | _side_files(dataset, contract, inputs)
         own = files.get(CONTRACT_FILE)
@@ -116,23 +119,18 @@ def _would_be_read(out: str, found: Listing) -> bool:
 
 
 def _copy_infos(found: Listing, kept: dict[str, int], staging: str) -> dict[str, str]:
-    """Writes each dataset_info.json with the copy's counts. Returns TFDS's files beside them."""
+    """Writes each side file with the copy's counts. Returns those to copy as they are."""
     files = {}
     root = found.dataset.folder()
+    sizes = {name: os.path.getsize(os.path.join(staging, name)) for name in kept}
     for info in found.infos:
-        folder = os.path.dirname(info.name)
-        copied = {shard.name: name for name, shard in info.shards.items() if name in kept}
+        folder, base = os.path.split(info.name)
         if info.fault:
             files[info.name] = os.path.join(root, info.name)
-        elif copied:
-            records = {own: kept[name] for own, name in copied.items()}
-            sizes = {own: os.path.getsize(f"{staging}/{name}") for own, name in copied.items()}
-            text = storage.read_text(os.path.join(root, info.name))
-            splits = {shard.split for shard in info.shards.values()}
-            text = dataset_info.with_counts(text, splits, records, sizes)
-            storage.write_text(os.path.join(staging, info.name), text)
+        elif info.rewrite and (info.totals or any(name in kept for name in info.shards)):
+            storage.write_text(os.path.join(staging, info.name), info.rewrite(kept, sizes))
             for name, _ in storage.list_files(os.path.join(root, folder) or os.curdir) or ():
-                if dataset_info.is_companion(name):
+                if base == dataset_info.FILE and dataset_info.is_companion(name):
                     files[os.path.join(folder, name)] = os.path.join(root, folder, name)
     return files
 
@@ -144,7 +142,7 @@ def _side_files(dataset: Dataset, contract: str | None, inputs: Inputs) -> dict[
         files[CONTRACT_FILE] = contract
     if inputs.rows:
         files[_FG_CONFIG] = inputs.rows.settings.config.path
-    for given in (inputs.options, inputs.schema):
+    for given in (inputs.options, inputs.schema, inputs.descriptors):
         if isinstance(given, str):
             is_message = given is inputs.options and syntax_of(given) == "pbtxt"
             files[OPTIONS_FILE if is_message else os.path.basename(given)] = given

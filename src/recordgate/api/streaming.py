@@ -8,6 +8,7 @@ from recordgate.contract.load import ContractLike, find_contract
 from recordgate.contract.options import OptionsLike
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, positive
+from recordgate.records.payloads import to_payload
 from recordgate.report.values import Finding
 from recordgate.setups import record_check
 from recordgate.storage import PathLike
@@ -25,6 +26,9 @@ def check_records(
     schema: PathLike | None = None,
     checks: "ChecksLike | None" = None,
     split: str | None = None,
+    message: str | None = None,
+    descriptors: PathLike | None = None,
+    opaque: bool = False,
     max_pixels: int = MAX_PIXELS,
     batch_size: int = 1024,
 ) -> Iterator[list[Finding]]:
@@ -36,7 +40,13 @@ def check_records(
     if isinstance(records, bytes | str):
         raise RecordgateError("check_records takes several serialized records; put one in a list")
     rules = find_contract(None, contract, options, schema)
-    check = record_check(rules, split=split, checks=checks, max_pixels=max_pixels)
+    check = record_check(
+        rules,
+        split=split,
+        checks=checks,
+        max_pixels=max_pixels,
+        payload=to_payload(message, descriptors, opaque),
+    )
     return _findings(iter(records), check, positive("batch_size", batch_size))
 
 

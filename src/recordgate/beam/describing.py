@@ -11,14 +11,14 @@ from apache_beam.transforms.window import GlobalWindows
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
 from recordgate.beam.stages import messages, run_stages
-from recordgate.beam.transforms import for_pipeline, records_of
+from recordgate.beam.transforms import dataset_maker, for_pipeline, records_of
 from recordgate.contract.load import ContractLike, find_contract
 from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.report.model import Report
-from recordgate.setups import Names, Splits, statistics_job, to_dataset
+from recordgate.setups import Names, Splits, statistics_job
 from recordgate.stats.drifting import compare
 from recordgate.stats.job import Describing
 from recordgate.stats.model import Statistics
@@ -43,13 +43,18 @@ class ComputeStatistics(beam.PTransform):
         pattern: Names | None = None,
         split: Splits | None = None,
         max_record_bytes: int = MAX_RECORD_BYTES,
+        format: str | None = None,
+        message: str | None = None,
+        descriptors: PathLike | None = None,
+        opaque: bool = False,
     ) -> None:
         super().__init__()
+        dataset_at = dataset_maker(locals())
         if dataset is None and (pattern or not isinstance(split, str | None)):
             raise RecordgateError(
                 "without `dataset`, `split` is one name and there is no `pattern`"
             )
-        data = None if dataset is None else to_dataset(dataset, pattern, split, max_record_bytes)
+        data = None if dataset is None else dataset_at(dataset)
         self._job, self._split = statistics_job(data, on_beam=True), split
 
     def expand(self, source: Any) -> beam.PCollection:

@@ -15,6 +15,7 @@ from recordgate.contract.load import ContractLike, find_contract
 from recordgate.contract.options import OptionsLike
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS
+from recordgate.records.payloads import to_payload
 from recordgate.report.codes import ERROR
 from recordgate.report.values import Finding
 from recordgate.setups import record_check
@@ -45,15 +46,24 @@ class CheckRecords(beam.PTransform):
         schema: PathLike | None = None,
         checks: ChecksLike | None = None,
         split: str | None = None,
+        message: str | None = None,
+        descriptors: PathLike | None = None,
+        opaque: bool = False,
         max_pixels: int = MAX_PIXELS,
     ) -> None:
         super().__init__()
 
         def make() -> RecordCheck:
             rules = find_contract(None, contract, options, schema)
-            return record_check(rules, split=split, checks=checks, max_pixels=max_pixels)
+            return record_check(
+                rules,
+                split=split,
+                checks=checks,
+                max_pixels=max_pixels,
+                payload=to_payload(message, descriptors, opaque),
+            )
 
-        self._check_for = for_pipeline(make, contract, options, schema, checks)
+        self._check_for = for_pipeline(make, contract, options, schema, checks, descriptors)
 
     def expand(self, records: Any) -> Any:  # Beam warns of any other type.
         if not isinstance(records, beam.PCollection):

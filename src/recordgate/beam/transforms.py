@@ -17,6 +17,8 @@ from recordgate.diffing.job import SIDES, Diff
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Send
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from recordgate.records.discovery import Dataset
+from recordgate.records.payloads import to_payload
 from recordgate.setups import RANGE_BYTES, Names, Splits, diff_job, to_dataset, validation_job
 from recordgate.storage import PathLike, is_url
 from recordgate.storage.flags import using
@@ -56,7 +58,7 @@ def _keys(options: OptionsLike, path: PathLike) -> list[str]:
 
 
 class ReadRecords(beam.PTransform):
-    """The serialized records of a TFRecord dataset, in any compression.
+    """The serialized records of a TFRecord or ArrayRecord dataset.
 
     Damage stops the pipeline with its place, so that no record is lost unseen. If the output goes
     straight to `ValidateRecords` or `DiffRecords`, their findings name the file and record.
@@ -69,9 +71,10 @@ class ReadRecords(beam.PTransform):
         pattern: Names | None = None,
         split: Splits | None = None,
         max_record_bytes: int = MAX_RECORD_BYTES,
+        format: str | None = None,
     ) -> None:
         super().__init__()
-        found = to_dataset(dataset, pattern, split, max_record_bytes)
+        found = to_dataset(dataset, pattern, split, max_record_bytes, format=format)
         self._job = elements.Listed(dataset=found, range_bytes=RANGE_BYTES)
 
     def expand(self, begin: Any) -> beam.PCollection:
@@ -114,6 +117,17 @@ def for_pipeline(make: Callable[[], _Made], *paths: object) -> Callable[[beam.Pi
     return make_for
 
 
+def dataset_maker(arguments: Mapping[str, Any]) -> Callable[[PathLike], Dataset]:
+    """For the arguments of a transform that takes either files or a PCollection."""
+    payload = to_payload(*(arguments[name] for name in ("message", "descriptors", "opaque")))
+    if (payload or arguments["format"]) and not (
+        arguments.get("dataset") or arguments.get("control")
+    ):
+        raise RecordgateError("`format`, `message` and `opaque` are for files; or use CheckRecords")
+    given = {name: arguments[name] for name in ("pattern", "split", "max_record_bytes", "format")}
+    return partial(to_dataset, **given, payload=payload)
+
+
 def records_of(source: beam.PCollection, transform: str) -> beam.PCollection:
     """The records to check, with their places if they come straight from ReadRecords."""
     if not source.is_bounded:
@@ -153,10 +167,15 @@ class ValidateRecords(beam.PTransform):
         pattern: Names | None = None,
         split: Splits | None = None,
         max_record_bytes: int = MAX_RECORD_BYTES,
+        format: str | None = None,
+        message: str | None = None,
+        descriptors: PathLike | None = None,
+        opaque: bool = False,
         max_pixels: int = MAX_PIXELS,
     ) -> None:
         super().__init__()
-        data = None if dataset is None else to_dataset(dataset, pattern, split, max_record_bytes)
+        dataset_at = dataset_maker(locals())
+        data = None if dataset is None else dataset_at(dataset)
 
         def make() -> Validation:
             rules = find_contract(data.folder if data else None, contract, options, schema)
@@ -237,10 +256,15 @@ class DiffRecords(beam.PTransform):
         pattern: Names | None = None,
         split: Splits | None = None,
         max_record_bytes: int = MAX_RECORD_BYTES,
+        format: str | None = None,
+        message: str | None = None,
+        descriptors: PathLike | None = None,
+        opaque: bool = False,
         max_pixels: int = MAX_PIXELS,
     ) -> None:
         super().__init__()
-        given = [to_dataset(d, pattern, split, max_record_bytes) for d in (control, candidate) if d]
+        dataset_at = dataset_maker(locals())
+        given = [dataset_at(d) for d in (control, candidate) if d]
         if len(given) == 1 or (not given and (pattern or split)):
             raise RecordgateError("give DiffRecords both `control` and `candidate` datasets")
 

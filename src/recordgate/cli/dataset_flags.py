@@ -34,6 +34,23 @@ Split = Annotated[
     Option(metavar="NAME=GLOB", help="Put these shards in this split. Repeatable."),
 ]
 MaxRecordBytes = Annotated[int, Option(metavar="N", min=1, help="Refuse a larger record.")]
+Format = Annotated[
+    str | None,
+    Option(
+        "--format",
+        metavar="FORMAT",
+        help="The shards of a folder: tfrecord, recordio, arrayrecord, parquet or webdataset.",
+    ),
+]
+Message = Annotated[
+    str | None, Option(metavar="NAME", help="The records' protobuf type, if it is not Example.")
+]
+Descriptors = Annotated[
+    str | None, Option(metavar="FILE", help="A FileDescriptorSet that defines that type.")
+]
+Opaque = Annotated[
+    bool, Option("--opaque", help="The records are any bytes, as the one feature `payload`.")
+]
 
 _rtp = partial(Option, rich_help_panel="EasyRec RTP rows")
 FgConfig = Annotated[str | None, _rtp(metavar="FILE", help="Read rows, described by this fg.json.")]
@@ -84,6 +101,6 @@ def input_files(context: Context) -> list[str | None]:
     """What the command reads, which no report may replace."""
     given = context.params.get
     configs = map(given, ("fg_config", "candidate_fg_config"))
-    named = ("dataset", "source", "control", "candidate", "contract", "options", "schema", "expect")
+    named = ("dataset", "source", "control", "candidate", "contract", "options", "schema")
     unmarked = (path and path.removeprefix("!") for path in configs)
-    return [*map(given, named), *unmarked, *(given("checks") or ())]
+    return [*map(given, (*named, "expect", "descriptors")), *unmarked, *(given("checks") or ())]

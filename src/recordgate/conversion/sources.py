@@ -7,12 +7,16 @@ from dataclasses import replace
 from recordgate import storage
 from recordgate.conversion.tables import table_format
 from recordgate.errors import RecordgateError
+from recordgate.records.containers import SeveralFormats
 from recordgate.records.discovery import Dataset, Listing
 
 
 def find_files(dataset: Dataset) -> tuple[Listing, str | None]:
     """The files, and their format if they are tables."""
-    found = dataset.discover()
+    try:
+        found = dataset.discover()
+    except SeveralFormats:
+        found = (dataset := replace(dataset, format="parquet")).discover()
     if dataset.reading.container:
         return found, None
     format = _format_of(found)

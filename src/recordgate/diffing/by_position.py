@@ -1,5 +1,6 @@
 """Pairs the records at the same index of shards with the same path. It needs no join."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
 
+_FORMAT_WORD = re.compile(r"[._](tfrecords?|array_?records?|parquet|tar|tgz|gz)(?![a-z])")
 _Partners = tuple[Numbered | None, Numbered | None]
 
 
@@ -31,7 +33,13 @@ class PositionDiff(Diff):
         names = {(s.shard.side, s.shard.name) for s in shards}
         numbers: dict[str, int] = defaultdict(lambda: len(numbers))
 
+        formats = {s.shard.container for s in shards}
+        crosses = len(formats) > 1 and not all(container.framing for container in formats)
+        stems = {(side, _FORMAT_WORD.sub("", name or "")) for side, name in names}
+
         def partner_name(name: str) -> str:
+            if crosses and not lone and len(stems) == len(names):
+                return _FORMAT_WORD.sub("", name)
             bare = name.removesuffix(".gz")
             twins = any({(side, bare), (side, f"{bare}.gz")} <= names for side in SIDES)
             return "" if lone else name if twins else bare

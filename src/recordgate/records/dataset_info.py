@@ -9,27 +9,33 @@ from recordgate.report.words import quote
 
 FILE = "dataset_info.json"
 _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
-_FORMAT = "tfrecord"
-_OTHER_FORMATS = ("array_record", "parquet", "riegeli")
+_FORMATS = {"tfrecord": "tfrecord", "array_record": "arrayrecord", "parquet": "parquet"}
 
 
 class Listed(NamedTuple):
-    name: str  # Relative to the folder of dataset_info.json.
-    split: str
+    name: str  # Relative to the folder that the file describes.
+    split: str  # Empty if the file does not say.
     records: int
 
 
-def listed_shards(text: str) -> list[Listed]:
-    """Empty for another tool's file, or another format's. Raises ValueError if it is malformed."""
+def listed_shards(text: str) -> dict[str, list[Listed]]:
+    """By `--format`, the main one first. Empty for another tool's file. Raises ValueError."""
     try:
         document = json.loads(text)
-        shards = [shard for split in _splits(document) for shard in _shards(document, split)]
+        stated = _formats(document) if _has_splits(document) else []
+        shards = {
+            _FORMATS[format]: [
+                s for split in document["splits"] for s in _shards(document, split, format)
+            ]
+            for format in stated
+            if format in _FORMATS
+        }
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not JSON: {error.msg} at line {error.lineno}") from error
     except (TypeError, ValueError, KeyError, AttributeError, RecursionError) as error:
         raise ValueError("its splits are not as TFDS writes them") from error
-    if not shards and _has_splits(document) and _format(document) not in (_FORMAT, *_OTHER_FORMATS):
-        raise ValueError(f"TFDS has no file format {quote(_format(document))}")
+    if stated and stated[0] not in (*_FORMATS, "riegeli"):
+        raise ValueError(f"TFDS has no file format {quote(stated[0])}")
     return shards
 
 
@@ -41,12 +47,19 @@ def is_companion(name: str) -> bool:
 
 
 def with_counts(
-    text: str, splits: Collection[str], records: Mapping[str, int], sizes: Mapping[str, int]
+    text: str,
+    format: str,
+    splits: Collection[str],
+    records: Mapping[str, int],
+    sizes: Mapping[str, int],
 ) -> str:
     """The file for a copy of these splits, whose shards have these numbers of records and bytes."""
     document = json.loads(text)
-    for split in list(_splits(document)):
-        shards = list(_shards(document, split))
+    [own] = (name for name, flag in _FORMATS.items() if flag == format)
+    if document.pop(_key(document, "alternative_file_formats"), None):
+        document[_key(document, "file_format")] = own
+    for split in list(document["splits"]):
+        shards = list(_shards(document, split, own))
         lengths = [records.get(shard.name, shard.records) for shard in shards]
         if shards and split["name"] not in splits:
             document["splits"].remove(split)
@@ -72,22 +85,19 @@ def _has_splits(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get("splits"), list)
 
 
-def _format(document: dict[str, Any]) -> str:
-    return str.lower(_field(document, "file_format") or _FORMAT)
+def _formats(document: dict[str, Any]) -> list[str]:
+    others = _field(document, "alternative_file_formats") or []
+    return list(map(str.lower, [_field(document, "file_format") or "tfrecord", *others]))
 
 
-def _splits(document: Any) -> list[Any]:
-    return document["splits"] if _has_splits(document) and _format(document) == _FORMAT else []
-
-
-def _shards(document: dict[str, Any], split: dict[str, Any]) -> Iterator[Listed]:
+def _shards(document: dict[str, Any], split: dict[str, Any], format: str) -> Iterator[Listed]:
     lengths = _field(split, "shard_lengths") or []
     if not isinstance(lengths, list):
         raise TypeError
     width = max(5, len(str(len(lengths))))
     for index, length in enumerate(lengths):
         number, total = f"{index:0{width}}", f"{len(lengths):0{width}}"
-        values = {"DATASET": document["name"], "SPLIT": split["name"], "FILEFORMAT": _FORMAT}
+        values = {"DATASET": document["name"], "SPLIT": split["name"], "FILEFORMAT": format}
         values |= {"SHARD_INDEX": number, "NUM_SHARDS": total}
         name = _field(split, "filepath_template") or _TEMPLATE
         for variable, value in (*values.items(), ("SHARD_X_OF_Y", f"{number}-of-{total}")):

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -11,20 +11,14 @@ from typing import NamedTuple
 from recordgate import storage
 from recordgate.errors import RecordgateError
 from recordgate.records import containers, dataset_info, shard_names, stream
+from recordgate.records.containers.base import Container
+from recordgate.records.infos import Info, other_infos, tfds_info
 from recordgate.records.shard import File, Reading
 from recordgate.records.splits import Split, splits_of
 from recordgate.storage.globs import Glob, is_glob
 from recordgate.storage.stats import SPECIAL, UNREACHABLE, Stat
 
 _MOST_OPENED = 100  # Of the files passed over.
-
-
-class Info(NamedTuple):
-    """A dataset_info.json of the dataset."""
-
-    name: str
-    shards: dict[str, dataset_info.Listed]  # Those asked for, there or not, by relative path.
-    fault: str | None = None  # Why it cannot be read.
 
 
 class Listing(NamedTuple):
@@ -51,6 +45,7 @@ class Dataset:
     # Splits with the globs that a trainer reads them by. If given, every match is a shard, whatever
     # its name, and `location` is just what the names are relative to.
     exact: tuple[tuple[str, str], ...] = ()
+    format: str | None = None  # Which container its shards are, as `--format` says.
     reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
 
     def folder(self) -> str:
@@ -113,33 +108,44 @@ class _Search:
 
     def run(self) -> Listing:
         dataset = self.dataset
-        infos = tuple(self._infos())
-        listed = {name: shard for info in infos for name, shard in info.shards.items()}
-        shards = self._shards(listed)
+        infos = tuple(self._tfds_infos())
+        shards = self._shards(infos)
+        if not dataset.reading.container:
+            infos += tuple(other_infos(self.stats, set(shards), self._read, self._is_wanted))
         for name in shards:
             _require_readable(self._path(name), self.stats[name])
-        splits = self._splits(shards, listed)
+        splits = self._splits(shards, infos)
         aliases = self._aliases(splits)
         if aliases:
-            splits = self._splits([name for name in shards if name not in aliases], listed)
-        files = []
-        for name, split in splits.items():
-            size, version, _ = self.stats[name]
-            records = listed[name].records if name in listed else None
-            files.append(File(name, self._path(name), size, split.name, version, records))
+            splits = self._splits([name for name in shards if name not in aliases], infos)
+        files = list(self._files(splits, infos))
         passed_over = [name for name in self.names if name not in splits]
-        unknown = [n for n in passed_over if n not in aliases and self._is_asked_for(n) is None]
+        known = aliases.union(*(info.twins for info in infos))
+        unknown = [n for n in passed_over if n not in known and self._is_asked_for(n) is None]
         return Listing(
             dataset,
             files,
             passed_over,
-            overlooked=tuple(filter(self._holds_records, unknown[:_MOST_OPENED])),
+            overlooked=tuple(n for n in unknown[:_MOST_OPENED] if self._is_overlooked(n, shards)),
             aliases=tuple(sorted(aliases)),
             assumed_splits=tuple(sorted({s.name for s in splits.values() if s.name and s.assumed})),
             idle_splits=tuple(s for s in dataset.splits if not _matches_any(shards, s[1])),
             idle_patterns=tuple(p for p in dataset.patterns if not _matches_any(shards, p)),
             infos=infos,
         )
+
+    def _files(self, splits: dict[str, Split], infos: Sequence[Info]) -> Iterator[File]:
+        listed, totals = {}, defaultdict(list)
+        for info in infos:
+            own_name = os.path.basename(info.name)
+            listed |= {name: (shard.records, own_name) for name, shard in info.shards.items()}
+            for total in info.totals:
+                for name in total.names:
+                    totals[name].append((info.name, total.label))
+        for name, split in splits.items():
+            size, version, _ = self.stats[name]
+            stated = *listed.get(name, (None, "")), tuple(totals[name])
+            yield File(name, self._path(name), size, split.name, version, *stated)
 
     def _path(self, name: str) -> str:
         return os.path.join(self.root, name)
@@ -170,20 +176,36 @@ class _Search:
             return any(_matches(name, glob) for glob in dataset.patterns)
         return globbed or None
 
-    def _shards(self, listed: Collection[str]) -> list[str]:
+    def _shards(self, infos: Sequence[Info]) -> list[str]:
+        """`infos` are TFDS's."""
         answers = {name: self._is_asked_for(name) for name in self.names}
-        undecided = [name for name, answer in answers.items() if answer is None]
-        find_shards = (self.dataset.reading.container or containers).find_shards
-        usual = find_shards(undecided, self._holds_records)
-        return [name for name, asked in answers.items() if asked or name in usual or name in listed]
+        twins = {name for info in infos for name in info.twins}
+        undecided = [n for n, answer in answers.items() if answer is None and n not in twins]
+        stated = {info.format for info in infos if info.format}
+        format = self.dataset.format
+        if len(stated) == 1 and stated != {"tfrecord"}:
+            [format] = stated
+        if rows := self.dataset.reading.container:
+            usual = {name for name in undecided if rows.is_shard(shard_names.bare(name))}
+        else:
+            wanted = containers.of_format(format) if format else None
+            usual = containers.find_shards(undecided, self.stats, self._sniff, wanted)
+        usual.update(name for info in infos for name in info.shards)
+        return [name for name, asked in answers.items() if asked or name in usual]
 
-    def _splits(
-        self, shards: list[str], listed: dict[str, dataset_info.Listed]
-    ) -> dict[str, Split]:
+    def _splits(self, shards: list[str], infos: Sequence[Info]) -> dict[str, Split]:
         splits = dict(zip(shards, splits_of(shards), strict=True))
+        for name in shards if not self.dataset.reading.container else ():
+            if (container := containers.named_by(name)) and (own := container.split_of(name)):
+                splits[name] = own
+        stated: dict[str, str | None] = {}
+        for info in infos:
+            for total in (total for total in info.totals if total.split or info.has_splits):
+                stated |= dict.fromkeys(total.names, total.split)
+            stated |= {name: shard.split for name, shard in info.shards.items() if shard.split}
         for name in shards:
-            if stated := self.dataset.named_split(name) or (name in listed and listed[name].split):
-                splits[name] = Split(stated)
+            if (split := self.dataset.named_split(name)) or name in stated:
+                splits[name] = Split(split or stated[name])
         return splits
 
     def _aliases(self, splits: dict[str, Split]) -> set[str]:
@@ -200,30 +222,37 @@ class _Search:
             aliases |= set(names) - set(stated.values() or names[:1])
         return aliases
 
-    def _infos(self) -> Iterator[Info]:
-        if self.dataset.reading.container:
-            return
-        for name, stat in self.stats.items():
-            folder, base = os.path.split(name)
-            if base != dataset_info.FILE or shard_names.is_hidden(name):
-                continue
-            _require_readable(self._path(name), stat)
-            try:
-                listed = dataset_info.listed_shards(storage.read_text(self._path(name)))
-            except ValueError as error:
-                yield Info(name, {}, str(error))
-                continue
-            shards = {os.path.join(folder, shard.name): shard for shard in listed}
-            asked = (n for n in shards if self._is_within(n) and self._is_asked_for(n) is not False)
-            yield Info(name, {shard: shards[shard] for shard in asked})
+    def _is_wanted(self, name: str) -> bool:
+        """Whether a shard that a side file lists is missed if it is not there."""
+        if not name:  # One whose name is not known.
+            return not (self.glob or self.dataset.patterns or self.dataset.only)
+        return self._is_within(name) and self._is_asked_for(name) is not False
 
-    def _holds_records(self, name: str) -> bool:
+    def _read(self, name: str) -> str:
+        _require_readable(self._path(name), self.stats[name])
+        return storage.read_text(self._path(name))
+
+    def _tfds_infos(self) -> Iterator[Info]:
+        for name in self.stats if not self.dataset.reading.container else ():
+            if os.path.basename(name) == dataset_info.FILE and not shard_names.is_hidden(name):
+                text, format = self._read(name), self.dataset.format
+                yield tfds_info(name, text, self._is_wanted, self.stats, format)
+
+    def _sniff(self, name: str) -> Container | None:
         path, size = self._path(name), self.stats[name].size
         if size <= 0:
-            return False
+            return None
         with suppress(RecordgateError), stream.OpenFile(path, size) as file:
-            return containers.recognize(stream.Contents(file, 1 << 12)) is not None
-        return False
+            return containers.recognize(stream.Contents(file, 1 << 12))
+        return None
+
+    def _is_overlooked(self, name: str, shards: Sequence[str]) -> bool:
+        """Whether it holds records like the shards'. Tables and tars lie about in many folders."""
+        found = self._sniff(name)
+        if found is None or found.framing or not shards:
+            return found is not None
+        is_named = containers.named_by(name) is not None
+        return not is_named and found == containers.named_by(shards[0])
 
 
 def _require_readable(path: str, stat: Stat) -> None:

@@ -4,9 +4,12 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from recordgate.records import shard_names
 from recordgate.records.changes import Snapshot
+from recordgate.records.containers import foreign
 from recordgate.records.discovery import Listing
 from recordgate.records.numbering import check_numbering
+from recordgate.records.totals import Totalled
 from recordgate.report import words
 from recordgate.report.parts import NamedCounts, Part, Totals
 from recordgate.report.tally import Tally
@@ -30,6 +33,10 @@ def tally_listing(listing: Listing, side: str | None) -> Tally:
     if not listing.single:
         check_numbering(tally, (f for f in listing.files if f.listed_records is None), side)
     _add_infos(tally, listing, side)
+    for name in listing.passed_over if not listing.files else ():
+        if not shard_names.is_hidden(name) and (other := foreign.by_name(name)):
+            sample = Sample(name, detail=f"by its name it is {other.name}", side=side)
+            tally.add("unsupported-format", None, sample, hint=other.hint)
     splits = {file.split for file in listing.files}
     # A split with no shard is `empty-split`, and a dataset with none is `empty-dataset`.
     idle = [f"--split {split}={glob}" for split, glob in listing.idle_splits if split in splits]
@@ -48,6 +55,8 @@ def _add_notes(tally: Tally, listing: Listing, of: str) -> None:
             f"These files{of} hold records but are not named as shards, so they were not read: "
             f"{words.listing(listing.overlooked)}. Name the shards with --pattern."
         )
+    if names and any("_delta_log" in name.split("/") for name in listing.passed_over):
+        tally.notes.add(f"The folder{of} is a Delta table, whose files may also hold deleted rows.")
     if listing.aliases:
         tally.notes.add(
             f"These files{of} are other shards again, through a link, and were not read twice: "
@@ -67,23 +76,28 @@ def _add_notes(tally: Tally, listing: Listing, of: str) -> None:
 
 
 def _add_infos(tally: Tally, listing: Listing, side: str | None) -> None:
-    """Holds the files against each dataset_info.json. A shard's reader checks its count."""
+    """Holds the files against each side file. A shard's reader checks its count."""
     names = {file.name for file in listing.files}.union(listing.aliases)
     by_folder = defaultdict(list)
     for file in listing.files if listing.infos else ():
         by_folder[os.path.dirname(file.name)].append(file)
     for info in listing.infos:
         beside = by_folder[os.path.dirname(info.name)]
+        for total in (total for total in info.totals if total.records is not None):
+            stated = total.split, total.records or 0
+            tally[Totalled].stated[side, (info.name, total.label)] = stated
         if info.fault:
             tally.add("bad-metadata", None, Sample(info.name, detail=info.fault, side=side))
         elif info.shards and not names:  # That is `empty-dataset`.
             tally.notes.add(f"None of the shards that {info.name} lists is there.")
         elif info.shards:
             for name in info.shards.keys() - names:
-                detail = f'{info.name} lists it in the split "{info.shards[name].split}"'
+                split = info.shards[name].split
+                detail = f"{info.name} lists it" + (f' in the split "{split}"' if split else "")
                 tally.add("missing-shard", None, Sample(name, detail=detail, side=side))
             if unlisted := [file.name for file in beside if file.listed_records is None]:
+                reader = "TFDS" if info.format else "its reader"
                 tally.notes.add(
-                    f"{info.name} does not list these shards, so TFDS would not read them: "
+                    f"{info.name} does not list these shards, so {reader} would not read them: "
                     f"{words.listing(unlisted)}."
                 )

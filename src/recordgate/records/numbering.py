@@ -14,6 +14,8 @@ from recordgate.report.values import Sample
 
 _HASH = re.compile(r"[0-9a-f]{16,}")  # Some writers end each shard's name with one of its own.
 _FOLD = re.compile(r".*(?<![a-z])fold[-_.]?", re.S | re.I)  # One fold is a whole dataset.
+_TAR = re.compile(r"(.*(?<!\d))(0\d{2,8})(\.tar|\.tar\.gz|\.tgz)", re.S)
+_GAP = "Copy the missing shards, unless they were left out on purpose."
 _LEFT_OVER = "An earlier run may have left shards behind, which a trainer would read too."
 _SCATTERED = "If they are one set of shards, all is well. If not, copy the missing ones."
 
@@ -49,7 +51,24 @@ def _sets(files: Iterable[File]) -> list[_Set]:
     return [found for found in sets if len(found.of) >= 5 or min(found.present) <= found.total]
 
 
+def _check_runs(tally: Tally, files: Iterable[File], side: str | None) -> None:
+    """Tars are numbered with no total, and are read as a range such as {000000..000554}."""
+    runs = defaultdict(set)
+    for file in files:
+        if match := _TAR.fullmatch(file.name):
+            runs[match[1], len(match[2]), match[3]].add(int(match[2]))
+    for (start, width, end), present in runs.items():
+        first, last = min(present), max(present)
+        if 0 < (missing := last - first + 1 - len(present)) <= len(present):
+            gaps = islice((n for n in range(first, last) if n not in present), MAX_SAMPLES)
+            detail = f"the shards are numbered from {first} to {last}"
+            samples = (Sample(f"{start}{n:0{width}}{end}", detail=detail, side=side) for n in gaps)
+            tally.add("missing-shard", None, *samples, count=missing, severity=WARNING, hint=_GAP)
+
+
 def check_numbering(tally: Tally, files: Iterable[File], side: str | None) -> None:
+    files = list(files)
+    _check_runs(tally, (file for file in files if not NUMBERED.fullmatch(file.name)), side)
     incomplete, by_name = defaultdict(list), defaultdict(list)
     for found in _sets(files):
         by_name[found.start, found.joint, found.rest].append(found)

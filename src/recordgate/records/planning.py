@@ -9,7 +9,7 @@ from typing import Any
 from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, ReportJob, Send
-from recordgate.records import compressions, containers, spans
+from recordgate.records import compressions, containers, spans, stream
 from recordgate.records.containers.base import Container
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.listing import Listings
@@ -18,9 +18,11 @@ from recordgate.records.shard import (
     FILE_INDEX_BITS,
     MEMORY_INDEX_BITS,
     FeatureLayout,
+    File,
     Numbered,
     Shard,
 )
+from recordgate.records.totals import check_totals
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
@@ -47,7 +49,7 @@ def to_shards(dataset: Dataset, found: Listing, side: str | None = None) -> list
     shards = [Shard(file, dataset.reading, side) for file in found.files]
     if dataset.reading.container:
         return shards
-    container, first_record = _survey(shards)
+    container, first_record = _survey(shards, dataset.format)
     reading = replace(dataset.reading, container=container, first_record=first_record)
     return [replace(shard, reading=reading) for shard in shards]
 
@@ -74,10 +76,15 @@ def to_numbered(
     ]
 
 
-def _survey(shards: Sequence[Shard]) -> tuple[Container, tuple[FeatureLayout, ...]]:
+def _survey(
+    shards: Sequence[Shard], format: str | None
+) -> tuple[Container, tuple[FeatureLayout, ...]]:
     """The container of the first shard that shows one and, if it matters, the first record."""
-    container = None
+    container = containers.of_format(format) if format else None
     for shard in shards:
+        container = container or sniff(shard.file)
+        if container and (shard.reading.payload or not container.first_record_is_schema):
+            return container, ()
         reader = Reader(shard.read_with(container=container or containers.guess(shard.file.name)))
         for batch in reader if shard.file.size else ():
             container = container or reader.recognized
@@ -90,6 +97,11 @@ def _survey(shards: Sequence[Shard]) -> tuple[Container, tuple[FeatureLayout, ..
                 if not view.error:
                     return reader.container, tuple(_layouts(view))
     return container or containers.guess(shards[0].file.name if shards else ""), ()
+
+
+def sniff(file: File) -> Container | None:
+    with stream.OpenFile(file.path, file.size) as opened:
+        return containers.recognize(stream.Contents(opened, 1 << 16))
 
 
 def _layouts(view: _native.RecordView) -> Iterator[FeatureLayout]:
@@ -123,16 +135,19 @@ class DatasetJob(ReportJob):
 
     def send(self, numbered: Numbered) -> Iterator[Output]:
         ranges = spans.range_count(numbered.shard.file.size, self.range_bytes)
-        if ranges == 1 or not numbered.shard.container.framing:
+        if ranges == 1 or numbered.shard.container.needs_flag:
             yield from self.dispatch(numbered)
             return
-        for position in range(ranges):
+        for position in range(ranges if numbered.shard.container.framing else 1):
             yield Send("probe", numbered.number + 2 * position, (numbered, position))
 
     def probe(self, key: int, values: Iterable[tuple[Numbered, int]]) -> Iterator[Output]:
         assert self.range_bytes
         [(numbered, position)] = values
-        if spans.is_plain(numbered.shard):
+        if not numbered.shard.container.framing:
+            for position, shard in enumerate(spans.by_index(numbered.shard, self.range_bytes)):
+                yield from self.dispatch(numbered._replace(shard=shard, number=key + 2 * position))
+        elif spans.is_plain(numbered.shard):
             start = position * self.range_bytes
             found = spans.probe(
                 numbered.shard, start, start + self.range_bytes, search=position > 0
@@ -203,4 +218,5 @@ def conclude_reading(tally: Tally, side: str | None, required_splits: Sequence[s
             f"These splits{of_side(side)} have no records: {listing(empty)}. "
             "`required_split` in the contract makes `validate` fail on that."
         )
+    check_totals(tally, side)
     compressions.conclude(tally, side)

@@ -7,18 +7,16 @@ from dataclasses import dataclass, field
 from recordgate import _native
 from recordgate.jobs import Progress
 from recordgate.records import compressions, containers, stream
+from recordgate.records.containers import foreign
 from recordgate.records.containers.base import Batches, Container
-from recordgate.records.dataset_info import FILE as INFO_FILE
+from recordgate.records.containers.framed import RECORDIO
+from recordgate.records.containers.webdataset import WEBDATASET
 from recordgate.records.shard import NO_END, Shard
+from recordgate.records.totals import MISCOUNTED, Totalled
 from recordgate.report.parts import Part, Totals
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
 from recordgate.report.words import plural
-
-_MISCOUNTED = (
-    "Copy or generate the dataset again. To keep it as it is, `recordgate repair` writes a copy "
-    "with the true counts."
-)
 
 
 @dataclass
@@ -43,7 +41,7 @@ class Reader:
         self.frames_seen = 0
         self.compression = "none"
         self.recognized: Container | None = None  # None if the first bytes do not tell.
-        self._file: stream.OpenFile | None = None
+        self._contents: stream.Contents | None = None
         self._reported = shard.span.offset
 
     @property
@@ -54,24 +52,35 @@ class Reader:
     def progress(self) -> Progress:
         """The bytes read since the last call."""
         before = self._reported
-        self._reported = max(before, self._file.position if self._file else 0)
+        if contents := self._contents:
+            position = contents.file.position if contents.done is None else contents.done
+            self._reported = max(before, position)
         return Progress(self._reported - before)
 
     def __iter__(self) -> Iterator[_native.Batch]:
         shard, counts = self.shard, self.tally[RecordCounts]
         records = 0
+        payload, limit = shard.reading.payload, shard.reading.max_record_bytes
+        convert = payload and payload.converter(limit, self.tally, shard.name, shard.side)
         for batch in self._batches():
             records += len(batch)
-            yield batch
+            yield convert(batch) if convert and batch.parser != "row" else batch
         self.tally[Totals].records = counts.by_split[shard.file.split, shard.side] = records
         if self.frames_seen or self.tally.findings():
             counts.sides_with_data.add(shard.side)
         else:
             self.tally.add("empty-file", None, shard.sample(detail="the shard holds no records"))
-        listed = shard.file.listed_records
-        if listed not in (None, self.frames_seen) and shard.span.stop == NO_END:
-            detail = f"it has {plural(self.frames_seen, 'record')}, and {INFO_FILE} says {listed:,}"
-            self.tally.add("count-mismatch", None, shard.sample(detail=detail), hint=_MISCOUNTED)
+        if shard.span.stop == NO_END:  # Then the frames seen are those of the whole file.
+            self._check_count()
+
+    def _check_count(self) -> None:
+        shard, listed = self.shard, self.shard.file.listed_records
+        if listed not in (None, self.frames_seen):
+            detail = f"it has {plural(self.frames_seen, 'record')}, and {shard.file.listed_in}"
+            sample = shard.sample(detail=f"{detail} says {listed:,}")
+            self.tally.add("count-mismatch", None, sample, hint=MISCOUNTED)
+        for total in shard.file.totals:
+            self.tally[Totalled].found[shard.side, total] += self.frames_seen
 
     def _batches(self) -> Iterator[_native.Batch]:
         shard = self.shard
@@ -83,19 +92,32 @@ class Reader:
 
     def _read_file(self) -> Batches:
         shard = self.shard
-        with stream.OpenFile(shard.file.path, shard.file.size, shard.span.offset) as self._file:
-            contents = stream.Contents(self._file)
+        with stream.OpenFile(shard.file.path, shard.file.size, shard.span.offset) as file:
+            contents = self._contents = stream.Contents(file)
             if not shard.container.needs_flag:
                 self.compression = contents.compression
                 self.recognized = containers.recognize(contents, damaged_too=True)
+                if shard.span.offset == 0 and (other := self._other_format(contents)):
+                    at = shard.sample(0, 0, f"the file is no shard: it looks like {other.name}")
+                    self.tally.add(other.code, None, at, hint=other.hint)
+                    return 0
                 if shard.span.first == 0 and contents.start:
                     self._describe_file()
             return (yield from self.container.read(shard, contents, self.tally))
 
+    def _other_format(self, contents: stream.Contents) -> foreign.OtherFormat | None:
+        if self.recognized == RECORDIO and not self.shard.reading.payload:
+            return foreign.mxnet_format(contents.start)
+        if self.recognized or not self.container.is_binary:
+            return None
+        other = foreign.other_format(contents.start)
+        # A tar of no files is all zeros.
+        return None if other and other.name == "zeros" and self.container == WEBDATASET else other
+
     def _describe_file(self) -> None:
         shard = self.shard
-        if self.recognized or self.compression != "none":
+        if self.container.framing and (self.recognized or self.compression != "none"):
             compressions.count(self.tally, shard, self.compression)
         if self.container != shard.container:
-            detail = f"the shard is {self.container.name}, and the first is {shard.container.name}"
+            detail = f"the shard is {self.container.name}, and the dataset {shard.container.name}"
             self.tally.add("mixed-formats", None, shard.sample(detail=detail))

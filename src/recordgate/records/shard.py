@@ -14,6 +14,7 @@ from recordgate.report.values import Sample
 
 if TYPE_CHECKING:
     from recordgate.records.containers.base import Container
+    from recordgate.records.payloads import Payload
 
 # A record's location is one 64-bit number: its shard's number, then this many bits of its index.
 FILE_INDEX_BITS = 40
@@ -29,7 +30,9 @@ class File(NamedTuple):
     size: int
     split: str | None = None
     version: str = ""  # Its modification time or ETag, as in `Stat`.
-    listed_records: int | None = None  # How many a dataset_info.json says that it holds.
+    listed_records: int | None = None  # How many a side file says that it holds.
+    listed_in: str = ""  # That file's own name.
+    totals: tuple[tuple[str, str], ...] = ()  # The totals that it counts toward.
 
 
 class FeatureLayout(NamedTuple):
@@ -48,6 +51,7 @@ class Reading:
 
     max_record_bytes: int = MAX_RECORD_BYTES
     container: Container | None = None  # A flag names it, or else `to_shards` finds it.
+    payload: Payload | None = None  # What the records are, if they are not Examples.
     first_record: tuple[FeatureLayout, ...] = ()  # Where the container takes that for its schema.
     logical: bool = False  # Whether a diff fingerprints logical values instead of stored ones.
     gapless: bool = False  # Whether rows are indexed without counting blank lines.

@@ -7,6 +7,7 @@ not meet the one before it, and that range is probed again from the true frame.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from recordgate import _native
@@ -22,6 +23,16 @@ class Probe(NamedTuple):
 
 def range_count(size: int, range_bytes: int | None) -> int:
     return max(1, -(-size // range_bytes)) if range_bytes else 1
+
+
+def by_index(shard: Shard, range_bytes: int) -> Iterator[Shard]:
+    """The spans of a file whose container can go straight to a record."""
+    with stream.OpenFile(shard.file.path, shard.file.size) as file:
+        contents, parts = stream.Contents(file, 1 << 12), range_count(file.size, range_bytes)
+        is_own = shard.container.recognizes(contents)
+        points = shard.container.split_points(shard, contents, parts) if is_own else []
+    for first, stop in pairwise([*sorted({0, *points}), NO_END]):
+        yield replace(shard, span=Span(first=first, stop=stop))
 
 
 def is_plain(shard: Shard) -> bool:

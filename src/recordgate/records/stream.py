@@ -83,6 +83,7 @@ class Contents:
         self.head = file.read(head_bytes)  # As it is stored.
         self.compression = "none" if is_partway else compression_of(self.head, file.path)
         self._chunks = chunks(file, self.head, self.compression)
+        self.done: int | None = None  # The bytes dealt with, if the file is not read in order.
         self._seen: list[bytes] = []
         self._broken: Broken | None = None
 
@@ -100,6 +101,7 @@ class Contents:
 
     def chunks(self) -> Iterator[bytes]:
         """The inflated bytes from the start. Raises Broken."""
+        _ = self.start  # Asked for later, it would take a chunk from under this pass.
         yield from self._seen
         if self._broken:
             raise self._broken
@@ -110,11 +112,15 @@ def promised_compression(name: str) -> str:
     return _ENDINGS.get(os.path.splitext(name)[1].lower(), "none")
 
 
+def is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar" and not head.startswith(_GZIP)
+
+
 def compression_of(head: bytes, path: str) -> str:
     """ "none", "gzip" or "zlib". A valid header wins, since a length can look like gzip's magic."""
     if not head:  # With no bytes, only the name can tell that a stream was cut.
         return promised_compression(path)
-    if _native.sniff(head) is not None:
+    if _native.sniff(head) is not None or is_tar(head):
         return "none"
     if head.startswith(_GZIP):
         return "gzip"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from recordgate import _native
 from recordgate.records.kinds import KINDS
 from recordgate.records.shard import NO_END
 from recordgate.report.tally import Tally
@@ -134,6 +135,7 @@ _DETAILS: dict[str, Callable[..., str]] = {
         f"tf.io.parse_example and Example.FromString do not read {quote(name)} alike: "
         "the key is repeated, and its last copy has no kind"
     ),
+    "explained": lambda row: as_text(row[1:]),
     "not-sagemaker": lambda _: "not a SageMaker Record: the payload is some other message type",
     "empty-record": lambda _: "the payload is empty",
     "no-member": _tensor("the Value has no member set"),
@@ -190,7 +192,7 @@ def at(place: "_Place", name: str | None, side: str | None, detail: str = "") ->
     name = os.fsdecode(file) or name
     if name is None:
         return Sample(id=text, detail=detail, side=side)
-    return Sample(name, record, offset, text, detail, side)
+    return Sample(name, record, offset if offset < _native.NO_OFFSET else None, text, detail, side)
 
 
 def sample(

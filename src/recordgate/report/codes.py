@@ -8,6 +8,7 @@ WARNING = "warning"
 DAMAGE = (
     *("corrupt-data", "truncated-file", "unparsable-record", "bad-tensor", "missing-shard"),
     *("mixed-formats", "count-mismatch", "empty-dataset", "empty-split", "empty-file"),
+    "unsupported-format",
 )
 
 
@@ -34,7 +35,15 @@ CODES: dict[str, Code] = {
         "A write or copy stopped early. Copy or regenerate the file.", "file"),
     "unparsable-record": Code(
         "An intact frame whose payload is not the expected message.",
-        "Check which message type the writer serializes, and that these are the files you meant."),
+        "Check which message type the writer serializes. For one that is not an Example, give "
+        "--message NAME --descriptors FILE; for any bytes, --opaque."),
+    "unknown-field": Code(
+        "A message has a field that its descriptor lacks. The feature is `#` and its number.",
+        "Give the writer's own descriptors, and check that --message names the right type.",
+        severity=WARNING),
+    "scattered-sample": Code(
+        "The files of one WebDataset key lie apart in a shard, or the key is used twice.",
+        "Write each key's files together, as `tar --sort=name` does."),
     "empty-dataset": Code(
         "No records at all.",
         "Check the path, or name the shards with --pattern. RTP rows need --fg-config, and graphs "
@@ -43,7 +52,7 @@ CODES: dict[str, Code] = {
         "No records in a split that the contract or `--split` names.",
         "Generate the split, or say which files are in it with --split NAME=GLOB.", "split"),
     "missing-shard": Code(
-        "A gap in `N-of-M` numbering, or a shard that dataset_info.json lists is absent.",
+        "A gap in `N-of-M` numbering, or a shard that a side file lists is absent.",
         "Wait for the writer to finish, or copy the missing shards.", "file"),
     "mixed-formats": Code(
         "A shard in another format than the dataset's first.",
@@ -154,7 +163,7 @@ CODES: dict[str, Code] = {
         "A file or folder that the dataset needs is absent.",
         "Copy the dataset again, or correct the path that names the file.", "file"),
     "unsupported-format": Code(
-        "A file is in a format that recordgate does not read, such as a pickle.",
+        "A file is in a format that recordgate does not read, such as Avro or a pickle.",
         "Save it in a supported format.", "file"),
     "bad-metadata": Code(
         "Metadata contradicts itself, or the data that it describes.",

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
@@ -10,12 +11,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from recordgate.storage.parquet_sizes import check_pages, row_groups
+from recordgate.storage.parquet_sizes import Pages, check_pages, row_groups, start_of
 
-# Older versions of pyarrow cannot verify the checksums that a writer may have added.
+# Older versions of pyarrow cannot verify the checksums that a writer may have added. Then we do.
 _VERIFY = dict.fromkeys(
     {"page_checksum_verification"} & inspect.signature(pq.ParquetFile).parameters.keys(), True
 )
+ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)  # What damage raises.
+_MOST_ROWS = 1 << 13
+_MOST_SEARCHED = 1 << 24
 _MOST_STRING_BYTES, _MOST_LIST_ITEMS = 100_000_000, 1_000_000  # pyarrow's defaults.
 # pyarrow's names for the codecs of parquet.thrift.
 _CODECS = {0: "none", 1: "snappy", 2: "gzip", 4: "brotli", 5: "lz4", 6: "zstd", 7: "lz4"}
@@ -24,7 +28,7 @@ _CODECS = {0: "none", 1: "snappy", 2: "gzip", 4: "brotli", 5: "lz4", 6: "zstd", 
 class ParquetReader:
     """Damage raises pyarrow's own errors, and page headers are checked before it reads them."""
 
-    def __init__(self, file: Any, buffer_size: int) -> None:
+    def __init__(self, file: Any, buffer_size: int, int96_unit: str | None = None) -> None:
         self._file = file
         file.seek(0, io.SEEK_END)
         self._size: int = file.tell()
@@ -34,6 +38,7 @@ class ParquetReader:
             file,
             buffer_size=buffer_size,  # Without one, a row group's whole column is read at once.
             pre_buffer=False,
+            coerce_int96_timestamp_unit=int96_unit,
             # Both must be positive. Only the footer has lists.
             thrift_string_size_limit=min(self._size + 1, _MOST_STRING_BYTES),
             thrift_container_size_limit=min(footer_size + 1, _MOST_LIST_ITEMS),
@@ -42,13 +47,18 @@ class ParquetReader:
         self.schema = self._reader.schema_arrow
         self.rows: int = self._reader.metadata.num_rows
         self._paths = paths = self._reader.reader.column_paths
-        file.seek(self._size - 8 - footer_size)
+        self._footer_start = self._size - 8 - footer_size
+        file.seek(self._footer_start)
         self._groups = row_groups(file.read(footer_size), len(paths))
         self._leaves: dict[str, list[int]] = defaultdict(list)  # What each dotted name selects.
         for index, path in enumerate(paths):
             for name in accumulate(path, "{}.{}".format):
                 self._leaves[name].append(index)
-        self._checked: set[tuple[int, int]] = set()  # Row group and leaf: some are read twice.
+        self._checked: dict[tuple[int, int], Pages] = {}  # By row group and leaf.
+        self._checksums: set[bool] = set()
+        self.group_rows: list[int] = [group.rows for group in self._groups]
+        if min(self.group_rows, default=0) < 0:
+            raise pa.ArrowInvalid("a row group has fewer than no rows")
 
     def batches(self, column: str, rows: int, values: int | None = None) -> Iterator[Any]:
         """At most that many rows at a time, or fewer to average that many values.
@@ -63,19 +73,64 @@ class ParquetReader:
             size = rows if values is None else max(1, min(rows, values * group.rows // held))
             yield from self._reader.iter_batches(size, [number], [column], use_threads=False)
 
-    def row_groups(self, stop: int) -> Iterator[Any]:
-        """The rows before `stop`, as a table of every column for each row group."""
-        for number, group in enumerate(self._groups):
-            if (rows := min(group.rows, stop)) <= 0:
-                continue
-            stop -= rows
-            named = {name: iter(self._columns(number, name, rows)) for name in self.schema.names}
-            columns = [next(named[name]) for name in self.schema.names]
-            yield pa.Table.from_arrays(columns, schema=self.schema)
+    def read_group(self, group: int, batch_bytes: int) -> Iterator[tuple[int, list[Any]]]:
+        """Batches of about that size, each as its number of rows and an array for each column."""
+        rows, leaves = self.group_rows[group], range(len(self._paths))
+        self._file.expect(*self._extent(group))
+        self._checked.clear()
+        for leaf in leaves:
+            if list(self._checked_chunk(group, leaf).path) != [*map(str.encode, self._paths[leaf])]:
+                raise pa.ArrowInvalid("the schema and the row group name a column differently")
+        size = sum(self._checked[group, leaf].decoded_size for leaf in leaves)
+        step = max(1, min(_MOST_ROWS, batch_bytes * rows // max(size, 1)))
+        columns = [
+            self._reader.reader.iter_batches(step, [group], self._own(name), use_threads=False)
+            for name in self.schema.names
+        ]
+        for start in range(0, rows, step):
+            batches = [next(column, None) for column in columns]
+            due = min(step, rows - start)
+            if any(batch is None or batch.num_rows != due for batch in batches):
+                raise pa.ArrowInvalid("a column does not have as many rows as the footer promises")
+            yield due, [batch.column(0) for batch in batches]  # type: ignore[union-attr]
+
+    def _own(self, name: str) -> list[int]:
+        """The leaves of the columns of this name."""
+        return [index for index in self._leaves[name] if self._paths[index][0] == name]
+
+    def _extent(self, group: int) -> tuple[int, int]:
+        chunks = [column.chunk for column in self._groups[group].columns]
+        ends = (start_of(chunk) + chunk.stored_size for chunk in chunks)
+        return min(map(start_of, chunks), default=0), max(ends, default=0)
+
+    def stored_size(self, group: int) -> int:
+        start, stop = self._extent(group)
+        return stop - start
+
+    def find_joint(self) -> int | None:
+        """Where a second file starts, if two were joined.
+
+        Its footer's offsets count from there, so about that many bytes belong to no column.
+        """
+        end = max((self._extent(group)[1] for group in range(len(self._groups))), default=4)
+        spare = min(self._footer_start - end, self._footer_start)
+        start = max(0, spare - _MOST_SEARCHED)
+        self._file.seek(start)
+        window = self._file.read(max(0, spare - start) + 8)
+        for found in re.finditer(rb"(?s)(....)PAR1(?=PAR1)", window):
+            if 0 < int.from_bytes(found[1], "little") < start + found.start():  # A footer's size.
+                return start + found.end()
+        return None
+
+    def leading_rows(self, group: int, rows: int) -> Any:
+        """The first rows of a row group, as a table of every column."""
+        named = {name: iter(self._columns(group, name, rows)) for name in self.schema.names}
+        columns = [next(named[name]) for name in self.schema.names]
+        return pa.Table.from_arrays(columns, schema=self.schema)
 
     def _columns(self, group: int, name: str, rows: int) -> list[Any]:
         """The first rows of each column of this name, in one row group."""
-        leaves = [index for index in self._leaves[name] if self._paths[index][0] == name]
+        leaves = self._own(name)
         for index in leaves:
             self._checked_chunk(group, index)
         batches, held = [], 0
@@ -88,9 +143,25 @@ class ParquetReader:
     def _checked_chunk(self, group: int, leaf: int) -> Any:
         chunk = self._groups[group].columns[leaf].chunk
         if (group, leaf) not in self._checked:
-            check_pages(self._file, self._size, chunk, self._reader.schema.column(leaf).length)
-            self._checked.add((group, leaf))
+            width = self._reader.schema.column(leaf).length
+            pages = check_pages(self._file, self._size, chunk, width, verifies=not _VERIFY)
+            self._checked[group, leaf] = pages
+            self._checksums |= pages.checksums
         return chunk
+
+    @property
+    def lacks_checksums(self) -> bool:
+        """Whether a page that was read has none."""
+        return False in self._checksums
+
+    @property
+    def has_checksums(self) -> bool:
+        return True in self._checksums
+
+    @property
+    def verified_itself(self) -> bool:
+        """Whether it checked pages that pyarrow could not."""
+        return self.has_checksums and not _VERIFY
 
     @property
     def compression(self) -> str:
@@ -103,6 +174,12 @@ class ParquetReader:
         """Whether it stores timestamps as Spark and Hive do."""
         leaves = map(self._reader.schema.column, range(len(self._paths)))
         return any(leaf.physical_type == "INT96" for leaf in leaves)
+
+
+def is_unsupported(error: Exception) -> bool:
+    """Whether the file may be sound, and too new for this pyarrow."""
+    too_new = re.search(r"[Nn]ot (yet )?(implemented|supported|recognized)", str(error))
+    return isinstance(error, pa.ArrowNotImplementedError) or too_new is not None
 
 
 def is_list(kind: Any) -> bool:

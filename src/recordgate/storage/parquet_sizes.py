@@ -6,9 +6,10 @@ describe a damaged column. So these few fields of parquet.thrift are read with T
 
 from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+from isal import isal_zlib
 from thrift.protocol.TBase import TBase
 from thrift.protocol.TCompactProtocol import TCompactProtocolAccelerated
 from thrift.Thrift import TException, TType
@@ -33,12 +34,14 @@ class _Protocol(TCompactProtocolAccelerated):
 
 
 def _struct(**fields: tuple[int, Any]) -> Any:
-    """A Thrift struct. A field is its number, and an integer type, a struct or a list of one."""
+    """A Thrift struct. A field is its number, and an integer type, a struct or a list."""
     spec: list[Any] = [None] * (1 + max(number for number, _ in fields.values()))
     defaults: dict[str, Any] = {}
     for name, (number, kind) in fields.items():
         if isinstance(kind, list):
-            item = TType.STRUCT, [kind[0], kind[0].thrift_spec], False
+            item: Any = TType.STRING, "BINARY", False
+            if kind[0] != TType.STRING:
+                item = TType.STRUCT, [kind[0], kind[0].thrift_spec], False
             spec[number], defaults[name] = (number, TType.LIST, name, item, None), ()
         elif isinstance(kind, type):
             nested = [kind, kind.thrift_spec]  # type: ignore[attr-defined]
@@ -49,6 +52,7 @@ def _struct(**fields: tuple[int, Any]) -> Any:
 
 
 _Chunk = _struct(
+    path=(3, [TType.STRING]),
     codec=(4, TType.I32),
     values=(5, TType.I64),
     uncompressed_size=(6, TType.I64),
@@ -63,6 +67,7 @@ _PageHeader = _struct(
     kind=(1, TType.I32),
     uncompressed_size=(2, TType.I32),
     stored_size=(3, TType.I32),
+    checksum=(4, TType.I32),
     data=(5, _Count),
     dictionary=(7, _Count),
     data_v2=(8, _Count),
@@ -82,11 +87,27 @@ def row_groups(footer: bytes, columns: int) -> list[Any]:
     return list(parsed.groups)
 
 
-def check_pages(file: Any, file_size: int, chunk: Any, value_width: int) -> None:
-    """Raises ArrowInvalid if a page's header is unreadable, or declares more than can be there."""
-    start = chunk.data_offset
-    if 0 < chunk.dictionary_offset < start:
-        start = chunk.dictionary_offset
+class Pages(NamedTuple):
+    """What the page headers of one column of a row group show."""
+
+    checksums: frozenset[bool]  # Whether a page has one.
+    decoded_size: int  # About how large its values are, once taken from their dictionary.
+
+
+def start_of(chunk: Any) -> int:
+    is_first = 0 < chunk.dictionary_offset < chunk.data_offset
+    return int(chunk.dictionary_offset if is_first else chunk.data_offset)
+
+
+def check_pages(
+    file: Any, file_size: int, chunk: Any, value_width: int, *, verifies: bool
+) -> Pages:
+    """Raises ArrowInvalid if a page's header is unreadable, or declares more than can be there.
+
+    With `verifies`, also if a page has a checksum and fails it.
+    """
+    start, checksums = start_of(chunk), set()
+    decoded_size = max(chunk.uncompressed_size, 8 * chunk.values)
     end = min(start + chunk.stored_size, file_size)
 
     def require(what: str, declared: int, most: int) -> None:
@@ -103,7 +124,16 @@ def check_pages(file: Any, file_size: int, chunk: Any, value_width: int) -> None
         require("uncompressed bytes", page.uncompressed_size, chunk.uncompressed_size)
         require("dictionary values", page.dictionary.values, page.uncompressed_size)
         left -= {_DATA: page.data.values, _DATA_V2: page.data_v2.values}.get(page.kind, 0)
+        if page.dictionary.values > 0:
+            usual = page.uncompressed_size // page.dictionary.values
+            decoded_size = max(decoded_size, usual * chunk.values)
+        checksums.add("checksum" in vars(page))
+        if verifies and "checksum" in vars(page):
+            file.seek(body)
+            if isal_zlib.crc32(file.read(page.stored_size)) != page.checksum & 0xFFFFFFFF:
+                raise pa.ArrowInvalid(f"the page at byte {start:,} fails its checksum")
         start = body + page.stored_size
+    return Pages(frozenset(checksums), decoded_size)
 
 
 def _page_header(file: Any, start: int, end: int) -> tuple[Any, int]:

@@ -15,7 +15,8 @@ from recordgate.report.tally import Tally
 from recordgate.report.values import Finding, Sample
 from recordgate.report.words import listing, plural
 
-UNREADABLE = ("corrupt-data", "truncated-file")  # What these name cannot be copied anywhere.
+# What these name cannot be copied anywhere.
+UNREADABLE = ("corrupt-data", "truncated-file", "unsupported-format")
 
 
 def check_ceiling(name: str, ceiling: float) -> float:

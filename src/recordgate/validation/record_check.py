@@ -12,9 +12,12 @@ from recordgate import _native
 from recordgate.contract.budgets import is_always_warning
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError, TooManyFindings
+from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.records.containers.framed import TFRECORD
+from recordgate.records.payloads import Payload
 from recordgate.records.shard import File, Reading, Shard
 from recordgate.report.codes import WARNING
+from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
 from recordgate.report.words import listing, printable
 from recordgate.validation.job import Validation
@@ -39,6 +42,7 @@ class RecordCheck:
 
     job: Validation
     split: str | None
+    payload: Payload | None = None
 
     def findings(
         self, payloads: Sequence[bytes], first: int | None = None
@@ -66,7 +70,11 @@ class RecordCheck:
         shard = Shard(File("the input", "", 0, self.split), Reading(container=TFRECORD))
         failures: list[Finding] = []
         check = ShardCheck(self.job.rules_for(shard), shard, self.job.max_pixels, failures=failures)
-        for _ in check.add(_native.Batch.of(TFRECORD.parser, payloads, first)):
+        batch = _native.batch_of(TFRECORD.parser, payloads, first)
+        if self.payload:
+            tally = Tally(self.split, failures)
+            batch = self.payload.converter(MAX_RECORD_BYTES, tally, shard.name, None)(batch)
+        for _ in check.add(batch):
             pass
         check.finish()
         return failures

@@ -19,6 +19,7 @@ from recordgate.records.containers.selection import Indexes, Selection
 from recordgate.records.listing import Listings, tally_listing
 from recordgate.records.planning import split_records, to_join, to_numbered
 from recordgate.records.shard import FILE_INDEX_BITS, File, Numbered, Shard
+from recordgate.records.totals import check_totals
 from recordgate.records.writing import compressing
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
@@ -27,7 +28,7 @@ from recordgate.report.tally import Tally
 from recordgate.report.words import plural
 from recordgate.validation import losses
 from recordgate.validation.job import Validation
-from recordgate.validation.losses import UNREADABLE, Losses
+from recordgate.validation.losses import UNREADABLE, Loss, Losses
 from recordgate.validation.sifting import Sifting, repeat_fault
 
 ACCOUNT = "repair.json"
@@ -123,6 +124,8 @@ class Repair(Job[Copy]):
 
     def finish(self, tally: Tally) -> Copy:
         tally[Listings].snapshots[None].require_unchanged()
+        for split, lacking in check_totals(tally, None).items():
+            tally[Losses].add(split, Loss(unread=lacking))
         contract, ceiling = self.validation.contract, self.max_dropped_fraction
         budgets = contract.budgets if contract else ()
         errors = [
@@ -193,6 +196,10 @@ def copy_file(file: File, path: str) -> Iterator[Progress]:
 
 def _rewrite(sifting: Sifting, path: str, rejected: str) -> Iterator[Progress]:
     shard = sifting.reader.shard
+    if sifting.tally.count("unsupported-format"):
+        raise RecordgateError(
+            f"cannot repair {shard.file.path}: its format is not one that is read"
+        )
     with ExitStack() as files:
         source = files.enter_context(stream.OpenFile(shard.file.path, shard.file.size))
         copy = files.enter_context(storage.write_whole(path))

@@ -71,7 +71,8 @@ class Sifting:
                 (self.dropped if errors else self.kept).add(index)
                 if errors:
                     found = ", ".join(starmap(_reason, dict.fromkeys(errors)))
-                    place = f'"record": {index}, "offset": {offset}'
+                    byte = offset if offset < _native.NO_OFFSET else "null"
+                    place = f'"record": {index}, "offset": {byte}'
                     reasons.append(f'{{{place}, "findings": [{found}]}}')
             if reasons:
                 explain(reasons)
@@ -137,7 +138,8 @@ class Sifting:
         for found in self._read:
             [sample] = found.samples
             if sample.record is not None and found.code not in UNREADABLE:
-                _, errors = faults.setdefault(sample.record, (sample.offset or 0, []))
+                offset = _native.NO_OFFSET if sample.offset is None else sample.offset
+                _, errors = faults.setdefault(sample.record, (offset, []))
                 if found.severity == ERROR and not self._rules.only_warns(
                     found.code, found.feature
                 ):

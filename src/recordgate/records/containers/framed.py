@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from recordgate import _native
-from recordgate.records import shard_names, stream
+from recordgate.records import stream
 from recordgate.records.containers import damage
 from recordgate.records.containers.base import Batches, Container, Extents
 from recordgate.records.containers.selection import Selection
@@ -24,7 +24,6 @@ class _Framed(Container):
     framing: str
     has_checksums = False
     stops_at_empty_member = False  # Whether its trainers take an empty gzip member for the end.
-    find_shards = staticmethod(shard_names.named_as_shards)
 
     def recognizes(self, contents: stream.Contents) -> bool:
         return _native.sniff(contents.start) == self.framing
@@ -40,8 +39,6 @@ class _Framed(Container):
     def copy(
         self, shard: Shard, contents: stream.Contents, selections: Sequence[Selection]
     ) -> Iterator[int]:
-        # `read` asks this partway, when `contents.start` would take a chunk from under it.
-        self._is_own(contents)
         found, compression = Tally(), contents.compression
         with ExitStack() as stack:
             writers = [
@@ -116,11 +113,7 @@ class _Framed(Container):
             limit = shard.reading.max_record_bytes
             detail = damage.detail(why, declared, extent, limit, self.framing)
             hint = None
-            is_foreign = offset == 0 and not self._is_own(contents)
-            if is_foreign and (other := damage.other_format(contents.start)):
-                detail += f". The file is not TFRecord or RecordIO: it looks like {other.name}"
-                hint = other.hint
-            elif why == "too-large":
+            if why == "too-large":
                 hint = "If the record is meant to be so large, raise --max-record-bytes."
             tally.add(code, None, shard.sample(record, offset, detail), hint=hint)
         return batch
@@ -128,7 +121,8 @@ class _Framed(Container):
 
 @dataclass(frozen=True)
 class _TFRecord(_Framed):
-    name, framing, parser = "TFRecord", "tfrecord", "example"
+    name, parser = "TFRecord", "example"
+    format = framing = "tfrecord"
     has_checksums = stops_at_empty_member = True
 
     def read(self, shard: Shard, contents: stream.Contents, tally: Tally) -> Batches:
@@ -140,7 +134,8 @@ class _TFRecord(_Framed):
 
 @dataclass(frozen=True)
 class _RecordIO(_Framed):
-    name, framing, parser = "RecordIO", "recordio", "sagemaker"
+    name, parser = "RecordIO", "sagemaker"
+    format = framing = "recordio"
     first_record_is_schema = True
 
 

@@ -1,11 +1,11 @@
 """Containers whose records are rows, such as lines of text, which Python turns into payloads."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from recordgate import _native
-from recordgate.records import shard_names, stream
+from recordgate.records import stream
 from recordgate.records.containers.base import Batches, Container, Extents
 from recordgate.records.shard import Shard
 from recordgate.report.codes import ERROR
@@ -46,7 +46,7 @@ class RowEncoder(ABC):
 
 
 class RowContainer(Container):
-    parser = "row"
+    parser, is_binary = "row", False
 
     @abstractmethod
     def is_shard(self, name: str) -> bool: ...
@@ -56,9 +56,6 @@ class RowContainer(Container):
 
     @abstractmethod
     def encoder(self) -> RowEncoder: ...
-
-    def find_shards(self, names: Collection[str], holds_records: Callable[[str], bool]) -> set[str]:
-        return {name for name in names if self.is_shard(shard_names.bare(name))}
 
     def read(self, shard: Shard, contents: stream.Contents, tally: Tally) -> Batches:
         """A record's index is its row's number, so blank lines leave gaps."""

@@ -8,6 +8,7 @@ from itertools import chain
 
 from recordgate.contract.model import Contract, Rule
 from recordgate.records import stream
+from recordgate.records.containers.parquet import MAGIC, copy_table
 from recordgate.records.containers.rows import Row, RowContainer, RowEncoder
 from recordgate.records.containers.selection import Selection
 from recordgate.records.discovery import Dataset
@@ -16,7 +17,6 @@ from recordgate.records.rtp.layouts import layout_for
 from recordgate.records.rtp.settings import KEYED_COLUMN, Settings
 from recordgate.records.shard import Shard
 
-_PARQUET = b"PAR1"
 # Exports have no usual name, and a shard passed over would go unchecked, so these are exceptions.
 _OTHER_STARTS = ("_", "readme", "license")
 _OTHER_ENDS = (".config", ".html", ".jsonl", ".md", ".py", ".sh", ".sql", ".xml", ".yaml", ".yml")
@@ -71,7 +71,7 @@ class RtpRows(RowContainer):
         for file in dataset.discover().files:
             with stream.OpenFile(file.path, file.size) as opened:
                 contents = stream.Contents(opened)
-                if contents.head.startswith(_PARQUET):
+                if contents.head.startswith(MAGIC):
                     break
                 lines = text.lines(contents, dataset.reading.max_record_bytes, self.settings)
                 if first := next(lines, None):
@@ -83,7 +83,7 @@ class RtpRows(RowContainer):
     def rows(self, shard: Shard, contents: stream.Contents) -> Iterator[Row]:
         self.settings.require_columns()
         limit = shard.reading.max_record_bytes
-        if contents.head.startswith(_PARQUET):
+        if contents.head.startswith(MAGIC):
             from recordgate.records.rtp import table  # Imports pyarrow.
 
             return table.rows(contents.file, limit, self.settings)
@@ -92,10 +92,8 @@ class RtpRows(RowContainer):
     def copy(
         self, shard: Shard, contents: stream.Contents, selections: Sequence[Selection]
     ) -> Iterator[int]:
-        if contents.head.startswith(_PARQUET):
-            from recordgate.records.rtp import table  # Imports pyarrow.
-
-            yield from table.copy(contents.file, selections)
+        if contents.head.startswith(MAGIC):
+            yield from copy_table(contents.file, selections)
             return
         try:
             yield from text.copy(contents, shard.reading.max_record_bytes, selections)

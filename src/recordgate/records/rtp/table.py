@@ -1,48 +1,20 @@
 """The rows of a Parquet export of a table."""
 
-import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
 
-from recordgate.errors import RecordgateError
+from recordgate.records.adapters import RandomAccess
+from recordgate.records.containers.parquet import damage_of
 from recordgate.records.containers.rows import Row, RowProblem, too_long
-from recordgate.records.containers.selection import Selection
 from recordgate.records.rtp.settings import Settings
 from recordgate.records.stream import CHUNK, OpenFile
 from recordgate.report.words import listing, plural, printable, quote
-from recordgate.storage.parquet import ParquetReader
-from recordgate.storage.parquet_copy import copy_rows
+from recordgate.storage.parquet import ERRORS, ParquetReader
 
 _ROWS_A_READ = 128  # Few, since a row's size is known only once it is read.
 _EXPORT = "Copy the file, or export the table again."
-
-
-class _ArrowFile(io.RawIOBase):
-    """A failed read stays a RecordgateError, so pyarrow's own errors all mean damage."""
-
-    def __init__(self, file: OpenFile) -> None:
-        self._file = file
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._file.size)[whence]
-        return self._position
-
-    def read(self, size: int = -1) -> bytes:
-        if size == 0 or not 0 <= self._position < self._file.size:
-            return b""
-        self._file.seek(self._position)
-        data = self._file.read(self._file.size if size < 0 else size)
-        self._position += len(data)
-        return data
 
 
 def _column(table: ParquetReader, name: str) -> Iterator[bytes]:
@@ -53,7 +25,7 @@ def _column(table: ParquetReader, name: str) -> Iterator[bytes]:
 def rows(file: OpenFile, limit: int, settings: Settings) -> Iterator[Row]:
     number = 0
     try:
-        table = ParquetReader(_ArrowFile(file), CHUNK)
+        table = ParquetReader(RandomAccess(file), CHUNK)
         total = table.rows
         names = _select(table.schema, settings)
         if isinstance(names, RowProblem):
@@ -68,26 +40,9 @@ def rows(file: OpenFile, limit: int, settings: Settings) -> Iterator[Row]:
         if number != total:
             detail = f"the footer promises {plural(total, 'row')}, and {number:,} are there"
             yield number, None, RowProblem("corrupt-data", None, detail, _EXPORT)
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        file.seek(file.size - 4)
-        if file.read(4) == b"PAR1":
-            code, detail = "corrupt-data", f"the Parquet file is damaged: {quote(str(error), 200)}"
-        else:
-            code, detail = "truncated-file", "the Parquet file ends before its footer does"
+    except ERRORS as error:
+        code, detail = damage_of(file, error)
         yield number, None, RowProblem(code, None, detail, _EXPORT)
-
-
-def copy(file: OpenFile, selections: Sequence[Selection]) -> Iterator[int]:
-    stop = max(selection.indexes.stop for selection in selections)
-    try:
-        yield from copy_rows(ParquetReader(_ArrowFile(file), CHUNK), selections, stop)
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        if getattr(error, "errno", None):  # It is from a file that is being written.
-            raise
-        raise RecordgateError(
-            f"cannot repair {file.path}: its rows cannot be copied: {quote(str(error), 200)}. "
-            "Export it again, or leave it out with --pattern"
-        ) from error
 
 
 def _select(schema: Any, settings: Settings) -> list[str] | RowProblem:

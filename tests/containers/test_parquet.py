@@ -1,0 +1,148 @@
+"""How Parquet's types become features."""
+
+import datetime
+import math
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import recordgate
+from tests.support.containers import WRITES_CHECKSUMS, parquet, values
+from tests.support.places import real
+from tests.support.records import counts, example, failing, flip, save
+
+TYPES = {
+    "double": (pa.float64(), 0.1, [0.1]),
+    "float": (pa.float32(), 0.5, [0.5]),
+    "bool": (pa.bool_(), True, [1]),
+    "int8": (pa.int8(), -3, [-3]),
+    "uint32": (pa.uint32(), 2**32 - 1, [2**32 - 1]),
+    "uint64": (pa.uint64(), 2**64 - 1, [-1]),
+    "date": (pa.date32(), datetime.date(1970, 1, 11), [10]),
+    "timestamp": (pa.timestamp("ms"), datetime.datetime(1970, 1, 1, 0, 0, 2), [2000]),
+    "decimal": (pa.decimal128(6, 2), Decimal("12.25"), [12.25]),
+    "whole decimal": (pa.decimal128(18, 0), Decimal(10**17 + 1), [10**17 + 1]),
+    "fixed": (pa.binary(2), b"ab", [b"ab"]),
+    "large": (pa.large_string(), "é" * 100, ["é".encode() * 100]),
+    "empty": (pa.string(), "", [b""]),
+    "category": (pa.dictionary(pa.int32(), pa.string()), "cat", [b"cat"]),
+    "large list": (pa.large_list(pa.float64()), [1.5] * 40, [1.5] * 40),
+}
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_a_value_and_a_null_of_each_type(tmp_path, name):
+    kind, value, expected = TYPES[name]
+    table = pa.table({"x": pa.array([value, None, value], kind), "n": [1, 2, 3]})
+    found = values(parquet(tmp_path / "a.parquet", table))
+    assert [record.get("x") for record in found] == [expected, None, expected]
+
+
+def test_lists_of_a_fixed_size(tmp_path):
+    table = pa.table({"x": pa.array([[1, 2], [3, 4]], pa.list_(pa.int32(), 2))})
+    assert values(parquet(tmp_path / "a.parquet", table)) == [{"x": [1, 2]}, {"x": [3, 4]}]
+
+
+def maybe(strategy):
+    return st.none() | strategy
+
+
+POINT = st.fixed_dictionaries(
+    {"s": maybe(st.text(max_size=3)), "f": maybe(st.integers(0, 9).map(float))}
+)
+ROW = st.fixed_dictionaries(
+    {
+        "point": maybe(POINT),
+        "points": maybe(st.lists(maybe(POINT), max_size=3)),
+        "grid": maybe(
+            st.lists(maybe(st.lists(maybe(st.integers(-5, 2**40)), max_size=3)), max_size=3)
+        ),
+    }
+)
+STRUCT = pa.struct([("s", pa.string()), ("f", pa.float64())])
+SCHEMA = pa.schema(
+    [("point", STRUCT), ("points", pa.list_(STRUCT)), ("grid", pa.list_(pa.list_(pa.int64())))]
+)
+
+
+def flattened(row):
+    found = {f"point/{k}": [v] for k, v in (row["point"] or {}).items() if v is not None}
+    if row["points"] is not None:
+        found |= {f"points/{k}": [(p or {}).get(k) for p in row["points"]] for k in "sf"}
+    if row["grid"] is not None:
+        found["grid"] = [value for inner in row["grid"] for value in inner or ()]
+    for name, items in list(found.items()):
+        found[name] = [v.encode() if isinstance(v, str) else v for v in items if v is not None]
+        if None in items:
+            found[f"{name}/__null__"] = [at for at, v in enumerate(items) if v is None]
+    return found
+
+
+@settings(max_examples=60)
+@given(st.lists(ROW, min_size=1, max_size=12))
+def test_nested_values_are_joined(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "nested.parquet"
+    parquet(path, pa.Table.from_pylist(rows, SCHEMA), row_group_size=5)
+    assert values(path) == list(map(flattened, rows))
+
+
+def test_a_row_group_of_several_batches(tmp_path):
+    rows = [{"n": n, "s": [str(n), None][: n % 3] if n % 7 else None} for n in range(20_000)]
+    found = values(parquet(tmp_path / "a.parquet", rows))
+    assert [r["n"][0] for r in found] == list(range(20_000))
+    assert found[-2:] == [
+        {"n": [19_998], "s": []},
+        {"n": [19_999]},
+    ] and found[-3] == {"n": [19_997], "s": [b"19997"], "s/__null__": [1]}
+
+
+def test_doubles_keep_their_precision(tmp_path):
+    old, new = (
+        parquet(tmp_path / f"{n}.parquet", [{"x": x}]) for n, x in enumerate([1.0, 1 + 1e-12])
+    )
+    assert not recordgate.diff(old, new, rtol=0, atol=0).passed
+
+
+def test_sparks_timestamps_do_not_wrap():
+    found = values(real("containers/parquet/parquet-testing/int96_from_spark.parquet"))
+    year_9999 = [math.floor(r["a"][0] / 31_556_952e6) + 1970 for r in found if r]
+    assert 9999 in year_9999
+
+
+def test_a_string_that_is_not_utf8_fails_at_its_row(tmp_path):
+    path = parquet(tmp_path / "a.parquet", [{"s": "fine"}, {"s": "wxyz"}], compression="none")
+    save(path, path.read_bytes().replace(b"wxyz", b"w\xffyz"))
+    assert failing(recordgate.validate(path)) == {("unparsable-record", None): [1]}
+
+
+def test_one_column_of_examples_is_read_as_examples(tmp_path):
+    path = parquet(
+        tmp_path / "a.parquet", [{"data": d} for d in (b"\xff", example({"x": 1}), None)]
+    )
+    assert values(path)[1] == {"x": [1]}
+    assert failing(recordgate.validate(path)) == {("unparsable-record", None): [0, 2]}
+    assert values(parquet(path, [{"data": b"plain"}])) == [{"data": [b"plain"]}]
+
+
+def test_a_note_says_if_there_are_no_checksums(tmp_path):
+    notes = recordgate.validate(parquet(tmp_path / "a.parquet", [{"x": 1}])).notes
+    assert any("no checksums" in note for note in notes)
+    path = real("containers/parquet/parquet-testing/datapage_v1-uncompressed-checksum.parquet")
+    notes = " ".join(recordgate.validate(path).notes)
+    assert "no checksums" not in notes and ("cannot verify" in notes) != WRITES_CHECKSUMS
+
+
+def test_what_pyarrow_does_not_look_at(tmp_path):
+    path = parquet(tmp_path / "a.parquet", [{"x": 1}])
+    save(path, flip(path.read_bytes(), 0, 0x80))
+    assert pq.read_table(path).num_rows == 1
+    assert counts(recordgate.validate(path)) == {("corrupt-data", None): 1}
+
+
+def test_columns_with_one_name_are_refused(tmp_path):
+    path = parquet(tmp_path / "a.parquet", [{"a/b": 1, "a": {"b": 2}}])
+    assert counts(recordgate.validate(path)) == {("unsupported-format", None): 1}
