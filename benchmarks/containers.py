@@ -90,11 +90,23 @@ def _read_tar(path: Path) -> None:
 
 # The name, the file's, its writer and reader, and the share of the size that tabular data gets.
 CONTAINERS = [
-    ("Protobuf, against TensorFlow's iterator and `FromString`", "a.tfrecord", _write_messages, _read_messages, 1),
-    ("ArrayRecord, against its reader", "a.array_record", _write_array_record, _read_array_record, 1),
+    (
+        "Protobuf, against TensorFlow's iterator and `FromString`",
+        "a.tfrecord",
+        _write_messages,
+        _read_messages,
+        1,
+    ),
+    (
+        "ArrayRecord, against its reader",
+        "a.array_record",
+        _write_array_record,
+        _read_array_record,
+        1,
+    ),
     ("Parquet, against pyarrow's `iter_batches`", "a.parquet", _write_parquet, _read_parquet, 1),
     ("WebDataset, against its iterators", "a.tar", _write_tar, _read_tar, 0.1),
-]  # fmt: skip
+]
 
 
 def _written(kind: Kind, path: Path, size: float, write: Callable[[Path, Pieces], None]) -> Path:

@@ -16,7 +16,7 @@ from tests.support.doc_inputs import write_inputs
 from tests.support.places import ROOT
 from tests.support.records import save
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # Their commands need servers or dry runs, which tests/beam, tests/storage and tests/pipelines have.
 CLOUD_PAGES = {"beam.md", "tfx.md"}
 NOT_CODE = {"text", "textproto", "json"}
@@ -57,7 +57,7 @@ def examples(page):
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, demo, tmp_path):
-    if page.name == "tfx.md":
+    if page.name in ("tfx.md", "bad-records.md"):
         pytest.importorskip("tfx")
     shutil.copytree(demo, tmp_path / "demo")
     for language, code in examples(page):

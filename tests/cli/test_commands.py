@@ -226,7 +226,7 @@ def test_checking_one_split_or_shard_names_the_contract_that_it_leaves_out(tmp_p
 
 
 def test_a_file_of_another_format_is_not_sent_to_repair(tmp_path):
-    result = cli.run("validate", save(tmp_path / "a.parquet", b"PAR1" + bytes(20)))
+    result = cli.run("validate", save(tmp_path / "a.npy", b"\x93NUMPY" + bytes(20)))
     assert ("recordgate convert" in result.stdout, "repair" in result.stdout) == (True, False)
 
 

@@ -103,9 +103,8 @@ def test_a_custom_pattern_and_the_folder_that_trainer_reads_must_both_pass(tmp_p
     [
         ({"custom_split_pattern": '{"eval": "a/*"}'}, 'no pattern for the split "train"'),
         ({"custom_split_pattern": "real/*"}, "must be a JSON object"),
-        ({"payload_format": "FORMAT_PROTO"}, "payload_format is FORMAT_PROTO"),
-        ({"payload_format": "FORMAT_PARQUET"}, "payload_format is FORMAT_PARQUET"),
-        ({"file_format": "parquet"}, "file_format is parquet"),
+        ({"payload_format": "FORMAT_OTHER"}, "payload_format is FORMAT_OTHER"),
+        ({"file_format": "avro"}, "file_format is avro"),
     ],
 )
 def test_an_artifact_that_cannot_be_checked_is_refused(tmp_path, custom, message):

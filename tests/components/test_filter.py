@@ -150,7 +150,7 @@ def test_examples_that_still_have_errors_are_not_handed_on(tmp_path, message):
 def test_what_it_cannot_do_is_refused(tmp_path):
     with pytest.raises(RecordgateError, match="from 0 to 1"):
         RecordFilter(importer(tmp_path).outputs["result"], max_dropped_fraction=5)
-    with pytest.raises(RecordgateError, match="their file_format is parquet"):
-        filter_examples(tmp_path, [artifact(tmp_path, file_format="parquet")])
+    with pytest.raises(RecordgateError, match="their file_format is avro"):
+        filter_examples(tmp_path, [artifact(tmp_path, file_format="avro")])
     with pytest.raises(RecordgateError, match="leaves no split"):
         filter_examples(tmp_path, [artifact(tmp_path)], exclude_splits=["train"])

@@ -74,7 +74,7 @@ def test_counts_are_held_to_the_side_files(tmp_path, layout):
     last = make(data := tmp_path / "data")
     report = recordgate.validate(data)
     assert (report.findings, report.splits) == ([], splits)
-    assert recordgate.validate(data, pattern=last.name).passed
+    assert ("count-mismatch", None) not in counts(recordgate.validate(data, pattern=last.name))
     (parquet if last.suffix == ".parquet" else webdataset)(last, rows(range(8)))
     assert counts(recordgate.validate(data)) == {("count-mismatch", None): 1}
     assert cli.run("repair", data, tmp_path / "no", "--max-dropped-fraction", 0.05).returncode == 1

@@ -61,8 +61,8 @@ def partition(root, seed, hetero, **options):
     nids, eids = dgl.distributed.partition_graph(
         graph, "g", out_path=str(out), return_mapping=True, **options
     )
-    # The rest of the recipe in docs/graphs.md, as it is printed.
-    page = Path(__file__).parents[2] / "docs/graphs.md"
+    # The rest of the recipe in docs/formats/graphs.md, as it is printed.
+    page = Path(__file__).parents[2] / "docs/formats/graphs.md"
     recipe = page.read_text().split("return_mapping=True)\n")[1].split("```")[0]
     names = {"json": json, "Path": Path, "save_tensors": save_tensors}
     names |= {"graph": graph, "out": out, "nids": nids, "eids": eids}

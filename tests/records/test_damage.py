@@ -121,7 +121,7 @@ def test_a_record_past_the_limit_names_the_flag_and_reading_goes_on(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("data", "looks_like"), [(b"a,b,c\n1,2,3\n4,5,6\n", "text"), (b"PAR1" + bytes(40), "Parquet")]
+    ("data", "looks_like"), [(b"a,b,c\n1,2,3\n4,5,6\n", "text"), (b"BZh9" + bytes(40), "bzip2")]
 )
 def test_another_kind_of_file_is_named(tmp_path, data, looks_like):
     [finding] = recordgate.validate(save(tmp_path / "shard", data)).findings

@@ -10,6 +10,7 @@ from tests.conversion import wire
 from tests.graphs import test_faults as graph_faults
 from tests.graphs.verifying import run, verify
 from tests.graphs.writing import Dataset
+from tests.support.containers import example_descriptors, tar
 from tests.support.records import dataset, flip, frames, save
 from tests.video import datasets as videos
 
@@ -83,6 +84,15 @@ def video(objects=((1,), (1,)), change=lambda folder: None):
 FRAME, MASK = "JPEGImages/v/00001.jpg", "Annotations/v/00001.png"
 ROW = wire.record([1, 2, 3])
 
+
+def messages(payload):
+    def run(folder):
+        flags = (f"--{name}={value}" for name, value in example_descriptors(folder / "d").items())
+        return cli.report("validate", save(folder / "a", frames([payload])), *flags)
+
+    return run
+
+
 # fmt: off
 CASES = {
     "corrupt-data": raw(a=flip(frames([X, X]), 14)),
@@ -90,6 +100,9 @@ CASES = {
     "unparsable-record": raw(a=frames([b"text"])),
     "empty-dataset": shards({}),
     "empty-split": shards({"train/a.tfrecord": [{}]}, 'required_split: "val"'),
+    "unknown-field": messages(b"\x0a\x00\x48\x01"),
+    "scattered-sample": lambda folder: cli.report(
+        "validate", tar(folder / "a.tar", [("a.x", 1), ("b.x", 1), ("a.y", 1)])),
     "missing-shard": shards({"a.tfrecord-00000-of-00002": [X]}),
     "mixed-formats": raw(a=frames([X]), b=wire.frame(ROW)),
     "mixed-compression": shards({"train/a.tfrecord": [X], "train/b.tfrecord.gz": [X]}),

@@ -16,6 +16,7 @@ from recordgate import storage
 from recordgate.storage import gcs, objects, s3
 from tests.support import cli
 from tests.support.buckets import S3, Gcs, serving
+from tests.support.containers import WRITERS, rows
 from tests.support.faulty import CHECKS, run_check
 from tests.support.records import frames, save
 
@@ -50,6 +51,15 @@ def test_the_report_is_the_local_one(server, faulty, monkeypatch, check, runner)
     report = run_check(check, f"{server.root}/run", runner=runner, beam_args=flags)
     assert report.to_json() == run_check(check, faulty).to_json()
     assert server.names("temp") == []
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_other_containers(server, tmp_path, name):
+    path = WRITERS[name](tmp_path / name, rows([*range(30), 4]))
+    contract = save(tmp_path / "c", 'id: "__key__" allow_unexpected: true')
+    server.put(name, path.read_bytes())
+    report = recordgate.validate(f"{server.root}/{name}", contract)
+    assert report == recordgate.validate(path, contract) and not report.passed
 
 
 @pytest.mark.parametrize("path", ["candidate/", "candidate/*/a.*", "candidate/val/a.tfrecord"])

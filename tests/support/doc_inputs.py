@@ -5,6 +5,7 @@ import shutil
 
 import imagecodecs
 import numpy as np
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from tests.graphs.writing import Dataset
 from tests.support.records import dataset, save
@@ -31,6 +32,11 @@ def write_inputs(folder, demo):
     digit = {"image": imagecodecs.png_encode(np.zeros((28, 28), np.uint8)), "label": 7}
     mnist = dataset(folder / "mnist/3.0.1", {"mnist-train.tfrecord-00000-of-00001": [digit]})
     save(mnist / "features.json", json.dumps({"featuresDict": {"features": MNIST_FEATURES}}))
+
+    speed = {"name": "speed", "number": 1, "type": "TYPE_INT32"}
+    file = {"name": "f", "package": "drive", "message_type": [{"name": "Frame", "field": [speed]}]}
+    save(folder / "frame.desc", FileDescriptorSet(file=[file]).SerializeToString())
+    dataset(folder / "FRAMES", {"a.tfrecord": [b"\x08\x07"]})
 
     write_palette(folder / "ROOT", [(1,)] * 8)
 

@@ -20,7 +20,7 @@ from recordgate.report.values import Sample
 SKIPPED = "checks that need a faulty file were left out; verify again when it is mended"
 _SAVE_IDS = (
     "Save the original ids: give DGL's pipeline --save-orig-nids and --save-orig-eids, or store "
-    "what partition_graph(return_mapping=True) returns, as docs/graphs.md shows."
+    "what partition_graph(return_mapping=True) returns, as docs/formats/graphs.md shows."
 )
 
 

@@ -1,4 +1,4 @@
-"""EasyRec's RTP rows, read as Examples. docs/rtp.md describes the layouts."""
+"""EasyRec's RTP rows, read as Examples. docs/formats/rtp.md describes the layouts."""
 
 from collections.abc import Sequence
 
