@@ -16,6 +16,7 @@ MAX_INCLUDES = 100
 MAX_FINDINGS = _native.MAX_FINDINGS
 MAX_CONFIG_BYTES = 64 << 20
 MAX_REPORT_BYTES = 1 << 31  # Of a stored report that is read back.
+MAX_CACHE_BYTES = 10 << 30
 
 TOO_MANY_FEATURES = f"the contract expands past the limit of {MAX_FEATURES:,} features"
 TOO_MANY_CHECKS = f"the contract expands past the limit of {MAX_CHECKS:,} checks"

@@ -88,7 +88,7 @@ ROW = wire.record([1, 2, 3])
 def messages(payload):
     def run(folder):
         flags = (f"--{name}={value}" for name, value in example_descriptors(folder / "d").items())
-        return cli.report("validate", save(folder / "a", frames([payload])), *flags)
+        return run("validate", save(folder / "a", frames([payload])), *flags)
 
     return run
 
@@ -101,7 +101,7 @@ CASES = {
     "empty-dataset": shards({}),
     "empty-split": shards({"train/a.tfrecord": [{}]}, 'required_split: "val"'),
     "unknown-field": messages(b"\x0a\x00\x48\x01"),
-    "scattered-sample": lambda folder: cli.report(
+    "scattered-sample": lambda folder: run(
         "validate", tar(folder / "a.tar", [("a.x", 1), ("b.x", 1), ("a.y", 1)])),
     "missing-shard": shards({"a.tfrecord-00000-of-00002": [X]}),
     "mixed-formats": raw(a=frames([X]), b=wire.frame(ROW)),

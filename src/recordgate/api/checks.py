@@ -9,7 +9,7 @@ from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner, storage_flags
 from recordgate.contract.load import ContractLike
 from recordgate.contract.options import OptionsLike
-from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from recordgate.limits import MAX_CACHE_BYTES, MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.records.rtp import Listed
 from recordgate.report.model import Report
 from recordgate.setups import Names, Splits, diff_job, names_of, validation_job
@@ -28,6 +28,8 @@ def validate(
     keys_only: bool = False,
     checks: ChecksLike | None = None,
     failures: PathLike | None = None,
+    cache: PathLike | None = None,
+    max_cache_bytes: int = MAX_CACHE_BYTES,
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
     runner: str | None = None,
@@ -59,13 +61,15 @@ def validate(
     `contract` is a Contract or the path of one; by default it is looked for beside the data.
     `checks` is a Python file with functions named `check_NAME`, or such functions themselves.
     `failures` is a file to write, with a JSON line for every finding of every record.
+    `cache` is a folder, with which only new and changed shards are read.
     The keyword arguments are the command's flags: from `fg_config` on they are for RTP rows (the
     `candidate_` ones only in `diff`), and `beam_args` has what follows `--`. Raises
     RecordgateError if it cannot run.
     """
     arguments = locals()
     with storage_flags(beam_args):
-        return JobRunner(jobs, runner, beam_args).run(to_validation(arguments))
+        where = JobRunner(jobs, runner, beam_args, cache, max_cache_bytes)
+        return where.run_cached(to_validation(arguments), lambda job: job)
 
 
 def to_validation(arguments: Mapping[str, Any]) -> Validation:

@@ -13,7 +13,7 @@ from recordgate.contract.load import ContractLike
 from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_RECORD_BYTES, MAX_REPORT_BYTES
+from recordgate.limits import MAX_CACHE_BYTES, MAX_RECORD_BYTES, MAX_REPORT_BYTES
 from recordgate.records.rtp import Listed
 from recordgate.report.model import Report
 from recordgate.setups import Names, Splits, statistics_job
@@ -29,6 +29,8 @@ Source = Statistics | PathLike  # Statistics, a file of them, or a dataset.
 def statistics(
     dataset: PathLike,
     *,
+    cache: PathLike | None = None,
+    max_cache_bytes: int = MAX_CACHE_BYTES,
     jobs: int | None = None,
     runner: str | None = None,
     pattern: Names | None = None,
@@ -55,13 +57,15 @@ def statistics(
     """
     inputs = Inputs.among(locals())
     with storage_flags(beam_args):
-        return describe(dataset, inputs, JobRunner(jobs, runner, beam_args)).statistics
+        where = JobRunner(jobs, runner, beam_args, cache, max_cache_bytes)
+        return describe(dataset, inputs, where).statistics
 
 
 def describe(dataset: PathLike, inputs: Inputs, runner: JobRunner) -> Described:
     if _is_stored(dataset):
         raise RecordgateError(f"{os.fspath(dataset)} is JSON, and not a dataset")
-    return runner.run(statistics_job(inputs.whole_dataset(dataset), on_beam=runner.is_beam))
+    job = statistics_job(inputs.whole_dataset(dataset), on_beam=runner.is_beam)
+    return runner.run_cached(job.validation, job.beside)
 
 
 def drift(

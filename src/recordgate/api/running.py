@@ -1,14 +1,22 @@
 """Chooses where a job runs."""
 
-from collections.abc import Sequence
+import os
+import sys
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from recordgate import storage
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job, Result
 from recordgate.jobs.local import run_local
-from recordgate.storage import flags
+from recordgate.limits import MAX_CACHE_BYTES, positive
+from recordgate.report.words import printable
+from recordgate.storage import PathLike, flags
+
+if TYPE_CHECKING:
+    from recordgate.validation.job import Validation
 
 
 def storage_flags(beam_args: Sequence[str]) -> AbstractContextManager[None]:
@@ -27,6 +35,8 @@ class JobRunner(NamedTuple):
     jobs: int | None = None
     name: str | None = None
     beam_args: Sequence[str] = ()
+    cache: PathLike | None = None  # For `run_cached`.
+    max_cache_bytes: int = MAX_CACHE_BYTES
 
     @property
     def is_beam(self) -> bool:
@@ -51,3 +61,32 @@ class JobRunner(NamedTuple):
         if path and storage.file_size(path) is None:
             raise RecordgateError(unshared)
         return result
+
+    def run_cached(
+        self, validation: "Validation", to_job: Callable[["Validation"], Job[Result]]
+    ) -> Result:
+        """Runs a job that is made of a validation, and tells on standard error what it reused."""
+        if self.cache is None:
+            return self.run(to_job(validation))
+        from recordgate.caching.cache import Cache
+        from recordgate.caching.job import Reusing
+
+        location, limit = os.fspath(self.cache), positive("max_cache_bytes", self.max_cache_bytes)
+        if self.name and "dataflow" in self.name.lower() and not storage.is_url(location):
+            raise RecordgateError("the workers cannot reach this --cache; name one that they share")
+        if validation.failures or any(map(callable, validation.python_checks)):
+            cause = "--failures" if validation.failures else "checks that are not in a file"
+            _tell(f"The cache is not used with {cause}, so every shard is read.")
+            return self.run(to_job(validation))
+        assert validation.dataset
+        # Without these two, the job is just what applies to every shard.
+        settings = to_job(replace(validation, dataset=None, range_bytes=None))
+        cache = Cache.at(location, limit, validation.dataset, settings)
+        result, line = self.run(Reusing(to_job(replace(validation, cache=cache)), cache))
+        _tell(line)
+        return result
+
+
+def _tell(line: str) -> None:
+    if sys.stderr:
+        print(printable(line), file=sys.stderr)

@@ -216,7 +216,7 @@ def _check(job: Validation, split: Any, batch: Sequence[Any]) -> Iterator[Any]:
     for numbered, positions in elements.to_memory_shards(batch, None, split):
         shard = numbered.shard
         check = job.start_check(shard, explain=True)
-        outputs = list(job.check_shard(numbered, check))
+        outputs = list(job.pass_on(numbered, check.run()))
         if job.contract and job.keyed:
             keys = elements.with_only(shard, (*job.contract.id, *job.contract.group))
             outputs.append(Send("describe", numbered.number, numbered._replace(shard=keys)))

@@ -11,10 +11,21 @@ from recordgate.api import checks as api
 from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
 from recordgate.cli import expect_files
-from recordgate.cli.flags import Failures, Html, Jobs, Json, Junit, Markdown, MaxPixels, Runner
+from recordgate.cli.flags import (
+    Cache,
+    Failures,
+    Html,
+    Jobs,
+    Json,
+    Junit,
+    Markdown,
+    MaxCacheBytes,
+    MaxPixels,
+    Runner,
+)
 from recordgate.cli.output import check, echo, echo_pieces, mention_displaced, write_output
 from recordgate.contract.load import nearby_contract
-from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from recordgate.limits import MAX_CACHE_BYTES, MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
 from recordgate.report.words import printable
 
@@ -31,6 +42,8 @@ def validate(
         str | None, Option("--stats", metavar="FILE", help="Also write statistics, as JSON.")
     ] = None,
     failures: Failures = None,
+    cache: Cache = None,
+    max_cache_bytes: MaxCacheBytes = MAX_CACHE_BYTES,
     json: Json = None,
     html: Html = None,
     junit: Junit = None,
@@ -60,15 +73,15 @@ def validate(
     """Check every record against the contract."""
 
     def run() -> Report:
-        where = JobRunner(jobs, runner, context.obj)
+        where = JobRunner(jobs, runner, context.obj, cache, max_cache_bytes)
         with _keywords(context) as keywords:
             job = api.to_validation(keywords)
             if stats is None:
-                report = where.run(job)
+                report = where.run_cached(job, lambda job: job)
             else:
                 from recordgate.stats.job import Describing
 
-                found, report = where.run(Describing.beside(job))
+                found, report = where.run_cached(job, Describing.beside)
                 write_output(stats, found.to_json)
         mention_displaced(dataset, contract, schema)
         if report.contract is None and (flag := nearby_contract(dataset)):

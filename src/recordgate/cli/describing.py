@@ -10,11 +10,11 @@ from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
 from recordgate.cli import report_files
-from recordgate.cli.flags import Html, Jobs, Json, Junit, Markdown, Runner
+from recordgate.cli.flags import Cache, Html, Jobs, Json, Junit, Markdown, MaxCacheBytes, Runner
 from recordgate.cli.output import check, echo, print_report, write_output
 from recordgate.cli.progress import progress_bar
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_RECORD_BYTES
+from recordgate.limits import MAX_CACHE_BYTES, MAX_RECORD_BYTES
 
 
 def stats(
@@ -32,6 +32,8 @@ def stats(
         str | None,
         Option("--tfdv", metavar="FILE", help="Write a binary DatasetFeatureStatisticsList."),
     ] = None,
+    cache: Cache = None,
+    max_cache_bytes: MaxCacheBytes = MAX_CACHE_BYTES,
     jobs: Jobs = None,
     runner: Runner = None,
     pattern: flags.Pattern = None,
@@ -58,7 +60,8 @@ def stats(
     report_files.refuse_misplaced([], flags.input_files(context), paths)
     inputs = Inputs.among(flags.keywords(context))
     with progress_bar():
-        found, report = api.describe(dataset, inputs, JobRunner(jobs, runner, context.obj))
+        where = JobRunner(jobs, runner, context.obj, cache, max_cache_bytes)
+        found, report = api.describe(dataset, inputs, where)
     write_output(json, found.to_json)
     write_output(html, found.to_html)
     write_output(markdown, found.to_markdown)

@@ -21,6 +21,13 @@ Failures = Annotated[
     str | None,
     Option("--failures", metavar="FILE", help="Write a JSON line for each finding of each record."),
 ]
+Cache = Annotated[
+    str | None,
+    Option("--cache", metavar="DIR", help="Read only shards that are new or changed."),
+]
+MaxCacheBytes = Annotated[
+    int, Option("--max-cache-bytes", metavar="N", min=1, help="Trim the cache to this size.")
+]
 Jobs = Annotated[
     int | None, Option("--jobs", metavar="N", min=1, help="Local threads; all cores by default.")
 ]

@@ -143,7 +143,7 @@ class _Search:
                 for name in total.names:
                     totals[name].append((info.name, total.label))
         for name, split in splits.items():
-            size, version, _ = self.stats[name]
+            size, version, *_ = self.stats[name]
             stated = *listed.get(name, (None, "")), tuple(totals[name])
             yield File(name, self._path(name), size, split.name, version, *stated)
 

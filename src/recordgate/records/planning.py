@@ -133,6 +133,12 @@ class DatasetJob(ReportJob):
     def index_bits(self) -> int:
         return MEMORY_INDEX_BITS if self.in_memory else FILE_INDEX_BITS
 
+    def cached(
+        self, shard: Shard, work: Callable[[], Iterator[Any]], *task: object
+    ) -> Iterator[Any]:
+        """Runs work on one shard, unless the job has a cache that holds what it yields."""
+        return work()
+
     def send(self, numbered: Numbered) -> Iterator[Output]:
         ranges = spans.range_count(numbered.shard.file.size, self.range_bytes)
         if ranges == 1 or numbered.shard.container.needs_flag:
@@ -148,10 +154,13 @@ class DatasetJob(ReportJob):
             for position, shard in enumerate(spans.by_index(numbered.shard, self.range_bytes)):
                 yield from self.dispatch(numbered._replace(shard=shard, number=key + 2 * position))
         elif spans.is_plain(numbered.shard):
-            start = position * self.range_bytes
-            found = spans.probe(
-                numbered.shard, start, start + self.range_bytes, search=position > 0
-            )
+            start, stop = position * self.range_bytes, (position + 1) * self.range_bytes
+
+            def work() -> Iterator[spans.Probe | None]:
+                yield spans.probe(numbered.shard, start, stop, search=position > 0)
+
+            found, *tallies = self.cached(numbered.shard, work, "probe", start, stop)
+            yield from tallies
             yield Send("stitch", numbered.number, (numbered, position, found))
         elif position == 0:
             yield from self.dispatch(numbered)

@@ -71,7 +71,9 @@ class Gcs(BucketStore):
 
 
 def _to_stat(blob: Any) -> Stat:
-    return Stat(blob.size, str(blob.generation))
+    return Stat(
+        blob.size, str(blob.generation), None, blob.updated.timestamp() if blob.updated else 0
+    )
 
 
 def _credentials(flags: Flags) -> Any:

@@ -17,7 +17,8 @@ _MOST_WAYS = 100  # To one folder. Links among folders can multiply the ways wit
 def _to_stat(status: os.stat_result, real_path: str | None = None) -> Stat:
     # Not the inode, which mounted buckets and network shares do not keep steady.
     version = f"{status.st_mtime_ns}-{status.st_ctime_ns}"
-    return Stat(status.st_size if modes.S_ISREG(status.st_mode) else SPECIAL, version, real_path)
+    size = status.st_size if modes.S_ISREG(status.st_mode) else SPECIAL
+    return Stat(size, version, real_path, status.st_mtime)
 
 
 def stat(path: str) -> Stat | None:

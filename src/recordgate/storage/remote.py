@@ -204,4 +204,5 @@ class _ThroughBeam(Store):
 
 
 def _to_stat(metadata: Any) -> Stat:
-    return Stat(metadata.size_in_bytes, str(metadata.last_updated_in_seconds))
+    modified = metadata.last_updated_in_seconds
+    return Stat(metadata.size_in_bytes, str(modified), None, modified or 0)

@@ -44,7 +44,9 @@ class S3(BucketStore):
             page = self._client.list_objects_v2(**request)
             for item in page.get("Contents", ()):
                 if item["Key"].startswith(start):
-                    yield item["Key"][len(start) :], Stat(item["Size"], item.get("ETag", ""))
+                    modified = item["LastModified"].timestamp() if "LastModified" in item else 0
+                    stat = Stat(item["Size"], item.get("ETag", ""), None, modified)
+                    yield item["Key"][len(start) :], stat
             token = page.get("NextContinuationToken")
             is_listing = page.keys() & {"IsTruncated", "KeyCount", "Contents"}
             if not token and is_listing and not page.get("IsTruncated"):

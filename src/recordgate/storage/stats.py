@@ -11,3 +11,4 @@ class Stat(NamedTuple):
     size: int
     version: str  # It changes whenever the file is written or replaced.
     real_path: str | None = None  # Set if the listing reached the file through a link to a folder.
+    modified: float = 0  # Seconds since 1970, if the storage tells.

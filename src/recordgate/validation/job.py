@@ -1,9 +1,9 @@
 """Validation as a job: scan each shard, join the keys, describe the first few, and merge."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from recordgate import _native
 from recordgate.contract.budgets import apply_budgets
@@ -39,6 +39,9 @@ from recordgate.validation.shard_check import Checked, ShardCheck
 from recordgate.validation.sizes import check_sizes
 from recordgate.validation.unused import add_not_checked
 
+if TYPE_CHECKING:
+    from recordgate.caching.cache import Cache
+
 
 def _excluding_splits(contract: Contract) -> set[str]:
     """The splits that some `not_in_split` names."""
@@ -55,11 +58,11 @@ def _tally_unused_contracts(passed_over: Iterable[str]) -> Tally:
     return tally
 
 
-class _Cache(dict[tuple[FeatureLayout, ...], Rules]):
+class _Made(dict[tuple[FeatureLayout, ...], Rules]):
     """Rules are made once a process, and do not travel with the job."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Cache, ()
+        return _Made, ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +73,8 @@ class Validation(ListingJob):
     max_pixels: int = MAX_PIXELS
     summarizes: bool = False  # For statistics.
     python_checks: tuple[SourceFile | Function, ...] = ()
-    _rules: _Cache = field(default_factory=_Cache, init=False, repr=False, compare=False)
+    cache: "Cache | None" = None
+    _rules: _Made = field(default_factory=_Made, init=False, repr=False, compare=False)
 
     @property
     def keyed(self) -> bool:
@@ -129,16 +133,25 @@ class Validation(ListingJob):
             failures=failures,
         )
 
+    def cached(
+        self, shard: Shard, work: Callable[[], Iterator[Any]], *task: object
+    ) -> Iterator[Any]:
+        return self.cache.through(shard, work, *task) if self.cache else work()
+
     def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:
             failures = self.new_list()
-            check = self.start_check(numbered.shard, failures=failures)
-            yield from with_failures(self.check_shard(numbered, check), failures)
+            scanned = self.cached(numbered.shard, partial(self._scan, numbered.shard, failures))
+            yield from with_failures(self.pass_on(numbered, scanned), failures)
 
-    def check_shard(self, numbered: Numbered, check: ShardCheck) -> Iterator[Output]:
+    def _scan(self, shard: Shard, failures: list[Finding] | None) -> Iterator[Output | bytes]:
+        return self.start_check(shard, failures=failures).run()
+
+    def pass_on(self, numbered: Numbered, scanned: Iterable[Output | bytes]) -> Iterator[Output]:
+        """Takes what a ShardCheck yields, and sends its key rows to the join."""
         if self.keyed:
             yield split_name_of(numbered)
-        yield from to_join(_native.deal_key_rows, check.run(), numbered)
+        yield from to_join(_native.deal_key_rows, scanned, numbered)
 
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
         with Shuffle() as added, Shuffle() as logged:

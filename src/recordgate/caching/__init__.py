@@ -1,0 +1,1 @@
+"""`--cache`: what was found in a shard is kept, and used again while nothing has changed."""
