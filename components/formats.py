@@ -46,7 +46,7 @@ def holds_messages(examples: Artifact) -> bool:
 def message_parameter(message: str | None, descriptors: PathLike | None) -> str | None:
     """The descriptors are read when the pipeline is built, and become part of it."""
     payload = to_payload(message, descriptors)
-    return payload and json.dumps(payload.types)
+    return json.dumps(payload.types) if payload else None
 
 
 def message_of(exec_properties: Mapping[str, Any]) -> Payload | None:

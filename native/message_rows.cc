@@ -108,6 +108,7 @@ MessageRows::Node& MessageRows::child(const MessageType& type, Node& node, size_
 }
 
 std::string& MessageRows::hold(Node& node) {
+  ++holds_;
   if (replaced_) return discarded_.erase();
   if (!std::exchange(node.is_held, true)) held_.push_back(&node);
   return node.body;
@@ -222,10 +223,22 @@ bool MessageRows::add_field(const FieldType& field, Node& node, size_t first, si
       if (!each_field(part, [](const Field&) { return true; })) return fail(node, "is malformed");
       merged += part;
     }
-    return walk(type, node, merged, depth + 1);
+    return add_message(field, node, merged, 0, depth);
   }
   for (size_t i = first; i < stop; ++i) {
-    if (!walk(type, node, stored_[i].wire.body, depth + 1)) return false;
+    if (!add_message(field, node, stored_[i].wire.body, i - first, depth)) return false;
+  }
+  return true;
+}
+
+// One that gives no feature would otherwise be the same as none.
+bool MessageRows::add_message(const FieldType& field, Node& node, Bytes message, size_t position,
+                              int depth) {
+  size_t before = holds_;
+  if (!walk(types_[field.message], node, message, depth + 1)) return false;
+  if (holds_ == before && !field.implicit) {
+    if (!node.empties) node.empties = new_node(node, "__empty__", Type::kInt64);
+    append_varint(hold(*node.empties), position);
   }
   return true;
 }

@@ -70,6 +70,7 @@ class MessageRows {
     std::map<uint32_t, Node*> strangers = {};  // By field number.
     std::string body = {};                     // Its values in this record.
     bool is_held = false;
+    Node* empties = nullptr;  // The positions of its messages that hold nothing.
   };
   // One appearance of a field in a message.
   struct Stored {
@@ -84,6 +85,7 @@ class MessageRows {
   bool drop_replaced(const MessageType& type, Node& node, size_t first, int depth);
   bool walk(const MessageType& type, Node& node, Bytes message, int depth);
   bool add_field(const FieldType& field, Node& node, size_t first, size_t stop, int depth);
+  bool add_message(const FieldType& field, Node& node, Bytes message, size_t position, int depth);
   bool add_map(const MessageType& entry, Node& node, size_t first, size_t stop, int depth);
   bool add_values(const FieldType& field, Node& node, Field wire);
   Node& child(const MessageType& type, Node& node, size_t field);
@@ -95,6 +97,7 @@ class MessageRows {
   std::vector<Stored> stored_;  // Of every message that is open.
   std::string reason_;
   size_t position_ = 0, size_ = 0;
+  size_t holds_ = 0;  // The calls of `hold`.
   int replaced_ = 0;  // Above 0, values are checked and not kept: a later field replaces them.
   std::string discarded_;
 };

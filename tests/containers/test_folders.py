@@ -80,17 +80,32 @@ def test_counts_are_held_to_the_side_files(tmp_path, layout):
     assert cli.run("repair", data, tmp_path / "no", "--max-dropped-fraction", 0.05).returncode == 1
     assert cli.run("repair", data, tmp_path / "out").returncode == 0
     assert recordgate.validate(tmp_path / "out").passed
-    assert (
-        recordgate.validate(tmp_path / "out").splits.keys() == splits.keys() or layout == "LeRobot"
-    )
+    assert recordgate.validate(tmp_path / "out").splits.keys() == splits.keys()
     last.unlink()
     assert not recordgate.validate(data).passed
 
 
 def test_a_split_of_a_card_that_is_gone_fails(tmp_path):
-    hugging_face(tmp_path)
-    shutil.rmtree(tmp_path / "other")
-    assert counts(recordgate.validate(tmp_path)) == {("count-mismatch", None): 1}
+    hugging_face(data := tmp_path / "data")
+    shutil.rmtree(data / "other")
+    assert counts(recordgate.validate(data)) == {("count-mismatch", None): 1}
+    assert cli.run("repair", data, tmp_path / "out").returncode == 0
+    assert recordgate.validate(tmp_path / "out").passed
+
+
+def test_a_card_that_does_not_apply_is_not_passed_over_in_silence(tmp_path):
+    parquet(tmp_path / "a.parquet", rows(range(3)))
+    save(tmp_path / "README.md", CARD)
+    assert "configs of README.md, so their" in " ".join(recordgate.validate(tmp_path).notes)
+    save(tmp_path / "README.md", CARD[:70])
+    assert counts(recordgate.validate(tmp_path)) == {("bad-metadata", None): 1}
+
+
+def test_a_missing_tar_is_a_share_of_the_dataset(tmp_path):
+    LAYOUTS["sizes.json"][0](data := tmp_path / "data").unlink()
+    assert "The dataset lost 10 of 20 records" in cli.run("repair", data, tmp_path / "out").stdout
+    save(data / "sizes.json", '{"000.tar": Infinity}')
+    assert ("bad-metadata", None) in counts(recordgate.validate(data))
 
 
 @pytest.mark.parametrize(

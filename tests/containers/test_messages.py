@@ -198,3 +198,20 @@ def test_real_ranking_lists(tmp_path):
     assert counts(recordgate.validate(path, **flags)) == {}
     keys = recordgate.statistics(path, **flags).splits[""].features["examples/features/feature/key"]
     assert (keys.present, keys.distinct) == (27, 137)
+
+
+def test_a_message_that_holds_nothing_shows(tmp_path):
+    text = """name: "e.proto" syntax: "proto3" message_type { name: "Empty" }
+    message_type { name: "Order" oneof_decl { name: "what" }
+      field { name: "stop" number: 1 type: TYPE_MESSAGE type_name: "Empty" oneof_index: 0 }
+      field { name: "go" number: 2 type: TYPE_MESSAGE type_name: "Empty" oneof_index: 0 }
+      field { name: "ticks" number: 3 type: TYPE_MESSAGE type_name: "Empty" label: 3 } }"""
+    files = text_format.Parse(f"file {{ {text} }}", descriptor_pb2.FileDescriptorSet())
+    inputs = Inputs(message="Order", descriptors=save(tmp_path / "d", files.SerializeToString()))
+    payloads = [field(1, b"") + field(2, b""), field(1, b"") * 2, field(3, b"") * 2, b""]
+    assert values(inputs.dataset(write(tmp_path / "a.tfrecord", payloads))) == [
+        {"go/__empty__": [0]},
+        {"stop/__empty__": [0]},
+        {"ticks/__empty__": [0, 1]},
+        {},
+    ]

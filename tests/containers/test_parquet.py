@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import subprocess
 from decimal import Decimal
 
 import pyarrow as pa
@@ -11,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import recordgate
+from tests.support import cli
 from tests.support.containers import WRITES_CHECKSUMS, parquet, values
-from tests.support.places import real
+from tests.support.places import python_of, real
 from tests.support.records import counts, example, failing, flip, save
 
 TYPES = {
@@ -79,6 +81,8 @@ def flattened(row):
         found[name] = [v.encode() if isinstance(v, str) else v for v in items if v is not None]
         if None in items:
             found[f"{name}/__null__"] = [at for at, v in enumerate(items) if v is None]
+    if None in (row["grid"] or ()):
+        found["grid/__null_lists_1__"] = [at for at, v in enumerate(row["grid"]) if v is None]
     return found
 
 
@@ -146,3 +150,67 @@ def test_what_pyarrow_does_not_look_at(tmp_path):
 def test_columns_with_one_name_are_refused(tmp_path):
     path = parquet(tmp_path / "a.parquet", [{"a/b": 1, "a": {"b": 2}}])
     assert counts(recordgate.validate(path)) == {("unsupported-format", None): 1}
+
+
+def test_a_map_is_in_the_order_of_its_keys(tmp_path):
+    maps = [[("b", 2), ("a", 1)], None, [("c", None), ("a", 3)]]
+    table = pa.table({"x": pa.array(maps, pa.map_(pa.string(), pa.int64()))})
+    assert values(parquet(tmp_path / "a.parquet", table)) == [
+        {"x/key": [b"a", b"b"], "x/value": [1, 2]},
+        {},
+        {"x/key": [b"a", b"c"], "x/value": [3], "x/value/__null__": [1]},
+    ]
+
+
+def test_notes_tell_of_partitions_and_of_values_that_wrap(tmp_path):
+    big = pa.array([2**64 - 1, None], pa.uint64())
+    table = pa.table({"big": big, "small": pa.array([1, None], pa.uint64())})
+    parquet(tmp_path / "split=train/label=1/small=1/a.parquet", table)
+    notes = " ".join(recordgate.validate(tmp_path).notes)
+    assert "not checked or compared: label." in notes
+    assert "big has unsigned" in notes and "small has" not in notes
+
+
+def repair_without_row_9(path, out):
+    rules = save(out.with_suffix(".pbtxt"), 'allow_unexpected: true feature { name: "n" max: 8 }')
+    return cli.run("repair", path, out, "--contract", rules)
+
+
+@pytest.mark.parametrize(
+    ("unit", "times"),
+    [("us", [253402214400000000, -62135596800000000, 5]), ("ns", [1700000000123456789, 1, 5])],
+)
+def test_repair_keeps_sparks_timestamps(tmp_path, unit, times):
+    table = pa.table({"n": [1, 2, 9], "t": pa.array(times, pa.timestamp(unit))})
+    path = parquet(tmp_path / "a.parquet", table, use_deprecated_int96_timestamps=True)
+    assert repair_without_row_9(path, tmp_path / "out").returncode == 0
+    copy = pq.read_table(tmp_path / "out/a.parquet", coerce_int96_timestamp_unit=unit)
+    assert copy["t"].cast(pa.int64()).to_pylist() == times[:2]
+
+
+NEWER = """
+import pyarrow as pa, pyarrow.parquet as pq
+columns = {
+    "view": pa.array(["a", "b"], pa.string_view()),
+    "fixed": pa.array([[1, 2], None], pa.list_(pa.int64(), 2)),
+    "json": pa.array(["{}", "[]"], pa.json_()),
+    "BYTE_STREAM_SPLIT": [1, 2],
+    "DELTA_LENGTH_BYTE_ARRAY": ["a", "b"],
+}
+for name, column in columns.items():
+    options = {"use_dictionary": False, "column_encoding": {"x": name}} if name.isupper() else {}
+    pq.write_table(pa.table({"n": [1, 9], "x": column}), f"{name}.parquet", **options)
+"""
+
+
+def test_what_is_too_new_for_pyarrow_is_not_called_damage_or_lost(tmp_path):
+    python = python_of("tfds")  # It has a newer pyarrow.
+    subprocess.run([python, "-I", "-c", NEWER], cwd=tmp_path, check=True)
+    assert {code for code, _ in counts(recordgate.validate(tmp_path))} <= {"unsupported-format"}
+    for path in sorted(tmp_path.glob("*.parquet")):
+        out = path.with_suffix("")
+        if (result := repair_without_row_9(path, out)).returncode:
+            assert "cannot repair" in result.stderr and not out.exists()
+        else:
+            rows = "import sys, pyarrow.parquet as p; print(len(p.read_table(sys.argv[1])))"
+            assert subprocess.check_output([python, "-I", "-c", rows, out / path.name]) == b"1\n"

@@ -135,7 +135,8 @@ class _Search:
         )
 
     def _files(self, splits: dict[str, Split], infos: Sequence[Info]) -> Iterator[File]:
-        listed, totals = {}, defaultdict(list)
+        listed: dict[str, tuple[int | None, str]] = {}
+        totals = defaultdict(list)
         for info in infos:
             own_name = os.path.basename(info.name)
             listed |= {name: (shard.records, own_name) for name, shard in info.shards.items()}
@@ -144,8 +145,10 @@ class _Search:
                     totals[name].append((info.name, total.label))
         for name, split in splits.items():
             size, version, *_ = self.stats[name]
-            stated = *listed.get(name, (None, "")), tuple(totals[name])
-            yield File(name, self._path(name), size, split.name, version, *stated)
+            stated = listed.get(name, (None, ""))
+            yield File(
+                name, self._path(name), size, split.name, version, *stated, tuple(totals[name])
+            )
 
     def _path(self, name: str) -> str:
         return os.path.join(self.root, name)

@@ -24,6 +24,7 @@ class Info(NamedTuple):
     format: str | None = None  # Of the shards, if TFDS has them in one.
     twins: frozenset[str] = frozenset()  # The same shards in TFDS's other formats.
     has_splits: bool = False
+    absent: tuple[str, ...] = ()  # As in a Statement.
 
 
 def _under(folder: str, values: Mapping[str, int]) -> dict[str, int]:
@@ -94,4 +95,5 @@ def other_infos(
             totals=tuple(totals),
             rewrite=statement.rewrite and _from_root(statement.rewrite, folder),
             has_splits=statement.has_splits,
+            absent=statement.absent,
         )

@@ -86,6 +86,11 @@ def _add_infos(tally: Tally, listing: Listing, side: str | None) -> None:
         for total in (total for total in info.totals if total.records is not None):
             stated = total.split, total.records or 0
             tally[Totalled].stated[side, (info.name, total.label)] = stated
+        if info.absent:
+            tally.notes.add(
+                f"No file matches these configs of {info.name}, so their counts were not checked: "
+                f"{words.listing(info.absent)}."
+            )
         if info.fault:
             tally.add("bad-metadata", None, Sample(info.name, detail=info.fault, side=side))
         elif info.shards and not names:  # That is `empty-dataset`.

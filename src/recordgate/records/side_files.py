@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from recordgate.records.dataset_info import Listed
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---", re.DOTALL)
-MALFORMED = (TypeError, ValueError, KeyError, AttributeError, RecursionError)
+MALFORMED = (TypeError, ValueError, KeyError, AttributeError, RecursionError, OverflowError)
 
 # The text for a copy, from the copy's number of records and of bytes in each shard.
 Rewrite = Callable[[Mapping[str, int], Mapping[str, int]], str]
@@ -33,6 +33,7 @@ class Statement(NamedTuple):
     totals: tuple[Total, ...] = ()
     rewrite: Rewrite | None = None
     has_splits: bool = False  # Whether a total with no split means that its shards have none.
+    absent: tuple[str, ...] = ()  # The configs that it describes, and that have no shard here.
 
 
 Read = Callable[[str, Collection[str]], Statement | None]  # From its text, and the shards' names.
@@ -103,30 +104,38 @@ def _dataset_card(text: str, names: Collection[str]) -> Statement | None:
     import yaml
 
     front = _FRONT_MATTER.match(text)
-    if not front or not re.search(r"^(dataset_info|configs):", front[1], re.MULTILINE):
+    header = front[1] if front else text if text.lstrip().startswith("---") else ""
+    if not re.search(r"^(dataset_info|configs):", header, re.MULTILINE):
         return None
+    if not front:
+        raise ValueError("its header has no closing ---, so the file may be cut")
     try:
         card = yaml.safe_load(front[1])
     except yaml.YAMLError as error:
         raise ValueError(f"its header is not YAML: {error}") from error
-    splits = list(_card_splits(card, names))
+    configs = dict(_card_configs(card, names))
+    here = {name: own for name, own in configs.items() if any(total.names for total, _ in own)}
+    splits = [split for own in here.values() for split in own]
 
     def rewrite(records: Mapping[str, int], _: object) -> str:
         for total, stated in splits:
-            if stated and total.names & records.keys():
+            if stated:
                 stated["num_examples"] = sum(records.get(name, 0) for name in total.names)
         header = yaml.safe_dump(card, sort_keys=False, allow_unicode=True)
         return text[: front.start(1)] + header + text[front.end(1) :]
 
-    return Statement((), tuple(total for total, _ in splits), rewrite)
+    absent = tuple(name for name, own in configs.items() if own and name not in here)
+    return Statement((), tuple(total for total, _ in splits), rewrite, absent=absent)
 
 
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _card_splits(card: Any, names: Collection[str]) -> Iterator[tuple[Total, Any]]:
-    """The splits of each config that has a shard here, each with its entry of `dataset_info`."""
+def _card_configs(
+    card: Any, names: Collection[str]
+) -> Iterator[tuple[str, list[tuple[Total, Any]]]]:
+    """The splits of each config, each with its entry of `dataset_info`."""
     configs, infos = (
         {str(item.get("config_name", "default")): item for item in _as_list(card.get(key))}
         for key in ("configs", "dataset_info")
@@ -137,11 +146,13 @@ def _card_splits(card: Any, names: Collection[str]) -> Iterator[tuple[Total, Any
             split: [f"{'data' if config == 'default' else config}/{split}-*"] for split in stated
         }
         files = {s: frozenset(filter(partial(_matches, g), names)) for s, g in globs.items()}
-        for split in files if any(files.values()) else ():
+        splits = []
+        for split in files:
             label = f'the split "{split}"' + (f' of "{config}"' if config != "default" else "")
             records = stated.get(split, {}).get("num_examples")
             total = Total(label, files[split], split, None if records is None else int(records))
-            yield total, stated.get(split)
+            splits.append((total, stated.get(split)))
+        yield config, splits
 
 
 def _data_files(config: Any) -> dict[str, list[str]]:

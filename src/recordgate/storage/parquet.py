@@ -4,7 +4,7 @@ import inspect
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -18,6 +18,10 @@ _VERIFY = dict.fromkeys(
     {"page_checksum_verification"} & inspect.signature(pq.ParquetFile).parameters.keys(), True
 )
 ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)  # What damage raises.
+_TOO_NEW = re.compile(
+    "[Nn]ot (yet )?(implemented|supported|recognized)|only supports|Unrecognized type"
+    "|Expected all lists to be of size"  # A null in place of a list of a fixed size.
+)
 _MOST_ROWS = 1 << 13
 _MOST_SEARCHED = 1 << 24
 _MOST_STRING_BYTES, _MOST_LIST_ITEMS = 100_000_000, 1_000_000  # pyarrow's defaults.
@@ -122,11 +126,12 @@ class ParquetReader:
                 return start + found.end()
         return None
 
-    def leading_rows(self, group: int, rows: int) -> Any:
-        """The first rows of a row group, as a table of every column."""
-        named = {name: iter(self._columns(group, name, rows)) for name in self.schema.names}
-        columns = [next(named[name]) for name in self.schema.names]
-        return pa.Table.from_arrays(columns, schema=self.schema)
+    def leading_rows(self, group: int, rows: int, names: Collection[str] = ()) -> Any:
+        """The first rows of a row group, as a table of these columns, or else of every one."""
+        fields = [field for field in self.schema if not names or field.name in names]
+        schema = pa.schema(fields, self.schema.metadata)
+        named = {name: iter(self._columns(group, name, rows)) for name in schema.names}
+        return pa.Table.from_arrays([next(named[name]) for name in schema.names], schema=schema)
 
     def _columns(self, group: int, name: str, rows: int) -> list[Any]:
         """The first rows of each column of this name, in one row group."""
@@ -170,16 +175,21 @@ class ParquetReader:
         return _CODECS.get(next(codecs, 0), "snappy")
 
     @property
-    def has_int96(self) -> bool:
-        """Whether it stores timestamps as Spark and Hive do."""
-        leaves = map(self._reader.schema.column, range(len(self._paths)))
-        return any(leaf.physical_type == "INT96" for leaf in leaves)
+    def int96_columns(self) -> set[str]:
+        """Those with timestamps as Spark and Hive store them."""
+        leaf = self._reader.schema.column
+        return {path[0] for n, path in enumerate(self._paths) if leaf(n).physical_type == "INT96"}
+
+    @property
+    def logical_types(self) -> list[tuple[str, str]]:
+        """Each leaf's column, and what the file says that its values are."""
+        leaf = self._reader.schema.column
+        return [(path[0], leaf(n).logical_type.type) for n, path in enumerate(self._paths)]
 
 
 def is_unsupported(error: Exception) -> bool:
     """Whether the file may be sound, and too new for this pyarrow."""
-    too_new = re.search(r"[Nn]ot (yet )?(implemented|supported|recognized)", str(error))
-    return isinstance(error, pa.ArrowNotImplementedError) or too_new is not None
+    return isinstance(error, pa.ArrowNotImplementedError) or bool(_TOO_NEW.search(str(error)))
 
 
 def is_list(kind: Any) -> bool:

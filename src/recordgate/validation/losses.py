@@ -89,7 +89,7 @@ def add_missing(tally: Tally, found: Listing) -> None:
     for info in found.infos:
         for name, shard in info.shards.items():
             if name not in present:
-                split = found.dataset.named_split(name) or shard.split
+                split = found.dataset.named_split(name) or shard.split or None
                 losses.add(split, Loss(unread=shard.records))
             if not present:  # The listing leaves that to `empty-dataset`.
                 tally.add("missing-shard", None, Sample(name, detail=f"{info.name} lists it"))

@@ -66,7 +66,7 @@ def find_shards(
         elif owner:
             by_container.setdefault(owner, set()).add(name)
     if wanted in by_container:
-        return by_container[wanted]  # type: ignore[index]
+        return by_container[wanted]
     usual = named_as_shards(owners, lambda name: bool((found := sniff(name)) and found.framing))
     if wanted:
         return {name for name in usual if sniff(name) in (None, wanted)}

@@ -13,6 +13,7 @@ from recordgate.storage.parquet import is_list
 NULLS = "__null__"  # Under a list's name: the positions of the nulls among its values.
 _Array = NDArray[Any]
 _types = pa.types
+_STRINGS = (pa.string(), pa.large_string())
 
 
 class Unreadable(Exception):
@@ -29,6 +30,7 @@ class Leaf(NamedTuple):
     offsets: _Array | None
     held: _Array | None
     present: _Array | None
+    wraps: bool = False  # It is of uint64s, and some are too large for an int64.
 
 
 def is_binary(kind: Any) -> bool:
@@ -64,16 +66,18 @@ def leaves_of(
     offsets: _Array | None = None,
     held: _Array | None = None,
     valid: _Array | None = None,
+    depth: int = 0,
 ) -> Iterator[Leaf]:
     """Inside a list, `offsets` has each row's elements of `array`, and `held` the rows with a list.
 
-    `valid` has the elements whose struct is not null. None stands for all.
+    `valid` has the elements whose struct is not null. None stands for all. `depth` counts the
+    lists that it is in.
     """
     kind = array.type
     if not _stored_as(kind):
         if isinstance(kind, pa.BaseExtensionType) or _types.is_dictionary(kind):
             plain = array.dictionary_decode() if _types.is_dictionary(kind) else array.storage
-            yield from leaves_of(name, plain, offsets, held, valid)
+            yield from leaves_of(name, plain, offsets, held, valid, depth)
             return
         if _types.is_null(kind):
             array, valid = pa.nulls(len(array), pa.binary()), None
@@ -81,38 +85,44 @@ def leaves_of(
     valid = own if valid is None else valid if own is None else valid & own
     if _types.is_struct(kind):
         for number, field in enumerate(kind):
-            yield from leaves_of(f"{name}/{field.name}", array.field(number), offsets, held, valid)
-    elif _types.is_map(kind):
-        for part, items in ("key", array.values.field(0)), ("value", array.values.field(1)):
-            yield from _in_list(
-                f"{name}/{part}", items, _ends(array, np.int32), offsets, held, valid
-            )
-    elif _types.is_fixed_size_list(kind):
-        sizes = np.full(len(array), kind.list_size) * (1 if own is None else own)
-        ends = np.concatenate([[0], np.cumsum(sizes)])
-        yield from _in_list(name, array.flatten(), ends, offsets, held, valid)
-    elif is_list(kind):
-        ends = _ends(array, np.int64 if _types.is_large_list(kind) else np.int32)
-        yield from _in_list(name, array.values, ends, offsets, held, valid)
+            path = f"{name}/{field.name}"
+            yield from leaves_of(path, array.field(number), offsets, held, valid, depth)
+    elif _types.is_map(kind) or is_list(kind):
+        ends, parts = _list_items(name, array, own)
+        for path, items in parts:
+            inner = (ends, valid) if offsets is None else (ends[offsets], held)
+            yield from leaves_of(path, items, *inner, depth=depth + 1)
+        if offsets is not None and valid is not None:
+            yield _nulls(f"{name}/__null_lists_{depth}__", offsets, valid)
     elif offsets is None:
-        yield Leaf(name, *_values(array), None, valid, None)
+        yield Leaf(name, *_values(array), None, valid, None, _wraps(array))
     else:
-        yield Leaf(name, *_values(array), offsets, held, valid)
+        yield Leaf(name, *_values(array), offsets, held, valid, _wraps(array))
         if valid is not None:
-            yield _nulls(name, offsets, valid)
+            yield _nulls(f"{name}/{NULLS}", offsets, valid)
 
 
-def _in_list(
-    name: str,
-    items: Any,
-    ends: _Array,
-    offsets: _Array | None,
-    held: _Array | None,
-    valid: _Array | None,
-) -> Iterator[Leaf]:
-    if offsets is None:
-        return leaves_of(name, items, ends, valid)
-    return leaves_of(name, items, ends[offsets], held)
+def _list_items(name: str, array: Any, valid: _Array | None) -> tuple[_Array, list[Any]]:
+    """Where each list ends, and the items by name. A map is put in the order of its keys."""
+    kind = array.type
+    if _types.is_fixed_size_list(kind):
+        sizes = np.full(len(array), kind.list_size) * (1 if valid is None else valid)
+        return np.concatenate([[0], np.cumsum(sizes)]), [(name, array.flatten())]
+    ends = _ends(array, np.int64 if _types.is_large_list(kind) else np.int32)
+    if not _types.is_map(kind):
+        return ends, [(name, array.values)]
+    keys, values = array.values.field(0), array.values.field(1)
+    if _stored_as(keys.type) or is_binary(keys.type) or keys.type in _STRINGS:
+        maps = np.searchsorted(ends, np.arange(len(keys)), "right")
+        by = [("map", "ascending"), ("key", "ascending")]
+        entries = pa.table({"map": maps, "key": keys, "at": np.arange(len(keys))})
+        at = entries.sort_by(by)["at"].to_numpy()
+        keys, values = keys.take(at), values.take(at)
+    return ends, [(f"{name}/key", keys), (f"{name}/value", values)]
+
+
+def _wraps(array: Any) -> bool:
+    return bool(_types.is_uint64(array.type) and _values(array.drop_null())[1].min(initial=0) < 0)
 
 
 def _nulls(name: str, offsets: _Array, valid: _Array) -> Leaf:
@@ -120,7 +130,7 @@ def _nulls(name: str, offsets: _Array, valid: _Array) -> Leaf:
     at = offsets[0] + np.flatnonzero(~valid[offsets[0] : offsets[-1]])
     own = np.searchsorted(at, offsets).astype(np.int64)
     positions = at - np.repeat(offsets[:-1], np.diff(own))
-    return Leaf(f"{name}/{NULLS}", "int64", positions, None, own, np.diff(own) > 0, None)
+    return Leaf(name, "int64", positions, None, own, np.diff(own) > 0, None)
 
 
 def _items(array: Any, number: int, dtype: Any, count: int) -> _Array:

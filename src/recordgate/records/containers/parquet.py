@@ -16,7 +16,7 @@ from recordgate.records.shard import Shard
 from recordgate.records.splits import Split, split_words_in
 from recordgate.report.codes import WARNING
 from recordgate.report.tally import Tally
-from recordgate.report.words import plural, quote
+from recordgate.report.words import listing, plural, quote
 
 if TYPE_CHECKING:
     from recordgate.storage.parquet import ParquetReader
@@ -25,6 +25,7 @@ MAGIC = b"PAR1"
 _BUFFER = 1 << 16  # For each column.
 _BATCH_BYTES = 4 << 20
 _AGAIN = "Copy or write the file again."
+_NEWER = "Unless the file is damaged, try a newer pyarrow, or write it another way."
 _NO_CHECKSUMS = (
     "Some Parquet pages have no checksums, so a damaged value there can read as another value."
 )
@@ -49,11 +50,11 @@ def damage_of(file: stream.OpenFile, error: Exception) -> tuple[str, str]:
 
 
 def copy_table(file: stream.OpenFile, selections: Sequence[Selection]) -> Iterator[int]:
-    from recordgate.storage.parquet import ERRORS, ParquetReader
+    from recordgate.storage.parquet import ERRORS
     from recordgate.storage.parquet_copy import copy_rows
 
     try:
-        yield from copy_rows(ParquetReader(adapters.RandomAccess(file), stream.CHUNK), selections)
+        yield from copy_rows(adapters.RandomAccess(file), selections)
     except ERRORS as error:
         if getattr(error, "errno", None):  # It is from a file that is being written.
             raise
@@ -87,7 +88,7 @@ class _Parquet(Container):
         partitions = dict(folder.split("=", 1) for folder in folders if "=" in folder)
         if "split" in partitions:
             return Split(partitions["split"])
-        is_plain = all("=" in folder or folder == "data" for folder in folders)
+        is_plain = all(re.fullmatch(r".*=.*|data|chunk-\d+", folder) for folder in folders)
         return Split(None) if is_plain and not split_words_in(name) else None
 
     def recognizes(self, contents: stream.Contents) -> bool:
@@ -116,13 +117,19 @@ class _Parquet(Container):
             hint = _AGAIN
             if isinstance(error, Unreadable) or is_unsupported(error):
                 code, detail = "unsupported-format", f"it cannot be read: {quote(str(error), 200)}"
-                hint = "Unless the file is damaged, try a newer pyarrow, or write it another way."
+                hint = _NEWER
             tally.add(code, None, shard.sample(detail=detail), hint=hint)
             return 0
         first, contents.done = 0, 0
         has_records = self._holds_serialized_records(shard, table)
         if shard.reading.payload and not has_records:
             tally.notes.add("--message and --opaque do not apply to the columns of Parquet files.")
+        keys = {part.partition("=")[0] for part in shard.file.name.split("/")[:-1] if "=" in part}
+        if keys := keys - {"split", *table.schema.names}:
+            tally.notes.add(
+                "Partition columns are in the folders' names and not in the files, so they were "
+                f"not checked or compared: {listing(sorted(keys))}."
+            )
         for group, rows in enumerate(table.group_rows):
             if first < shard.span.stop and first + rows > shard.span.first:
                 yield from self._read_group(shard, table, group, first, has_records, tally)
@@ -182,7 +189,7 @@ class _Parquet(Container):
         tally: Tally,
     ) -> Iterator[_native.Batch]:
         from recordgate.records.containers.arrow_leaves import leaves_of
-        from recordgate.storage.parquet import ERRORS
+        from recordgate.storage.parquet import ERRORS, is_unsupported
 
         span, limit, names = shard.span, shard.reading.max_record_bytes, table.schema.names
         stop, total = first + table.group_rows[group], sum(table.group_rows)
@@ -191,6 +198,11 @@ class _Parquet(Container):
                 leaves = [
                     leaf for named in zip(names, arrays, strict=True) for leaf in leaves_of(*named)
                 ]
+                for leaf in (leaf for leaf in leaves if leaf.wraps):
+                    tally.notes.add(
+                        f"{leaf.name} has unsigned values past 2^63, which count as negative "
+                        'unless its rule has `dtype: "uint64"`.'
+                    )
                 offset = shard.file.size * first // total
                 if has_records:
                     batch = _native.batch_of_strings("example", leaves[0], rows, first, offset)
@@ -201,6 +213,11 @@ class _Parquet(Container):
                 if (first := first + rows) >= span.stop:
                     return
         except (*ERRORS, ValueError) as error:
+            if is_unsupported(error):
+                detail = f"row group {group} cannot be read: {quote(str(error), 200)}"
+                sample = shard.sample(max(first, span.first), None, detail)
+                tally.add("unsupported-format", None, sample, hint=_NEWER)
+                return
             detail = f"row group {group} is damaged: {quote(str(error), 200)}; "
             detail += f"{plural(stop - first, 'row')} went unread"
             add_lost(tally, shard.sample(max(first, span.first), None, detail), stop - first)

@@ -36,7 +36,7 @@ class _Sample:
 
 
 class _Seen(NamedTuple):
-    index: int
+    record: int
     offset: int
     fields: int  # A hash of their names. 0 once it has been reported.
 
@@ -151,10 +151,10 @@ class _WebDataset(Container):
 def _add_scattered(shard: Shard, key: str, first: _Seen, this: _Seen, tally: Tally) -> None:
     """If the two have other fields, the first is only a part of the sample too."""
     samples = [
-        shard.sample(*this[:2], f"the key {quote(key)} came before, at record {first.index}")
+        shard.sample(*this[:2], f"the key {quote(key)} came before, at record {first.record}")
     ]
     if first.fields not in (0, this.fields):
-        detail = f"the key {quote(key)} has more files at record {this.index}"
+        detail = f"the key {quote(key)} has more files at record {this.record}"
         samples.append(shard.sample(*first[:2], detail))
     tally.add("scattered-sample", None, *samples, count=len(samples))
 
