@@ -123,13 +123,16 @@ TEN_CHECKS = "".join(
 )
 
 
-def write(kind: Kind, folder: Path, size: float, variant: str = "control") -> Path:
+def write(
+    kind: Kind, folder: Path, size: float, variant: str = "control", shards: int = SHARDS
+) -> Path:
     """Writes about `size` raw bytes, unless they are there already.
 
     The variants: "control"; "shuffled"; "changed", which is shuffled with one feature changed in
     every record; and "plain", which is the control uncompressed.
     """
     folder = folder / f"{kind.name}-{size / 1e9:g}GB" / variant
+    folder = folder if shards == SHARDS else folder.with_name(f"{variant}-in-{shards}")
     if (folder / "contract.pbtxt").exists():
         return folder
     folder.mkdir(parents=True, exist_ok=True)
@@ -140,13 +143,13 @@ def write(kind: Kind, folder: Path, size: float, variant: str = "control") -> Pa
     def write_shard(index: int, shard: Numbers) -> None:
         plain = variant == "plain"
         deflater = zlib.compressobj(wbits=31)  # The level at which TensorFlow writes.
-        with open(folder / f"data-{index:05}-of-{SHARDS:05}{'' if plain else '.gz'}", "wb") as file:
-            for part in np.array_split(shard, 1 + int(size / SHARDS / 2e7)):
+        with open(folder / f"data-{index:05}-of-{shards:05}{'' if plain else '.gz'}", "wb") as file:
+            for part in np.array_split(shard, 1 + int(size / shards / 2e7)):
                 data = _native.frame("tfrecord", kind.records(part, variant == "changed"))
                 file.write(data if plain else deflater.compress(data))
             file.write(b"" if plain else deflater.flush())
 
     with ThreadPoolExecutor() as pool:
-        list(pool.map(write_shard, range(SHARDS), np.array_split(numbers, SHARDS)))
+        list(pool.map(write_shard, range(shards), np.array_split(numbers, shards)))
     (folder / "contract.pbtxt").write_text(kind.contract())
     return folder

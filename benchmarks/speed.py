@@ -8,20 +8,26 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.datasets import PERCEPTION, SHARDS, TABULAR, TEN_CHECKS, Kind, write
-from benchmarks.timing import Times, floor, in_turns, medians, recordgate, table
+from benchmarks.timing import Times, floor, medians, recordgate, run, table
 
 KINDS = PERCEPTION, TABULAR
 # A row's name, the time over which other, and the targets for the two kinds.
 RATIOS = [
-    ("validate over the floor", "validate", "floor", "≤ 1.4", "≤ 3"),
-    ("diff by position over the floor of both sides", "position", "floor of both", "≤ 1.5", "≤ 3"),
+    ("validate over the floor", "validate", "floor", "≤ 1.15", "≤ 1.7"),
+    ("diff by position over the floor of both", "position", "floor of both", "≤ 1.2", "≤ 1.6"),
+    ("diff by id, shuffled, over the floor of both", "id", "floor of shuffled", "≤ 1.3", "≤ 3"),
+    ("the same with one feature changed in every record, over it", "changed", "id", *["≤ 2.5"] * 2),
+    ("validate of uncompressed shards over a plain read", "plain", "plain read", "", "≤ 6"),
+    ("speed-up of `--jobs 2` on one gzip shard", "one gzip", "one gzip on 2", "", "≥ 1.4"),
+    ("speed-up of `--jobs 2` on one plain shard", "one plain", "one plain on 2", "", "≥ 1.7"),
     (
-        "diff by id, shuffled, over the floor of both sides",
-        "id",
-        "floor of both shuffled",
-        "≤ 1.6",
-        "≤ 5",
+        "cached, 1 shard of 100 changed, over a full run",
+        "cached's work",
+        "full's work",
+        "",
+        "≤ 0.05",
     ),
+    ("the same with an id", "cached id's work", "full id's work", "", "≤ 0.3"),
     ("speed-up of validate with `--jobs 2`", "validate", "validate on 2", "≥ 1.7", "≥ 1.7"),
     ("speed-up of diff by id with `--jobs 2`", "id", "id on 2", "≥ 1.7", "≥ 1.7"),
     ("speed-up of the floor on 2 threads", "floor", "floor on 2", "", ""),
@@ -32,7 +38,6 @@ RATIOS = [
         "≤ 1.3",
         "≤ 1.3",
     ),
-    ("validate of uncompressed shards over a plain read", "plain", "plain read", "", ""),
     ("validate that decodes every image, over the floor", "images", "floor", "", ""),
     ("validate with ten arithmetic checks, over validate", "checks", "validate", "", "≤ 1.3"),
     ("stats over validate", "stats", "validate", "≤ 2", "≤ 2"),
@@ -40,8 +45,8 @@ RATIOS = [
 
 
 def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
-    control, shuffled, plain = (
-        write(kind, folder, size, v) for v in ("control", "shuffled", "plain")
+    control, shuffled, changed, plain = (
+        write(kind, folder, size, v) for v in ("control", "shuffled", "changed", "plain")
     )
     tiny = write(kind, folder, 1e5)
     (images := folder / "images.pbtxt").write_text(kind.contract(images=True))
@@ -54,8 +59,9 @@ def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
         "validate on 2": recordgate("validate", control, "--jobs", 2),
         "floor of both": floor(control, control),
         "position": recordgate("diff", control, control, *one),
-        "floor of both shuffled": floor(control, shuffled),
+        "floor of shuffled": floor(control, shuffled),
         "id": recordgate("diff", control, shuffled, "--id", "key", *one),
+        "changed": recordgate("diff", control, changed, "--id", "key", *one),
         "id on 2": recordgate("diff", control, shuffled, "--id", "key", "--jobs", 2),
         "Beam": recordgate("validate", control, "--runner", "DirectRunner"),
         "Beam's start-up": recordgate("validate", tiny, "--runner", "DirectRunner"),
@@ -67,8 +73,36 @@ def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
     else:
         (checks := folder / "checks.pbtxt").write_text(kind.contract() + TEN_CHECKS)
         commands["checks"] = recordgate("validate", control, "--contract", checks, *one)
-    measured = in_turns(commands, rounds)
-    return [times | {"Beam's work": times["Beam"] - times["Beam's start-up"]} for times in measured]
+        for name, variant in ("one gzip", "control"), ("one plain", "plain"):
+            shard = write(kind, folder, size, variant, shards=1)
+            commands[name] = recordgate("validate", shard, *one)
+            commands[f"{name} on 2"] = recordgate("validate", shard, "--jobs", 2)
+    measured = []
+    for _ in range(rounds):
+        times = {name: run(c, int(name == "changed")).seconds for name, c in commands.items()}
+        times["Beam's work"] = times["Beam"] - times["Beam's start-up"]
+        measured.append(times | (cached(kind, folder, size) if kind is TABULAR else {}))
+    return measured
+
+
+def cached(kind: Kind, folder: Path, size: float) -> Times:
+    """The times are less that of the same command on a tiny dataset."""
+    data, tiny = write(kind, folder, size, shards=100), write(kind, folder, 1e3, shards=1)
+    times = {}
+    for name, id in ("", ""), (" id", 'id: "key"\n'):
+        (contract := folder / "cached.pbtxt").write_text(id + kind.contract())
+        for title, flags in ("full", []), ("cached", ["--cache", str(folder / "cache")]):
+            whole, start_up = (
+                recordgate("validate", dataset, "--contract", contract, "--jobs", 1, *flags)
+                for dataset in (data, tiny)
+            )
+            if flags:
+                run(whole)
+                min(data.glob("data-*")).touch()
+            # The start-up is short, so the least of three is the steadier figure.
+            seconds = run(whole).seconds - min(run(start_up).seconds for _ in range(3))
+            times[f"{title}{name}'s work"] = seconds
+    return times
 
 
 def ratio(rounds: list[Times], over: str, under: str) -> str:

@@ -25,11 +25,9 @@ namespace recordgate {
 namespace {
 
 constexpr uint32_t kPolynomial = 0x82f63b78;
-constexpr size_t kLane = 1024;
 
 struct Tables {
   uint32_t slice[8][256];  // slice[k][b]: the state after byte b and k zero bytes.
-  uint32_t lane[4][256];   // The same for kLane zero bytes, for each byte of a state.
 
   Tables() {
     for (uint32_t byte = 0; byte < 256; ++byte) {
@@ -40,23 +38,10 @@ struct Tables {
     for (int k = 1; k < 8; ++k) {
       for (int byte = 0; byte < 256; ++byte) slice[k][byte] = step(slice[k - 1][byte], 0);
     }
-    for (int k = 0; k < 4; ++k) {
-      lane[k][0] = 0;
-      for (uint32_t bit = 1; bit < 256; bit <<= 1) {
-        uint32_t crc = bit << (8 * k);
-        for (size_t i = 0; i < kLane; ++i) crc = step(crc, 0);
-        for (uint32_t low = 0; low < bit; ++low) lane[k][bit | low] = crc ^ lane[k][low];
-      }
-    }
   }
 
   uint32_t step(uint32_t crc, uint8_t byte) const {
     return (crc >> 8) ^ slice[0][uint8_t(crc) ^ byte];
-  }
-
-  uint32_t skip_lane(uint32_t crc) const {
-    return lane[0][uint8_t(crc)] ^ lane[1][uint8_t(crc >> 8)] ^ lane[2][uint8_t(crc >> 16)] ^
-           lane[3][crc >> 24];
   }
 };
 
@@ -64,21 +49,51 @@ const Tables kTables;
 
 #ifdef CRC_TARGET
 // The instruction takes three cycles but starts every cycle, so three lanes run side by side.
-CRC_TARGET uint32_t crc32c_hardware(Bytes data) {
-  const char* at = data.data();
-  size_t left = data.size();
-  uint32_t crc = ~0u;
-  for (; left >= 3 * kLane; at += 3 * kLane, left -= 3 * kLane) {
-    uint32_t second = 0, third = 0;
-    for (size_t i = 0; i < kLane; i += 8) {
-      crc = CRC_WORD(crc, load<uint64_t>(at + i));
-      second = CRC_WORD(second, load<uint64_t>(at + kLane + i));
-      third = CRC_WORD(third, load<uint64_t>(at + 2 * kLane + i));
+template <size_t kLane>
+class Lanes {
+ public:
+  Lanes() {
+    for (int k = 0; k < 4; ++k) {
+      zeros_[k][0] = 0;
+      for (uint32_t bit = 1; bit < 256; bit <<= 1) {
+        uint32_t crc = bit << (8 * k);
+        for (size_t i = 0; i < kLane; ++i) crc = kTables.step(crc, 0);
+        for (uint32_t low = 0; low < bit; ++low) zeros_[k][bit | low] = crc ^ zeros_[k][low];
+      }
     }
-    crc = kTables.skip_lane(kTables.skip_lane(crc) ^ second) ^ third;
   }
-  for (; left >= 8; at += 8, left -= 8) crc = CRC_WORD(crc, load<uint64_t>(at));
-  for (; left > 0; ++at, --left) crc = CRC_BYTE(crc, uint8_t(*at));
+
+  // Takes from `data` as long as it fills all three.
+  CRC_TARGET uint32_t take(uint32_t crc, Bytes& data) const {
+    for (; data.size() >= 3 * kLane; data.remove_prefix(3 * kLane)) {
+      const char* at = data.data();
+      uint32_t second = 0, third = 0;
+      for (size_t i = 0; i < kLane; i += 8) {
+        crc = CRC_WORD(crc, load<uint64_t>(at + i));
+        second = CRC_WORD(second, load<uint64_t>(at + kLane + i));
+        third = CRC_WORD(third, load<uint64_t>(at + 2 * kLane + i));
+      }
+      crc = skip(skip(crc) ^ second) ^ third;
+    }
+    return crc;
+  }
+
+ private:
+  uint32_t skip(uint32_t crc) const {
+    return zeros_[0][uint8_t(crc)] ^ zeros_[1][uint8_t(crc >> 8)] ^ zeros_[2][uint8_t(crc >> 16)] ^
+           zeros_[3][crc >> 24];
+  }
+
+  uint32_t zeros_[4][256];  // The state after kLane zero bytes, for each byte of a state.
+};
+
+const Lanes<1024> kLongLanes;
+const Lanes<128> kShortLanes;
+
+CRC_TARGET uint32_t crc32c_hardware(Bytes data) {
+  uint32_t crc = kShortLanes.take(kLongLanes.take(~0u, data), data);
+  for (; data.size() >= 8; data.remove_prefix(8)) crc = CRC_WORD(crc, load<uint64_t>(data.data()));
+  for (char byte : data) crc = CRC_BYTE(crc, uint8_t(byte));
   return ~crc;
 }
 #endif

@@ -29,7 +29,11 @@ class ExampleParser {
 
   ParseError parse(Bytes payload) {
     bool other_fields = false, has_lists = false;
-    for (Reader reader(payload); !reader.done();) {
+    Reader reader(payload);
+    Bytes first;
+    if (!reader.accept(kFirst) || !reader.delimited(first)) reader = Reader(payload), first = {};
+    if (ParseError error = parse_entries(refill(first), false)) return error;
+    while (!reader.done()) {
       bool context = reader.accept(kFirst);
       if (context || reader.accept(kSecond)) {
         Bytes entries;
@@ -64,6 +68,23 @@ class ExampleParser {
       case tag(4, kDelimited): return doubles_ ? Type::kFloat64 : Type::kNone;
       default: return Type::kNone;
     }
+  }
+
+  // Most records name their features in the order of the one before. As far as this one does, and
+  // with small entries, only the values are replaced. Returns the rest of the entries.
+  Bytes refill(Bytes entries) {
+    Feature *const begin = record_.features.data(), *const end = begin + record_.features.size();
+    Feature* feature = begin;
+    for (; feature != end && !is_list(feature->key); ++feature) {
+      Bytes name;
+      size_t size = read_small(entries, name, feature->values);
+      if (!size || !same(name, record_.names.name(feature->key))) break;
+      feature->tensor = nullptr, feature->error = nullptr;
+      entries.remove_prefix(size);
+    }
+    if (feature != begin) record_.names.set_last(feature[-1].key);
+    record_.keep_features(size_t(feature - begin));
+    return entries;
   }
 
   ParseError parse_entries(Bytes entries, bool lists) {
@@ -109,37 +130,45 @@ class ExampleParser {
   // checked at once. Returns the entry's size, or 0 to leave it to the general code.
   //
   //   0a size 0a n NAME 12 v kind v-2 0a v-4 VALUES
-  size_t parse_small(Bytes data) {
-    if (data.size() < 16) return 0;
+  [[gnu::always_inline]] size_t read_small(Bytes data, Bytes& name, Values& values) const {
+    if (data.size() < 10) return 0;
     uint32_t head = load<uint32_t>(data.data());
-    size_t size = (head >> 8 & 0xff) + 2, name_size = head >> 24;
+    size_t size = uint8_t(data[1]) + 2u, name_size = uint8_t(data[3]);
     if ((head & 0x00ff80ff) != 0x000a000a || size < name_size + 10) return 0;
-    if (data.size() < size + 8) return 0;  // Room to read a word at the values.
+    if (data.size() < size) return 0;
     const char* middle = data.data() + 4 + name_size;
-    uint64_t length = size - name_size - 10, word = load<uint64_t>(middle);
-    uint64_t expected =
-        0x12 | (length + 4) << 8 | (length + 2) << 24 | 0x0aull << 32 | length << 40;
-    if ((word & 0xffffff00ffff) != expected) return 0;
-    Bytes run(middle + 6, length);
-    Values values{Type::kBytes, Values::kArray, 1, run};
-    if (uint8_t kind = uint8_t(word >> 16); kind == tag(2, kDelimited) && length % 4 == 0) {
-      values.type = Type::kFloat32;
-      values.count = length / 4;
-    } else if (kind == tag(3, kDelimited) && length - 1 < 8 && uint8_t(run.back()) < 0x80) {
+    // Both words are read backward from their ends, so neither reaches past the entry.
+    uint64_t length = size - name_size - 10, word = load<uint64_t>(middle - 2) >> 16;
+    if ((word & 0xffffff00ffff) != 0x000a02000412 + length * 0x010001000100) return 0;
+    uint8_t kind = uint8_t(word >> 16);
+    values.layout = Values::kArray;
+    if (kind == tag(1, kDelimited)) {
+      values.type = Type::kBytes, values.count = 1;
+    } else if (kind == tag(2, kDelimited) && length % 4 == 0) {
+      values.type = Type::kFloat32, values.count = length / 4;
+    } else if (kind == tag(3, kDelimited) && length - 1 < 8 && uint8_t(data[size - 1]) < 0x80) {
       // Each varint ends with a byte whose top bit is clear. The product adds those up.
-      uint64_t ends = (~load<uint64_t>(run.data()) >> 7 & 0x0101010101010101) << (64 - 8 * length);
-      values = {Type::kInt64, Values::kVarints, size_t(ends * 0x0101010101010101 >> 56), run};
+      uint64_t ends = ~load<uint64_t>(data.data() + size - 8) >> 7 & 0x0101010101010101;
+      values.type = Type::kInt64, values.layout = Values::kVarints;
+      values.count = size_t((ends >> (64 - 8 * length)) * 0x0101010101010101 >> 56);
     } else if (kind == tag(4, kDelimited) && length % 8 == 0 && doubles_) {
-      values.type = Type::kFloat64;
-      values.count = length / 8;
-    } else if (kind != tag(1, kDelimited)) {
+      values.type = Type::kFloat64, values.count = length / 8;
+    } else {
       return 0;
     }
-    Key key = record_.names.key(Bytes(data.data() + 4, name_size));
+    name = Bytes(data.data() + 4, name_size), values.data = Bytes(middle + 6, length);
+    return size;
+  }
+
+  size_t parse_small(Bytes data) {
+    Bytes name;
+    Values values;
+    size_t size = read_small(data, name, values);
+    Key key = size ? record_.names.key(name) : kNoKey;
     if (key == kNoKey) return 0;
     Values& stored = record_.put(key).values;
     stored.type = values.type, stored.layout = values.layout;
-    stored.count = values.count, stored.data = run;
+    stored.count = values.count, stored.data = values.data;
     return size;
   }
 
@@ -245,7 +274,10 @@ ParseError parse_example(Bytes payload, Record& record) {
 }
 
 ParseError parse_row(Bytes payload, Record& record) {
-  if (!payload.empty() && payload[0] == 0) return {"explained"};  // See row_writer.h.
+  if (!payload.empty() && payload[0] == 0) {  // See row_writer.h.
+    record.keep_features(0);
+    return {"explained"};
+  }
   return ExampleParser(/*doubles=*/true, record).parse(payload);
 }
 

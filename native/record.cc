@@ -154,10 +154,10 @@ Tensor& Record::new_tensor() {
 }
 
 ParseError Record::parse(const Parser& parser, Bytes payload) {
-  features.clear();
   steps.clear();
   tensors_used_ = 0;
   if (renames.empty()) return parser.parse(payload, *this);
+  features.clear();  // They are no longer as they were stored.
   ParseError error = parser.parse(payload, *this);
   if (!error) apply_renames();
   return error;

@@ -55,6 +55,9 @@ class Names {
   // For a name that only labels findings, such as "box/x,box/y". Invalid UTF-8 throws.
   Key label(Bytes name, bool list = false);
 
+  // Tells `key` which name a record had last, so that it can guess the next.
+  void set_last(Key key) { last_ = key / 2; }
+
   bool contains(Bytes name) const;
   Bytes name(Key key) const { return entries_[key / 2].name; }
   const Hash& hash(Key key) const { return entries_[key / 2].hash; }
@@ -209,6 +212,9 @@ class Record {
     return {&feature.values, 1};
   }
 
+  // A parser finds the features of the record before, which it may refill. It must first say how
+  // many of them it has.
+  void keep_features(size_t count) { features.erase(features.begin() + ptrdiff_t(count), features.end()); }
   // For parsers. The last of two equal keys wins.
   Feature& put(Key key) {
     if (const Feature* earlier = find(key)) return const_cast<Feature&>(*earlier) = Feature(key);

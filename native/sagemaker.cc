@@ -113,6 +113,7 @@ bool parse_entry(Bytes entry, const char* map, Record& record) {
 }  // namespace
 
 ParseError parse_sagemaker(Bytes payload, Record& record) {
+  record.keep_features(0);
   bool has_entries = false;
   bool valid = each_field(payload, [&](const Field& field) {
     if (field.type() != kDelimited || field.number() > 5) return true;

@@ -103,7 +103,7 @@ def test_local_commands_import_neither_beam_nor_tensorflow_nor_numpy(tmp_path):
 def test_the_public_names():
     assert sorted(recordgate.__all__) == [
         *("Contract", "Finding", "RecordgateError", "Report", "Statistics"),
-        *("diff", "drift", "load_contract", "statistics", "validate"),
+        *("check_records", "diff", "drift", "load_contract", "statistics", "validate"),
     ]
 
 

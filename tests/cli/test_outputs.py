@@ -138,7 +138,7 @@ HINTS = {
     b"\r\n<!DOCTYPE html><title>Sign in</title>": "Fetch it again",
     b'<?xml version="1.0"?><Error><Code>AccessDenied': "Fetch it again",
     b"\x28\xb5\x2f\xfd" + bytes(range(40)): "Decompress it",
-    b"PAR1" + bytes(range(40)): "recordgate convert",
+    b"\x93NUMPY" + bytes(range(40)): "recordgate convert",
     bytes(40): "Copy it again",
     b"id,label\n1,cat\n2,dog\n": "--pattern",
 }

@@ -156,7 +156,7 @@ DAMAGED = {
     "cut_recordio": (wire.frames([record([1])] * 3)[:-2], "truncated-file"),
     "drift": (wire.frames([record([1]), record([1, 2])]), "wrong-length"),
     "repeated_key": (wire.frames([record(tensor([1, 2], keys=[0, 0], shape=[2]))]), "bad-tensor"),
-    "csv": (b"features,label\n1,2\n", "corrupt-data"),
+    "csv": (b"features,label\n1,2\n", "unsupported-format"),
     "empty": (b"", "empty-dataset"),
 }
 

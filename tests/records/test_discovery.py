@@ -235,14 +235,14 @@ def test_a_side_file_with_a_shards_word_in_its_name_is_passed_over(tmp_path, nam
     assert (report.findings, report.files_passed_over) == ([], 1)
 
 
-@pytest.mark.parametrize("content", [b"a line of some text\n", bytes(100)])
+@pytest.mark.parametrize(("content", "code"), [(b"a line of some text\n", "unsupported-format"), (bytes(100), "corrupt-data")])
 @pytest.mark.parametrize(
     "name",
     ["b.tfrecord", "records.1", "part-00001", "b.tfrecord.val", "a.tfrecord.1", "part-1.txt"],
 )
-def test_a_shard_that_is_damaged_past_knowing_still_fails(tmp_path, name, content):
+def test_a_shard_that_is_damaged_past_knowing_still_fails(tmp_path, name, content, code):
     save(dataset(tmp_path, {"a.tfrecord": ONE, "part-0.txt": ONE}) / name, content)
-    assert counts(recordgate.validate(tmp_path)) == {("corrupt-data", None): 1}
+    assert counts(recordgate.validate(tmp_path)) == {(code, None): 1}
 
 
 @pytest.mark.parametrize(

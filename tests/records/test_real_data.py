@@ -32,7 +32,7 @@ def test_every_file_has_its_records_and_its_message_type(row):
 
 def test_gzipped_text_is_not_a_shard():
     report = recordgate.validate(real("tfrecord/nucleus/test_features.gff.gz"))
-    assert places(report) == [("corrupt-data", None, 0)]
+    assert places(report) == [("unsupported-format", None, 0)]
 
 
 def values(feature):

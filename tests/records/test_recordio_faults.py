@@ -44,8 +44,8 @@ def cut(at):
 FRAMING = {
     "bad_first_magic": (flip(GOOD, 0) + GOOD * 2, corrupt(0), 2),
     "intact": (GOOD * 3, [], 3),
-    "csv": (b"1,2.0,3.0\n0,4.0,5.0\n", corrupt(0), 0),
-    "json_lines": (b'{"features": [1, 2, 3]}\n' * 2, corrupt(0), 0),
+    "csv": (b"1,2.0,3.0\n0,4.0,5.0\n", [("unsupported-format", None, 0)], 0),
+    "json_lines": (b'{"features": [1, 2, 3]}\n' * 2, [("unsupported-format", None, 0)], 0),
     "bad_only_magic": (flip(GOOD, 0), corrupt(0), 0),
     "bad_later_magic": (GOOD + flip(GOOD, 3) + GOOD, corrupt(1), 2),
     "bad_last_magic": (GOOD * 2 + flip(GOOD, 1), corrupt(2), 2),

@@ -65,7 +65,7 @@ def check_small(record):
 def test_validate_lists_what_it_counts(bad, tmp_path):
     report = recordgate.validate(bad, checks=check_small, failures=tmp_path / "f.jsonl")
     assert report == recordgate.validate(bad, checks=check_small)
-    assert len(report.findings) == 13 and min(counts(report).values()) > 10
+    assert len(report.findings) == 13 and min(counts(report).values()) > 10, counts(report)
     agree(lines_of(tmp_path / "f.jsonl"), report)
 
 

@@ -19,6 +19,7 @@ from recordgate.diffing.compare import Comparison
 from recordgate.diffing.job import SIDES, Diff, Pairs
 from recordgate.diffing.tolerances import Needed
 from recordgate.jobs import Output, Progress, Send
+from recordgate.jobs.sharing import shared
 from recordgate.jobs.spill import Shuffle, gather
 from recordgate.records import cases, wording
 from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, UNPAIRED, send_cases, with_failures
@@ -63,7 +64,18 @@ class KeyDiff(Diff):
     def _scan_shard(
         self, shard: Shard, failures: list[Finding] | None
     ) -> Iterator[Tally | Progress | bytes]:
-        reader, scan = Reader(shard, failures), _native.Scan()
+        reader = Reader(shard, failures)
+        batches, collect = reader.with_progress(), partial(self._collect, shard, failures)
+        yield from shared(batches, collect, collect) if failures is None else collect(batches)
+        yield reader.tally
+
+    def _collect(
+        self,
+        shard: Shard,
+        failures: list[Finding] | None,
+        batches: Iterator[tuple[_native.Batch, Progress]],
+    ) -> Iterator[Tally | Progress | bytes]:
+        tally, scan = Tally(shard.file.split, failures), _native.Scan()
         for old, new in self.tolerances.renames.items() if shard.side == "control" else ():
             scan.rename(old, new)
         collector = _native.PairCollector(
@@ -72,26 +84,26 @@ class KeyDiff(Diff):
             self.group,
             self.pair == "id",
             shard.reading.logical,
-            self.tolerances.counting(reader.tally),
+            self.tolerances.counting(tally),
         )
         if failures is not None:
             collector.describe_all()
-        for batch in reader:
+        for batch, progress in batches:
             fed = 0
             while fed < len(batch):
                 fed = scan.feed_until_full(batch, [collector], fed)
-                wording.add_hits(reader.tally, collector.take_hits(), shard.name, shard.side)
+                wording.add_hits(tally, collector.take_hits(), shard.name, shard.side)
                 yield Progress()
-            yield reader.progress()
+            yield progress
             if collector.row_count >= ROWS_A_FLUSH:
                 yield collector.take_rows()
         yield collector.take_rows()
-        reader.tally[Needed].features.update(scan.renamed())
+        tally[Needed].features.update(scan.renamed())
         for name, kind, count in sorted(collector.census())[:_MOST_IN_CENSUS]:
-            reader.tally[_Kinds].records[name, shard.side or "", kind] += count
+            tally[_Kinds].records[name, shard.side or "", kind] += count
             if self.takes_clues and shard.side == "candidate":
-                reader.tally[Clues].held[name] += count
-        yield reader.tally
+                tally[Clues].held[name] += count
+        yield tally
 
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
         by_id = self.pair == "id"

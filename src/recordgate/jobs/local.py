@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import ContextVar, copy_context
 from functools import partial
+from operator import length_hint
 from typing import TypeVar
 
 from recordgate.jobs import Job, Output, Progress, Send
+from recordgate.jobs.sharing import idle_threads
 from recordgate.jobs.spill import Shuffle
 from recordgate.limits import positive
 from recordgate.report.tally import Tally
@@ -42,14 +44,19 @@ def for_each(
     pending = iter(items)
     lock = threading.Lock()
     stop = threading.Event()
+    most = thread_count(jobs)
+    threads = max(1, min(most, length_hint(items, most)))
+    idle = threading.Semaphore(most - threads)
 
     def worker() -> None:
+        idle_threads.set(idle if most > 1 else None)
         try:
             while not stop.is_set():
                 with lock:
                     try:
                         item = next(pending)
                     except StopIteration:
+                        idle.release()
                         return
                 for result in work(item):
                     if stop.is_set():
@@ -60,9 +67,8 @@ def for_each(
             stop.set()
             raise
 
-    threads = thread_count(jobs)
     if threads == 1:
-        worker()
+        copy_context().run(worker)
         return
     with ThreadPoolExecutor(threads) as pool:
         try:
@@ -97,6 +103,6 @@ def run_local(job: Job[Result], jobs: int | None = None) -> Result:
             consume(output)
         for stage, shuffle in shuffles.items():
             if keys := shuffle.keys():
-                for_each(keys, partial(work, stage), consume, min(threads, len(keys)))
+                for_each(keys, partial(work, stage), consume, threads)
             shuffle.close()
     return job.finish(total)

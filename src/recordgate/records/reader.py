@@ -57,6 +57,9 @@ class Reader:
             self._reported = max(before, position)
         return Progress(self._reported - before)
 
+    def with_progress(self) -> Iterator[tuple[_native.Batch, Progress]]:
+        return ((batch, self.progress()) for batch in self)
+
     def __iter__(self) -> Iterator[_native.Batch]:
         shard, counts = self.shard, self.tally[RecordCounts]
         records = 0

@@ -4,9 +4,11 @@ import io
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, Any
 
 from recordgate.storage.flags import Flags
+from recordgate.storage.read_ahead import ReadAhead
 from recordgate.storage.stats import Stat
 
 _PAUSES = (0, 0.2, 1, 3, 8)  # The seconds before each further try, while no byte arrives.
@@ -59,7 +61,7 @@ class BucketStore(Store):
         stat = self.stat(url)
         if stat is None:
             raise FileNotFoundError("no such object")
-        return io.BufferedReader(_Download(self, url, stat))
+        return io.BufferedReader(ReadAhead(partial(_Download, self, url, stat), stat.size))
 
 
 def bucket_and_key(url: str) -> tuple[str, str]:
@@ -68,25 +70,13 @@ def bucket_and_key(url: str) -> tuple[str, str]:
 
 
 class _Download(io.RawIOBase):
-    def __init__(self, store: BucketStore, url: str, stat: Stat) -> None:
+    def __init__(self, store: BucketStore, url: str, stat: Stat, start: int) -> None:
         self._store, self._url, self._stat = store, url, stat
-        self._position = 0
+        self._position = start
         self._stream: IO[bytes] | None = None
 
     def readable(self) -> bool:
         return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._stat.size)[whence]
-        if position < 0:
-            raise OSError("a seek to before the start")
-        if position != self._position:
-            self._hang_up()
-            self._position = position
-        return position
 
     def readinto(self, buffer: Any) -> int:
         wanted = min(len(buffer), self._stat.size - self._position)

@@ -145,7 +145,7 @@ class Validation(ListingJob):
             yield from with_failures(self.pass_on(numbered, scanned), failures)
 
     def _scan(self, shard: Shard, failures: list[Finding] | None) -> Iterator[Output | bytes]:
-        return self.start_check(shard, failures=failures).run()
+        return self.start_check(shard, failures=failures).run(partial(self.start_check, shard))
 
     def pass_on(self, numbered: Numbered, scanned: Iterable[Output | bytes]) -> Iterator[Output]:
         """Takes what a ShardCheck yields, and sends its key rows to the join."""

@@ -2,13 +2,15 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from recordgate import _native
 from recordgate.contract.checks import label_of
 from recordgate.jobs import Progress
+from recordgate.jobs.sharing import shared
 from recordgate.records import wording
 from recordgate.records.planning import ROWS_A_FLUSH
 from recordgate.records.reader import Reader
@@ -33,6 +35,9 @@ _NAN_POLICY = "RecordIO allows these. To refuse them, set `finite: true` in a co
 _IN_PYTHON = "Fix the generator, or the Python function of this name."
 _SURVEYED = 3  # The first records of a shard tell whether it holds images.
 _MOST_PICTURES = 40  # In a shard. Each takes a decoding.
+
+_Batches = Iterator[tuple[_native.Batch, Progress]]
+_Outputs = Iterator[Tally | Progress | bytes]
 
 
 @dataclass
@@ -94,19 +99,36 @@ class ShardCheck:
         self._pictures: dict[tuple[Fault, int], Picture | None] = {}
         self._pictured: Counter[Fault] = Counter()
 
-    def run(self) -> Iterator[Tally | Progress | bytes]:
-        """Reads the shard. The bytes are key rows. Nothing here depends on any other shard."""
+    def run(self, twin: Callable[[], "ShardCheck"] | None = None) -> _Outputs:
+        """Reads the shard. The bytes are key rows. Nothing here depends on any other shard.
+
+        `twin` makes another check like this one, for an idle thread to help with.
+        """
         reader = Reader(self._shard, self._failures)
-        for batch in reader:
+        batches = reader.with_progress()
+        # A list of failures is one thread's, and a Python check may count on the records' order.
+        if twin is None or self._failures is not None or self._rules.python_checks:
+            yield from self._check(batches)
+        else:
+            yield from shared(batches, self._check, partial(self._help, twin))
+        yield reader.tally
+
+    def _help(self, twin: Callable[[], "ShardCheck"], batches: _Batches) -> _Outputs:
+        helper = twin()
+        helper._has_images = self._has_images
+        return helper._check(batches)
+
+    def _check(self, batches: _Batches) -> _Outputs:
+        for batch, progress in batches:
             yield from self.add(batch)
-            yield reader.progress()
+            yield progress
             if self.keys.row_count >= ROWS_A_FLUSH:
                 yield self._take_key_rows()
         if self.keys.row_count:
             yield self._take_key_rows()
         if self._gatherer:
             yield from self._evaluate()
-        yield self.finish().merge([reader.tally])
+        yield self.finish()
 
     def _take_key_rows(self) -> bytes:
         ids, records = self.keys.compact() if self._failures is None else (0, 0)
