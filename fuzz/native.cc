@@ -1,4 +1,4 @@
-// libFuzzer targets for the scanner. FUZZ_TARGET picks one: framing, wire or recordio.
+// libFuzzer targets for the scanner. FUZZ_TARGET picks one: framing, wire, message or recordio.
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include <cstdio>
@@ -144,8 +144,29 @@ void use(const Parser& parser, Bytes first, Bytes second) {
   }
 }
 
+// A record reuses what it can of the one before. That must not show, and nor must trimming.
+void parse_three_ways(Bytes first, Bytes second) {
+  Names names;
+  Record reused(names), fresh(names), trimmed(names);
+  reused.parse(kTFRecord.parser, first);
+  ParseError error = fresh.parse(kTFRecord.parser, second);
+  require(reused.parse(kTFRecord.parser, second).why == error.why,
+          "one error, whatever came before");
+  if (error) return;
+  Fingerprinter hashes(false);
+  auto all = [](const Feature&) { return true; };
+  require(hashes.content(reused, all) == hashes.content(fresh, all), "one record, likewise");
+  Trimmer trimmer({"a", "b"});
+  require(!trimmed.parse(kTFRecord.parser, trimmer.trim(second)), "a trimmed record parses");
+  auto kept = [&](const Feature& f) {
+    return names.name(f.key) == "a" || names.name(f.key) == "b";
+  };
+  require(hashes.content(trimmed, kept) == hashes.content(fresh, kept), "trimming keeps values");
+}
+
 void fuzz_wire(Bytes data) {
   size_t cut = std::min(data.find("||"), data.size());
+  parse_three_ways(data.substr(0, cut), data.substr(std::min(cut + 2, data.size())));
   use(kTFRecord.parser, data.substr(0, cut), data.substr(std::min(cut + 2, data.size())));
   use(parser_named("row"), data.substr(0, cut), data.substr(std::min(cut + 2, data.size())));
 }

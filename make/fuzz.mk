@@ -45,7 +45,7 @@ $(PYTHON_TARGETS): fuzz-%: build/fuzz/atheris/.ready build/fuzz/package/recordga
 NATIVE_TESTS := tests/native tests/records/test_damage.py tests/records/test_spans.py \
   $(wildcard tests/records/test_recordio*.py) tests/validation/test_rules.py \
   tests/validation/test_across_records.py tests/diffing/test_compare.py tests/diffing/test_pairing.py \
-  tests/evaluation/test_against_model.py tests/diffing/test_expect.py \
+  tests/evaluation/test_against_model.py tests/diffing/test_expect.py tests/diffing/test_narrowing.py \
   tests/validation/test_failures.py tests/validation/test_check_records.py \
   tests/containers/test_messages.py tests/containers/test_parquet.py
 

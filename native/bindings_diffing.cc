@@ -51,6 +51,15 @@ void bind_diffing(py::module_& m) {
       .def("take_hits", [](PairCollector& k) { return k.full = false, take_hits(k.hits, k.names); })
       .def("take_rows", [](PairCollector& k) { return take_bytes(k.rows); })
       .def_property_readonly("row_count", [](const PairCollector& k) { return k.rows.size(); })
+      .def("sums",
+           [](const PairCollector& k) {
+             py::list out;
+             for (Key key = 0; key < k.sums.size(); ++key) {
+               if (__uint128_t sum = k.sums[key])
+                 out.append(py::make_tuple(name(k.names, key), uint64_t(sum), uint64_t(sum >> 64)));
+             }
+             return out;
+           })
       .def("census", [](const PairCollector& k) {
         py::list out;
         for (Key key = 0; key < k.census.size(); ++key) {
@@ -81,6 +90,7 @@ void bind_diffing(py::module_& m) {
       .def(
           "unpaired", [](const PairJoin& j, bool candidate) { return j.unpaired[candidate]; },
           "candidate"_a)
+      .def_readonly("is_one_to_one", &PairJoin::is_one_to_one)
       .def_readonly("moved", &PairJoin::moved)
       .def_readonly("pairs", &PairJoin::pairs);
 
@@ -92,6 +102,7 @@ void bind_diffing(py::module_& m) {
              return Fetcher(requests, count, first_location, file_name);
            }),
            "requests"_a, "first_location"_a, "file"_a, py::keep_alive<1, 2>())
+      .def("keep_only", &Fetcher::keep_only, "names"_a)
       .def("add", &Fetcher::add, "batch"_a, Unlocked())
       .def("take", &Fetcher::take)
       .def_property_readonly("done", &Fetcher::done)
@@ -120,6 +131,7 @@ void bind_diffing(py::module_& m) {
             c.load_fetched(view(info));
           },
           "pieces"_a, py::keep_alive<1, 2>())
+      .def("compare_only", &Comparer::compare_only, "changed"_a)
       .def("compare_fetched", &Comparer::compare_fetched, Unlocked())
       .def("take_hits", [](Comparer& c) { return take_hits(c.hits, c.names); })
       .def(

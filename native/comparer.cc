@@ -46,6 +46,11 @@ Comparer::Comparer(const std::vector<std::string>& id, const std::vector<std::st
     each->describes_all = options.describes_all;
 }
 
+void Comparer::compare_only(const std::vector<std::string>& changed) {
+  for (const std::string& name : changed) names.label(name);
+  compared_keys_ = names.key_count();
+}
+
 bool Comparer::full() const {
   return hits.full() || sides[0].hits.full() || sides[1].hits.full() || encoded.size() >= 1 << 10;
 }
@@ -136,6 +141,7 @@ void Comparer::compare() {
   last_differing_.resize(names.key_count());
   const Record &control = sides[0].record, &candidate = sides[1].record;
   auto compare_key = [&](Key key) {
+    if (key >= compared_keys_) return;
     const Tolerance& tolerance = tolerances_[key];
     if (tolerance.otherwise && !needed.count(key)) {
       bool differed = std::exchange(differs_, false);

@@ -65,6 +65,9 @@ class Comparer {
   // Takes the pieces that Fetcher packed, which must outlive the comparing.
   void load_fetched(Bytes pieces) { fetched_ = unpack(pieces), next_fetched_ = 0; }
 
+  // Call it first. Every other feature is known to be equal, and may be missing from a record.
+  void compare_only(const std::vector<std::string>& changed);
+
   Names names;
   Identity identity;
   Side sides[2] = {{names, identity}, {names, identity}};
@@ -103,6 +106,7 @@ class Comparer {
   const Tolerance* tolerance_ = nullptr;  // Of the feature being compared.
   size_t known_keys_ = 0, next_fetched_ = 0;
   std::vector<Fetched> fetched_;
+  size_t compared_keys_ = SIZE_MAX;       // Keys from this one on are passed over.
   std::vector<uint64_t> last_differing_;  // By key, the count of `pairs` when it last differed.
   Fingerprinter fingerprinter_{false};
   const Frame* frames_[2] = {};

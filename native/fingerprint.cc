@@ -57,17 +57,15 @@ void Fingerprinter::put_nonzeros(const Feature& feature, const Values& values) {
 
 Hash Fingerprinter::id(const Record& record, const std::vector<Key>& keys) {
   Hash sum;
-  for (Key key : keys) {
-    size_ = 0;
-    put_feature(record, *record.find(key));
-    sum += digest();
-  }
+  for (Key key : keys) sum += hash_feature(record, *record.find(key));
   return sum;
 }
 
-void Fingerprinter::put_feature(const Record& record, const Feature& feature) {
+Hash Fingerprinter::hash_feature(const Record& record, const Feature& feature) {
+  size_ = 0;
   put(record.names.hash(feature.key));
   put_values(record, feature);
+  return digest();
 }
 
 Hash Fingerprinter::values(const Record& record, const Feature& feature) {

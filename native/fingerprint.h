@@ -13,21 +13,22 @@ class Fingerprinter {
   explicit Fingerprinter(bool logical, bool hasty = false) : logical_(logical), hasty_(hasty) {}
 
   // The sum, over the features that `wanted` accepts, of a hash of the name and the values.
-  template <class Wanted>
-  Hash content(const Record& record, Wanted&& wanted) {
-    // All are laid out before any is hashed, as reading bytes that were just written stalls.
-    size_ = 0;
-    ends_.clear();
+  // `seen` is given each such feature with its hash.
+  template <class Wanted, class Seen>
+  Hash content(const Record& record, Wanted&& wanted, Seen&& seen) {
+    Hash sum;
     for (const Feature& feature : record.features) {
       if (!wanted(feature)) continue;
-      if (!put_scalar(record, feature)) put_feature(record, feature);
-      ends_.push_back(size_);
-    }
-    Hash sum;
-    for (size_t i = 0, start = 0; i < ends_.size(); start = ends_[i++]) {
-      sum += hash128(Bytes(buffer_.data() + start, ends_[i] - start));
+      Hash hash;
+      if (!hash_scalar(record, feature, hash)) hash = hash_feature(record, feature);
+      seen(feature, hash);
+      sum += hash;
     }
     return sum;
+  }
+  template <class Wanted>
+  Hash content(const Record& record, Wanted&& wanted) {
+    return content(record, wanted, [](const Feature&, const Hash&) {});
   }
 
   // The same over the features `keys`, which the record must have.
@@ -72,43 +73,59 @@ class Fingerprinter {
   }
   Hash digest() const { return hash128(Bytes(buffer_.data(), size_)); }
 
-  // A feature with one short value, in 32 bytes and with no calls. False for any other.
-  bool put_scalar(const Record& record, const Feature& feature) {
+  // One to eight bytes as a number. Values vary in length, so a loop over them would mispredict.
+  static uint64_t short_word(const Record& record, Bytes data) {
+    size_t end = uintptr_t(data.data()) + data.size() - uintptr_t(record.payload.data());
+    if (end >= 8 && end <= record.payload.size())
+      return load<uint64_t>(record.payload.data() + end - 8) >> (64 - 8 * data.size());
+    uint64_t word = 0;
+    std::memcpy(&word, data.data(), data.size());
+    return word;
+  }
+
+  // The value of a varint of up to eight bytes.
+  static uint64_t varint_of(uint64_t word) {
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+  }
+
+  // A feature with one short value, with no buffer and no calls. False for any other.
+  [[gnu::always_inline]] bool hash_scalar(const Record& record, const Feature& feature,
+                                          Hash& hash) {
     const Values& values = feature.values;
     if (values.count != 1 || logical_ || values.type == Type::kFloat64) return false;
     Bytes data = values.data;
     uint64_t value = 0, size = 0;
     if (values.type == Type::kBytes) {
-      each_string(values, [&](Bytes only) { data = only; });
+      if (values.layout != Values::kArray) each_string(values, [&](Bytes only) { data = only; });
       if ((size = data.size()) > 8) return false;
-      for (char byte : data) value = value << 8 | uint8_t(byte);
+      if (size) value = short_word(record, data);
     } else if (values.layout == Values::kVarints) {
-      Reader(data).varint(value);
+      if (data.size() > 8) Reader(data).varint(value);
+      if (data.size() <= 8) value = varint_of(short_word(record, data));
     } else if (values.type == Type::kInt64) {
       value = load<uint64_t>(number_bytes(values, scratch_).data());
     } else {
       if (values.layout != Values::kArray) data = number_bytes(values, scratch_);
-      float number = load<float>(data.data());
-      value = number != number ? UINT64_MAX : number == 0 ? 0 : load<uint32_t>(data.data());
+      uint32_t bits = load<uint32_t>(data.data()), magnitude = bits & 0x7fffffff;
+      value = magnitude > 0x7f800000 ? UINT64_MAX : bits & -uint32_t(magnitude != 0);
     }
-    if (buffer_.size() < size_ + 32) buffer_.resize(2 * size_ + 64);
     const Hash& name = record.names.hash(feature.key);
-    const uint64_t words[] = {name.low, name.high,
-                              size << 8 | kScalar | uint64_t(values.kind()) << 1, value};
-    std::memcpy(&buffer_[size_], words, sizeof words);
-    size_ += sizeof words;
+    const uint64_t words[] = {name.low ^ value, name.high ^ (size << 8 | uint64_t(values.kind()))};
+    XXH128_hash_t mixed =
+        XXH3_len_9to16_128b(reinterpret_cast<const xxh_u8*>(words), sizeof words, XXH3_kSecret, 0);
+    hash = {mixed.low64, mixed.high64};
     return true;
   }
-  static constexpr uint64_t kScalar = 0x80;  // Sets that form apart from put_feature's.
 
-  void put_feature(const Record& record, const Feature& feature);
+  Hash hash_feature(const Record& record, const Feature& feature);
   void put_values(const Record& record, const Feature& feature);
   Bytes canonical(const Values& values);
   void put_nonzeros(const Feature& feature, const Values& values);
 
   bool logical_, hasty_;
   std::string buffer_, scratch_, cleaned_;
-  std::vector<size_t> ends_;
   size_t size_ = 0;
 };
 

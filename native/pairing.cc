@@ -41,14 +41,20 @@ void PairCollector::visit(const Frame& frame, const Record& record) {
   if (add_lacking(hits, identity_, frame, record)) full = hits.full();
   if (by_id_ && !identity_.identifies(record)) return;
   census.resize(names.key_count());
-  Hash content = fingerprinter_.content(record, [&](const Feature& feature) {
+  sums.resize(names.key_count());
+  auto wide = [](const Hash& hash) { return __uint128_t(hash.high) << 64 | hash.low; };
+  Hash id = by_id_ ? fingerprinter_.id(record, identity_.id) : Hash();
+  auto add_to_sum = [&, weight = wide(id) | 1](const Feature& feature, const Hash& hash) {
+    sums[feature.key] += weight * wide(hash);
+  };
+  auto count_if_wanted = [&](const Feature& feature) {
     if (tolerances_[feature.key].ignore) return false;
     Record::Lists lists = record.lists(feature);
     ++census[feature.key][lists.size ? size_t(lists[0].kind()) : 0];
     return true;
-  });
-  Hash key = by_id_ ? fingerprinter_.id(record, identity_.id) : content;
-  rows.push_back({key, content, frame.index, 0, uint32_t(frame.offset >> 24)});
+  };
+  Hash content = fingerprinter_.content(record, count_if_wanted, add_to_sum);
+  rows.push_back({by_id_ ? id : content, content, frame.index, 0, uint32_t(frame.offset >> 24)});
 }
 
 PairJoin::PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id, bool fetches_equal,
@@ -75,6 +81,7 @@ void PairJoin::join_key(PairRow* begin, PairRow* end) {
   if (end - begin == 2 && side(begin[0]) != side(begin[1])) {
     return pair(begin[side(begin[0])], begin[side(begin[1])]);
   }
+  is_one_to_one = false;
   if (by_id_) {
     std::sort(begin, end, [&](const PairRow& a, const PairRow& b) {
       return std::tuple(side(a), a.split, a.location) < std::tuple(side(b), b.split, b.location);
@@ -153,6 +160,8 @@ Fetcher::Fetcher(Request* requests, size_t count, uint64_t first_location, std::
 }
 
 void Fetcher::add(const Batch& batch) {
+  bool trims =
+      trimmer_ && (batch.parser->parse == parse_example || batch.parser->parse == parse_row);
   for (const Frame& frame : batch.frames) {
     if (done() || next_->location != first_location_ + frame.index) continue;
     std::string& piece = pieces_[next_->bucket];
@@ -161,13 +170,14 @@ void Fetcher::add(const Batch& batch) {
       Item name{0, 0, 0, file_.size(), Item::kFile, 0};
       piece.append(bytes_of(&name)).append(file_);
     }
+    Bytes payload = trims ? trimmer_->trim(frame.payload) : frame.payload;
     Item item{next_->pair,
               frame.index,
               frame.offset,
-              frame.payload.size(),
+              payload.size(),
               next_->pair == next_->location ? Item::kCandidate : Item::kControl,
               number_of(*batch.parser)};
-    piece.append(bytes_of(&item)).append(frame.payload);
+    piece.append(bytes_of(&item)).append(payload);
     held += piece.size() - before;
     ++next_;
   }

@@ -9,6 +9,7 @@
 #include "rows.h"
 #include "scan.h"
 #include "tolerance.h"
+#include "trimmer.h"
 
 namespace recordgate {
 
@@ -34,6 +35,8 @@ class PairCollector : public Visitor {
   Hits hits;
   std::vector<PairRow> rows;
   std::vector<std::array<uint64_t, 4>> census;  // By key: how many records hold each Kind.
+  // By key: the sum of the feature's hash times that of the id. See diffing/narrowing.py.
+  std::vector<__uint128_t> sums;
 
  private:
   Identity identity_;
@@ -61,7 +64,8 @@ class PairJoin {
   Pieces take_requests();
 
   Cases duplicates[2], unpaired[2], moved;
-  SplitCounts pairs;  // By the candidate's split.
+  SplitCounts pairs;          // By the candidate's split.
+  bool is_one_to_one = true;  // Each key is once on each side.
 
  private:
   int side(const PairRow& row) const { return row.location >> index_bits_ & 1; }
@@ -80,6 +84,10 @@ class Fetcher {
  public:
   Fetcher(Request* requests, size_t count, uint64_t first_location, std::string file);
 
+  // From now on, it may leave other features out of a record.
+  void keep_only(const std::vector<std::string>& names) {
+    trimmer_ = std::make_unique<Trimmer>(names);
+  }
   void add(const Batch& batch);
   Pieces take();
   bool done() const { return next_ == end_; }
@@ -91,6 +99,7 @@ class Fetcher {
   uint64_t first_location_;
   std::string file_;
   std::map<uint64_t, std::string> pieces_;
+  std::unique_ptr<Trimmer> trimmer_;
 };
 
 struct Fetched {

@@ -153,7 +153,8 @@ Tensor& Record::new_tensor() {
   return tensor;
 }
 
-ParseError Record::parse(const Parser& parser, Bytes payload) {
+ParseError Record::parse(const Parser& parser, Bytes bytes) {
+  payload = bytes;
   steps.clear();
   tensors_used_ = 0;
   if (renames.empty()) return parser.parse(payload, *this);

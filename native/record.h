@@ -196,8 +196,8 @@ class Record {
 
   explicit Record(Names& names) : names(names) {}
 
-  // Replaces the contents. They are valid only if there is no error, and while `payload` lives.
-  ParseError parse(const Parser& parser, Bytes payload);
+  // Replaces the contents. They are valid only if there is no error, and while `bytes` lives.
+  ParseError parse(const Parser& parser, Bytes bytes);
 
   const Feature* find(Key key) const {
     if (key >= positions_.size()) return nullptr;
@@ -214,7 +214,9 @@ class Record {
 
   // A parser finds the features of the record before, which it may refill. It must first say how
   // many of them it has.
-  void keep_features(size_t count) { features.erase(features.begin() + ptrdiff_t(count), features.end()); }
+  void keep_features(size_t count) {
+    features.erase(features.begin() + ptrdiff_t(count), features.end());
+  }
   // For parsers. The last of two equal keys wins.
   Feature& put(Key key) {
     if (const Feature* earlier = find(key)) return const_cast<Feature&>(*earlier) = Feature(key);
@@ -233,6 +235,7 @@ class Record {
   };
   std::vector<Rename> renames;
   Names& names;
+  Bytes payload;
   std::vector<Feature> features;
   std::vector<Values> steps;
 

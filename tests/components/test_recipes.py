@@ -16,7 +16,7 @@ from recordgate.components import ContractGen, RecordValidator
 from tests.components.running import importer, reports, run
 
 PAGE = (ROOT / "docs/tfx.md").read_text()
-NEW_SPANS, AGAIN, _, SCHEMA, *_ = re.findall(r"^```python\n(.*?)^```", PAGE, re.M | re.S)
+NEW_SPANS, _, AGAIN, _, SCHEMA, *_ = re.findall(r"^```python\n(.*?)^```", PAGE, re.M | re.S)
 
 
 def built(*blocks):

@@ -235,7 +235,10 @@ def test_a_side_file_with_a_shards_word_in_its_name_is_passed_over(tmp_path, nam
     assert (report.findings, report.files_passed_over) == ([], 1)
 
 
-@pytest.mark.parametrize(("content", "code"), [(b"a line of some text\n", "unsupported-format"), (bytes(100), "corrupt-data")])
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [(b"a line of some text\n", "unsupported-format"), (bytes(100), "corrupt-data")],
+)
 @pytest.mark.parametrize(
     "name",
     ["b.tfrecord", "records.1", "part-00001", "b.tfrecord.val", "a.tfrecord.1", "part-1.txt"],

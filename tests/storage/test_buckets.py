@@ -13,7 +13,7 @@ from werkzeug import Response
 
 import recordgate
 from recordgate import storage
-from recordgate.storage import gcs, objects, s3
+from recordgate.storage import gcs, objects, read_ahead, s3
 from tests.support import cli
 from tests.support.buckets import S3, Gcs, serving
 from tests.support.containers import WRITERS, rows
@@ -143,10 +143,12 @@ def test_reads_resume_after_dropped_connections(server, faulty):
     server.hook = hook
     shard = "control/train/a.tfrecord"
     assert recordgate.validate(f"{server.root}/run/{shard}") == recordgate.validate(faulty / shard)
-    assert len(downloads) > 2
+    assert len(downloads) >= 2
 
 
-def test_a_file_reads_and_seeks_as_a_local_one(server, tmp_path):
+@pytest.mark.parametrize("ahead_after", [0, 20_000, read_ahead.AFTER_BYTES])
+def test_a_file_reads_and_seeks_as_a_local_one(server, tmp_path, monkeypatch, ahead_after):
+    monkeypatch.setattr(read_ahead, "AFTER_BYTES", ahead_after)
     rng = random.Random(0)
     path = save(tmp_path / "a", rng.randbytes(250_000))
     server.put("seeks/a", path.read_bytes())

@@ -34,8 +34,8 @@ def rows(numbers):
 @pytest.fixture(scope="module")
 def bad(tmp_path_factory):
     shards = {
-        "train/b.tfrecord.gz": [*rows(range(300, 900)), *[b"\xff"] * 20, *rows([5] * 30)],
-        "val/a.tfrecord": rows(range(100)),
+        "train/b.tfrecord": [*rows(range(300, 900)), *[b"\xff"] * 20, *rows([5] * 30)],
+        "val/a.tfrecord.gz": rows(range(100)),
     }
     folder = dataset(tmp_path_factory.mktemp("bad"), shards, CONTRACT)
     save(folder / "train/a.tfrecord", frames(rows(range(300))) + flip(frame({"id": 1}), 14) * 15)
@@ -65,7 +65,7 @@ def check_small(record):
 def test_validate_lists_what_it_counts(bad, tmp_path):
     report = recordgate.validate(bad, checks=check_small, failures=tmp_path / "f.jsonl")
     assert report == recordgate.validate(bad, checks=check_small)
-    assert len(report.findings) == 13 and min(counts(report).values()) > 10, counts(report)
+    assert len(report.findings) == 12 and min(counts(report).values()) > 10
     agree(lines_of(tmp_path / "f.jsonl"), report)
 
 

@@ -1,7 +1,8 @@
 """Pairs records by id or by content.
 
 The first pass reduces each record to a 48-byte row, and the rows are joined. The second pass
-reads only the shards that hold a differing pair or a sample, and sends on only those pairs.
+reads only the shards that hold a differing pair or a sample, and sends on only those pairs, if
+possible with only the features that changed.
 """
 
 from collections import Counter, defaultdict
@@ -9,11 +10,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from os import fsencode
-from typing import Any
+from typing import Any, NamedTuple
 
 from isal import igzip_lib
 
 from recordgate import _native
+from recordgate.diffing import narrowing
 from recordgate.diffing.clues import Clues
 from recordgate.diffing.compare import Comparison
 from recordgate.diffing.job import SIDES, Diff, Pairs
@@ -25,7 +27,7 @@ from recordgate.records import cases, wording
 from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, UNPAIRED, send_cases, with_failures
 from recordgate.records.planning import ROWS_A_FLUSH, split_name_of, to_join
 from recordgate.records.reader import Reader, RecordCounts
-from recordgate.records.shard import File, Numbered, Shard
+from recordgate.records.shard import File, Numbered
 from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
@@ -42,11 +44,30 @@ class _Kinds(Part):
     records: Counter[tuple[str, str, str]] = field(default_factory=Counter)
 
 
+class _Source(NamedTuple):
+    file: File
+    changed: narrowing.Changed | None = None
+
+
+def _without(values: Iterable[Any], kind: type, aside: list[Any]) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, kind):
+            aside.append(value)
+        else:
+            yield value
+
+
 @dataclass(frozen=True, kw_only=True)
 class KeyDiff(Diff):
     @property
     def own_stages(self) -> tuple[str, ...]:
         return "scan", "join", "select", "fetch", *(["compare"] if self.pair == "id" else [])
+
+    @property
+    def _narrows(self) -> bool:
+        """Whether a feature with equal values in every pair can be left out of the comparison."""
+        needs_all = self.takes_clues or self.tolerances.compares_equal or self.tolerances.renames
+        return self.pair == "id" and not (needs_all or self.in_memory)
 
     def dispatch(self, numbered: Numbered) -> Iterator[Output]:
         yield Send("scan", numbered.number, numbered)
@@ -58,23 +79,24 @@ class KeyDiff(Diff):
             if self.in_memory:  # No plan has seen it.
                 yield split_name_of(numbered)
             failures = self.new_list()
-            rows = self._scan_shard(numbered.shard, failures)
+            rows = self._scan_shard(numbered, failures)
             yield from with_failures(to_join(_native.deal_pair_rows, rows, numbered), failures)
 
     def _scan_shard(
-        self, shard: Shard, failures: list[Finding] | None
-    ) -> Iterator[Tally | Progress | bytes]:
-        reader = Reader(shard, failures)
-        batches, collect = reader.with_progress(), partial(self._collect, shard, failures)
+        self, numbered: Numbered, failures: list[Finding] | None
+    ) -> Iterator[Output | bytes]:
+        reader = Reader(numbered.shard, failures)
+        batches, collect = reader.with_progress(), partial(self._collect, numbered, failures)
         yield from shared(batches, collect, collect) if failures is None else collect(batches)
         yield reader.tally
 
     def _collect(
         self,
-        shard: Shard,
+        numbered: Numbered,
         failures: list[Finding] | None,
         batches: Iterator[tuple[_native.Batch, Progress]],
-    ) -> Iterator[Tally | Progress | bytes]:
+    ) -> Iterator[Output | bytes]:
+        shard = numbered.shard
         tally, scan = Tally(shard.file.split, failures), _native.Scan()
         for old, new in self.tolerances.renames.items() if shard.side == "control" else ():
             scan.rename(old, new)
@@ -98,6 +120,8 @@ class KeyDiff(Diff):
             if collector.row_count >= ROWS_A_FLUSH:
                 yield collector.take_rows()
         yield collector.take_rows()
+        if self._narrows:
+            yield narrowing.offer_sums(numbered.number, collector.sums())
         tally[Needed].features.update(scan.renamed())
         for name, kind, count in sorted(collector.census())[:_MOST_IN_CENSUS]:
             tally[_Kinds].records[name, shard.side or "", kind] += count
@@ -119,19 +143,29 @@ class KeyDiff(Diff):
         for side in False, True:
             yield from cases.offer(self.topic_of(REPEAT, side), join.duplicates(side))
             yield from cases.offer(self.topic_of(UNPAIRED, side), join.unpaired(side))
-        while requests := join.take_requests():
+        requests = join.take_requests()
+        if self._narrows and (requests or not join.is_one_to_one):
+            joined = narrowing.Joined(bool(requests), join.is_one_to_one)
+            yield Send("select", narrowing.KEY, joined)
+        while requests:
             yield from (Send("fetch", *piece) for piece in requests)
+            requests = join.take_requests()
 
     def select(self, key: int, offers: Iterable[Any]) -> Iterator[Output]:
+        if key == narrowing.KEY:
+            return narrowing.tell_shards(offers)
         return cases.select(offers, "fetch", self.index_bits)
 
     def fetch(self, key: int, values: Iterable[Any]) -> Iterator[Output]:
         second = cases.SecondPass(self.id_of(SIDES[key % 2]))
-        requests = gather(second.sort_out(values))
+        changed: list[narrowing.Changed] = []
+        requests = gather(second.sort_out(_without(values, narrowing.Changed, changed)))
         if second.done and not len(requests):
             return
         shard, first_location = second.numbered.shard, second.numbered.first_location
         fetcher = _native.Fetcher(requests, first_location, fsencode(shard.file.name))
+        if changed:
+            fetcher.keep_only([*self.id, *self.group, *changed[0].names])
         reader = Reader(shard)
         unread = shard.file.size
         yield Progress(expected=unread)
@@ -143,7 +177,7 @@ class KeyDiff(Diff):
                     # Light compression costs less than the disk or the network that it saves.
                     yield Send("compare", bucket, igzip_lib.compress(piece, 1))
                     if shard.side == "candidate":
-                        yield Send("compare", bucket, shard.file)
+                        yield Send("compare", bucket, _Source(shard.file, *changed))
             yield (step := reader.progress())
             unread -= step.done
             if second.done and fetcher.done:
@@ -152,20 +186,14 @@ class KeyDiff(Diff):
                 return
         raise second.changed()
 
-    def compare(self, key: int, values: Iterable[bytes | File]) -> Iterator[Output]:
-        """A bucket's candidates are all of one shard. The values are records, and its file."""
-        file = File("", "", 0)
-
-        def records() -> Iterator[bytes]:
-            nonlocal file
-            for value in values:
-                if isinstance(value, File):
-                    file = value
-                else:
-                    yield igzip_lib.decompress(value)
-
-        fetched, failures = gather(records()), self.new_list()
+    def compare(self, key: int, values: Iterable[bytes | _Source]) -> Iterator[Output]:
+        """A bucket's candidates are all of one shard. The values are records, and their source."""
+        sources: list[_Source] = []
+        fetched = gather(map(igzip_lib.decompress, _without(values, _Source, sources)))
+        (file, changed), failures = sources[0], self.new_list()
         comparison = Comparison(self, file.split, failures)
+        if changed:
+            comparison.native.compare_only(changed.names)
         comparison.native.load_fetched(fetched)
 
         def outputs() -> Iterator[Output]:
