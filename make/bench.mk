@@ -1,6 +1,6 @@
 .PHONY: bench
 
-# The datasets take about 8 GB in build/bench, and are kept for the next run.
+# The datasets take about 10 GB in build/bench, and are kept for the next run.
 bench: install
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.scaling

@@ -159,6 +159,13 @@ def test_rows_are_bound_to_their_configuration(tmp_path, cached):
         assert cached.result.passed == (kind == "id")
 
 
+def test_the_contracts_name_and_sizes_are_applied_to_reused_shards(data, cached, tmp_path):
+    cached(data)
+    renamed = save(tmp_path / "other.pbtxt", RULES + " size { min_records: 9 }")
+    assert cached(data, contract=renamed) == 2
+    assert (cached.result.contract, cached.result.passed) == ("other.pbtxt", False)
+
+
 def test_another_program_reuses_nothing(data, cached, monkeypatch):
     cached(data)
     monkeypatch.setattr(binding, "program", lambda: "another")
@@ -170,6 +177,7 @@ def test_python_checks(data, cached, tmp_path):
         path = save(tmp_path / "c.py", f"def check_x(record): return record['x'] < {limit}")
         assert cached(data, checks=path) == reused
     assert not cached.result.passed
+    assert cached(data, checks=os.path.relpath(path)) == 2
     assert cached(data, checks=lambda record: True) is None
     assert "not used with checks that are not in a file" in cached.line
 

@@ -79,9 +79,7 @@ class JobRunner(NamedTuple):
             _tell(f"The cache is not used with {cause}, so every shard is read.")
             return self.run(to_job(validation))
         assert validation.dataset
-        # Without these two, the job is just what applies to every shard.
-        settings = to_job(replace(validation, dataset=None, range_bytes=None))
-        cache = Cache.at(location, limit, validation.dataset, settings)
+        cache = Cache.at(location, limit, validation.dataset, to_job(validation.for_any_shard()))
         result, line = self.run(Reusing(to_job(replace(validation, cache=cache)), cache))
         _tell(line)
         return result

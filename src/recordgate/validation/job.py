@@ -1,11 +1,11 @@
 """Validation as a job: scan each shard, join the keys, describe the first few, and merge."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from recordgate import _native
+from recordgate import _native, storage
 from recordgate.contract.budgets import apply_budgets
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.contract.model import Contract
@@ -131,6 +131,19 @@ class Validation(ListingJob):
             summarizes=self.summarizes,
             explain=explain,
             failures=failures,
+        )
+
+    def for_any_shard(self) -> "Validation":
+        """This job, less what has no bearing on the scan of a shard."""
+        contract = self.contract and replace(
+            self.contract, name="", sizes=(), drifts=(), tolerances=()
+        )
+        checks = tuple(
+            replace(c, path=storage.resolved(c.path)) if isinstance(c, SourceFile) else c
+            for c in self.python_checks
+        )
+        return replace(
+            self, dataset=None, range_bytes=None, contract=contract, python_checks=checks
         )
 
     def cached(
