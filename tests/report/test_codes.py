@@ -86,11 +86,11 @@ ROW = wire.record([1, 2, 3])
 
 
 def messages(payload):
-    def run(folder):
+    def check(folder):
         flags = (f"--{name}={value}" for name, value in example_descriptors(folder / "d").items())
         return run("validate", save(folder / "a", frames([payload])), *flags)
 
-    return run
+    return check
 
 
 # fmt: off
