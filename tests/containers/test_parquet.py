@@ -214,3 +214,11 @@ def test_what_is_too_new_for_pyarrow_is_not_called_damage_or_lost(tmp_path):
         else:
             rows = "import sys, pyarrow.parquet as p; print(len(p.read_table(sys.argv[1])))"
             assert subprocess.check_output([python, "-I", "-c", rows, out / path.name]) == b"1\n"
+
+
+def test_pages_that_end_anywhere_in_the_read_buffer(tmp_path):
+    for rows in range(8_000, 20_000, 700):
+        table, options = pa.table({"n": range(rows)}), {"use_dictionary": False}
+        path = parquet(tmp_path / "a.parquet", table, data_page_size=1 << 12, **options)
+        report = recordgate.validate(path)
+        assert (report.findings, report.records) == ([], rows)

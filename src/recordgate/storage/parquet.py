@@ -17,6 +17,8 @@ from recordgate.storage.parquet_sizes import Pages, check_pages, row_groups, sta
 _VERIFY = dict.fromkeys(
     {"page_checksum_verification"} & inspect.signature(pq.ParquetFile).parameters.keys(), True
 )
+# These versions' buffer fails on sound files, when a page's header lies near the end of the buffer.
+_HAS_FAULTY_BUFFER = pa.__version__.split(".")[0] in ("17", "18")
 ERRORS = (pa.ArrowException, OSError, UnicodeDecodeError)  # What damage raises.
 _TOO_NEW = re.compile(
     "[Nn]ot (yet )?(implemented|supported|recognized)|only supports|Unrecognized type"
@@ -40,7 +42,8 @@ class ParquetReader:
         footer_size = min(int.from_bytes(file.read(4), "little"), self._size)
         self._reader = pq.ParquetFile(
             file,
-            buffer_size=buffer_size,  # Without one, a row group's whole column is read at once.
+            # Without one, a row group's whole column is read at once.
+            buffer_size=0 if _HAS_FAULTY_BUFFER else buffer_size,
             pre_buffer=False,
             coerce_int96_timestamp_unit=int96_unit,
             # Both must be positive. Only the footer has lists.
