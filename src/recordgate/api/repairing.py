@@ -50,7 +50,7 @@ def repair(
         check_ceiling("--max-dropped-fraction", max_dropped_fraction)
     if storage.is_url(out):
         raise RecordgateError("repair writes to a local folder; upload the copy afterwards")
-    if "dataflow" in (runner.name or "").lower():
+    if runner.is_dataflow:
         raise RecordgateError(
             "repair writes to a local folder, which Dataflow's workers cannot reach"
         )

@@ -42,6 +42,11 @@ class JobRunner(NamedTuple):
     def is_beam(self) -> bool:
         return self.name is not None
 
+    @property
+    def is_dataflow(self) -> bool:
+        """Its workers cannot reach this machine's files."""
+        return "dataflow" in (self.name or "").lower()
+
     def run(self, job: Job[Result]) -> Result:
         if self.name is None:
             if any(flag.partition("=")[0] == "--runner" for flag in self.beam_args):
@@ -55,7 +60,7 @@ class JobRunner(NamedTuple):
         unshared = (
             "the workers cannot write --failures on this machine; name a file that they share"
         )
-        if path and not storage.is_url(path) and "dataflow" in self.name.lower():
+        if path and not storage.is_url(path) and self.is_dataflow:
             raise RecordgateError(unshared)
         result = run_on_beam(job, self.name, self.beam_args)
         if path and storage.file_size(path) is None:
@@ -72,7 +77,7 @@ class JobRunner(NamedTuple):
         from recordgate.caching.job import Reusing
 
         location, limit = os.fspath(self.cache), positive("max_cache_bytes", self.max_cache_bytes)
-        if self.name and "dataflow" in self.name.lower() and not storage.is_url(location):
+        if self.is_dataflow and not storage.is_url(location):
             raise RecordgateError("the workers cannot reach this --cache; name one that they share")
         if validation.failures or any(map(callable, validation.python_checks)):
             cause = "--failures" if validation.failures else "checks that are not in a file"

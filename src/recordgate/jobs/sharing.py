@@ -18,7 +18,7 @@ _Work = Callable[[Iterator[Item]], Iterator[Result]]
 idle_threads: ContextVar[threading.Semaphore | None] = ContextVar("idle_threads", default=None)
 
 _MOST_HELPERS = 15  # More would only wait for their turn to read.
-ITEMS_ALONE = 3  # A small shard is not worth a second checker.
+_ITEMS_ALONE = 3  # A small shard is not worth a second checker.
 
 
 class _Ended(NamedTuple):
@@ -71,7 +71,7 @@ class _Sharing(Generic[Item, Result]):
 
     def _take_and_recruit(self) -> Iterator[Item]:
         for count, item in enumerate(self._take(), 1):
-            has_room = count >= ITEMS_ALONE and self._helpers < _MOST_HELPERS
+            has_room = count >= _ITEMS_ALONE and self._helpers < _MOST_HELPERS
             if has_room and self._idle.acquire(blocking=False):
                 threading.Thread(target=copy_context().run, args=[self._help], daemon=True).start()
                 self._helpers += 1

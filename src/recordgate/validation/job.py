@@ -58,11 +58,11 @@ def _tally_unused_contracts(passed_over: Iterable[str]) -> Tally:
     return tally
 
 
-class _Made(dict[tuple[FeatureLayout, ...], Rules]):
+class _RulesMemo(dict[tuple[FeatureLayout, ...], Rules]):
     """Rules are made once a process, and do not travel with the job."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Made, ()
+        return _RulesMemo, ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +74,7 @@ class Validation(ListingJob):
     summarizes: bool = False  # For statistics.
     python_checks: tuple[SourceFile | Function, ...] = ()
     cache: "Cache | None" = None
-    _rules: _Made = field(default_factory=_Made, init=False, repr=False, compare=False)
+    _rules: _RulesMemo = field(default_factory=_RulesMemo, init=False, repr=False, compare=False)
 
     @property
     def keyed(self) -> bool:
