@@ -125,7 +125,9 @@ def test_a_report_replaces_neither_the_source_nor_the_output(tmp_path, source):
 def save_parquet(path, array):
     lists = pa.FixedSizeListArray.from_arrays(array.ravel(), array.shape[1])
     table = pa.table({"features": lists})
-    pq.write_table(table, path, compression="none", use_dictionary=False)
+    # These versions hold a row group as it is stored. The others must do with a single large one.
+    rows = 200 if pa.__version__.startswith(("17.", "18.")) else None
+    pq.write_table(table, path, rows, compression="none", use_dictionary=False)
 
 
 SAVERS = {
