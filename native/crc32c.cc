@@ -1,7 +1,7 @@
 #include "crc32c.h"
 
 #if defined(__x86_64__)
-#include <nmmintrin.h>
+#include <immintrin.h>
 #define CRC_TARGET __attribute__((target("sse4.2")))
 #define CRC_WORD(crc, word) uint32_t(_mm_crc32_u64(crc, word))
 #define CRC_BYTE(crc, byte) _mm_crc32_u8(crc, byte)
@@ -90,8 +90,48 @@ class Lanes {
 const Lanes<1024> kLongLanes;
 const Lanes<128> kShortLanes;
 
+#if defined(__x86_64__)
+constexpr size_t kBlock = 256, kLeastFolded = 4 * kBlock;
+
+// x to this power, modulo the polynomial, in the checksum's bit order.
+constexpr uint32_t power_of_x(size_t exponent) {
+  uint32_t power = 1u << 31;
+  while (exponent--) power = (power >> 1) ^ (power & 1 ? kPolynomial : 0);
+  return power;
+}
+
+// Takes all whole blocks from `data`. A carry-less multiplication moves a block onto the next
+// without changing the checksum, so only the last block needs the CRC instruction.
+__attribute__((target("avx512f,vpclmulqdq"))) uint32_t fold(uint32_t crc, Bytes& data) {
+  constexpr long long kLow = power_of_x(8 * kBlock + 31), kHigh = power_of_x(8 * kBlock - 33);
+  const __m512i factors = _mm512_set4_epi64(kHigh, kLow, kHigh, kLow);
+  __m512i block[4];
+  for (int k = 0; k < 4; ++k) block[k] = _mm512_loadu_si512(data.data() + 64 * k);
+  block[0] ^= _mm512_maskz_set1_epi32(1, crc);
+  for (data.remove_prefix(kBlock); data.size() >= kBlock; data.remove_prefix(kBlock)) {
+    for (int k = 0; k < 4; ++k) {
+      block[k] = _mm512_clmulepi64_epi128(block[k], factors, 0x00) ^
+                 _mm512_clmulepi64_epi128(block[k], factors, 0x11) ^
+                 _mm512_loadu_si512(data.data() + 64 * k);
+    }
+  }
+  uint64_t words[kBlock / 8];
+  for (int k = 0; k < 4; ++k) _mm512_storeu_si512(words + 8 * k, block[k]);
+  crc = 0;
+  for (uint64_t word : words) crc = CRC_WORD(crc, word);
+  return crc;
+}
+#endif
+
 CRC_TARGET uint32_t crc32c_hardware(Bytes data) {
-  uint32_t crc = kShortLanes.take(kLongLanes.take(~0u, data), data);
+  uint32_t crc = ~0u;
+#if defined(__x86_64__)
+  if (data.size() >= kLeastFolded && __builtin_cpu_supports("avx512f") &&
+      __builtin_cpu_supports("vpclmulqdq")) {
+    crc = fold(crc, data);
+  }
+#endif
+  crc = kShortLanes.take(kLongLanes.take(crc, data), data);
   for (; data.size() >= 8; data.remove_prefix(8)) crc = CRC_WORD(crc, load<uint64_t>(data.data()));
   for (char byte : data) crc = CRC_BYTE(crc, uint8_t(byte));
   return ~crc;

@@ -23,8 +23,12 @@ struct Hash {
   }
 };
 
+// For more than XXH3_MIDSIZE_MAX bytes, with the widest instructions that pay.
+XXH128_hash_t hash_long(Bytes data);
+
 inline Hash hash128(Bytes data) {
-  XXH128_hash_t hash = XXH3_128bits(data.data(), data.size());
+  XXH128_hash_t hash =
+      data.size() > XXH3_MIDSIZE_MAX ? hash_long(data) : XXH3_128bits(data.data(), data.size());
   return {hash.low64, hash.high64};
 }
 
