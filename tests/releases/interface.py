@@ -39,6 +39,8 @@ def _message(name, descriptor):
     stored = descriptor_pb2.DescriptorProto()
     descriptor.CopyToProto(stored)
     for field in stored.field:
+        if field.number >= 100:  # A contract's text never names these.
+            continue
         facts = [
             f"number {field.number}",
             field.Type.Name(field.type),

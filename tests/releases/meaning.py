@@ -40,6 +40,13 @@ def of_dataset(path):
     return {"outcome": _outcome(recordgate.validate(path)), "records": records}
 
 
+def of_statistics(path, probes):
+    """Its figures, and its verdicts as the baseline of data that is read today."""
+    statistics = recordgate.Statistics.from_json(path.read_text())
+    days = {day: _outcome(recordgate.drift(statistics, probes / day)) for day in ("good", "bad")}
+    return {"figures": json.loads(statistics.to_json()), **days}
+
+
 def limited_to(stored, today):
     """`today` without the keys that `stored` lacks, at any depth: a release may add fields."""
     if isinstance(stored, dict) and isinstance(today, dict):

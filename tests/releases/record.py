@@ -20,35 +20,8 @@ from tests.support import cli
 from tests.support.records import dataset, example, save
 from tests.video.datasets import write_palette
 
-EVERY_FIELD = """\
-id: "key"
-group: "run"
-required_split: ["train", "val", "test"]
-allow_unexpected: true
-feature { name: "key" kind: BYTES length: 1 }
-feature { name: "speed" kind: FLOAT min_length: 1 max_length: 2 finite: true min: 0 max: 90.5 }
-feature { name: "weather" allowed: ["dry", "wet"] optional: true }
-feature { name: "label" kind: INT64 not_in_split: "test" min: -1 max: 9 }
-feature { name: "depth" encoding: RAW dtype: "float32" shape_from: "depth_shape" }
-feature { name: "depth_shape" length: 2 }
-feature { name: "photo" encoding: IMAGE shape: [2, -1, 3] }
-feature { name: "tensor" encoding: TENSOR_PROTO dtype: "int32" }
-feature_list { name: "tokens" kind: INT64 length: 1 }
-same_length { feature: ["speed", "tokens"] }
-block {
-  when: "cameras_on"
-  for_each { name: "camera" option: "cameras" }
-  feature { name: "{camera}/gain" kind: FLOAT }
-  feature_list { name: "{camera}/times" kind: INT64 }
-  same_length { feature: ["{camera}/gain", "{camera}/times"] }
-}
-block { when: "lidar_on" feature { name: "lidar" } }
-tolerance { features: "speed" rtol: 0.1 atol: 0 }
-tolerance { features: "*/gain" rtol: 0 atol: 0.5 }
-tolerance { features: "depth" max_differing_fraction: 0.5 }
-tolerance { features: ["weather", "debug/*"] ignore: true }
-not_checked { feature: "speed" rule: "drift_comparator" }
-"""
+EVERY_FIELD = Path(__file__).with_name("every_field.pbtxt").read_text()
+BASE = 'feature { name: "run" kind: INT64 }\n'
 OPTIONS = {"cameras_on": True, "lidar_on": False, "cameras": ["front"]}
 SCHEMA = """
 feature { name: "key" type: BYTES presence { min_fraction: 1 } shape { dim { size: 1 } } }
@@ -104,8 +77,11 @@ def run(status, *args):
 
 
 def write_contracts(out):
+    save(out / "contracts/base.pbtxt", BASE)
     every = save(out / "contracts/every_field.pbtxt", EVERY_FIELD)
     run(0, "infer", "good", "-o", out / "contracts/inferred.pbtxt")
+    expect = "--write-expect", out / "contracts/expect.pbtxt"
+    run(0, "diff", "good", "changed", "--id", "key", *expect)
     schema = tfx.components.ImportSchemaGen(str(save(Path("schema.pbtxt"), SCHEMA)))
     nodes = [
         ContractGen(every, "options.json").with_id("expanded"),
@@ -128,6 +104,11 @@ def write_reports_and_datasets(out):
     run(1, "validate", "bad", *rules, "--json", reports / "validate.json")
     run(0, "validate", "good", *rules, "--json", reports / "validate_passed.json")
     run(1, "diff", "good", "changed", *rules, "--json", reports / "diff.json")
+    (statistics := out / "statistics").mkdir()
+    for name in "good", "bad":
+        run(0, "stats", name, "--json", statistics / f"{name}.json")
+    days = statistics / "good.json", statistics / "bad.json"
+    run(1, "drift", *days, *rules, "--json", reports / "drift.json")
     expanded = out / "contracts/contract_gen_expanded.pbtxt"
     run(1, "repair", "bad", datasets / "repaired", "--contract", expanded)
 
@@ -172,6 +153,7 @@ def main(installed, out):
         os.chdir(out)
     meanings = {f"{p}": meaning.of_contract(p, Path("probes")) for p in Path().glob("contracts/*")}
     meanings |= {f"{path}": meaning.of_dataset(path) for path in Path().glob("datasets/*")}
+    meanings |= {f"{p}": meaning.of_statistics(p, Path("probes")) for p in Path().glob("stat*/*")}
     save_entries(out / "meanings.json", dict(sorted(meanings.items())))
 
 

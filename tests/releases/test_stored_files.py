@@ -1,4 +1,4 @@
-"""Contracts, reports and datasets that a release wrote open whole, and mean what they meant."""
+"""The files that a release wrote open whole, and mean what they meant."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import recordgate
-from tests.releases import meaning
+from tests.releases import interface, meaning
 
 HERE = Path(__file__).parent
 
@@ -28,20 +28,26 @@ def meant(release, name):
     return json.loads((release / "meanings.json").read_text())[name]
 
 
-@stored("contracts/*")
-def test_a_contract_gives_the_same_keys_and_findings(release, name):
+@stored("contracts/*", "statistics/*")
+def test_contracts_and_statistics_give_the_same_findings(release, name):
     before = meant(release, name)
-    assert (
-        meaning.limited_to(before, meaning.of_contract(release / name, release / "probes"))
-        == before
-    )
+    today = meaning.of_contract if name.startswith("contracts") else meaning.of_statistics
+    assert meaning.limited_to(before, today(release / name, release / "probes")) == before
+
+
+def unused(fields, contract):
+    used = set(re.findall(r"(\w+)(?::| \{)", contract.read_text()))
+    return {field.rpartition(".")[2] for field in fields} - used
 
 
 @stored("contracts/every_field.pbtxt")
 def test_one_contract_of_each_release_uses_every_field(release, name):
     fields = json.loads((release / "interface.json").read_text())["contract"]
-    used = set(re.findall(r"(\w+)(?::| \{)", (release / name).read_text()))
-    assert {field.rpartition(".")[2] for field in fields} <= used
+    assert unused(fields, release / name) == set()
+
+
+def test_the_contract_of_the_next_snapshot_uses_every_field():
+    assert unused(interface.describe("contract"), HERE / "every_field.pbtxt") == set()
 
 
 @stored("datasets/*")

@@ -137,13 +137,13 @@ def test_reads_resume_after_dropped_connections(server, faulty):
     def hook(request):
         if server.is_download(request):
             downloads.append(request)
-            return server.cut(request, 0.5) if len(downloads) % 2 else None
+            return server.cut(request, 0.5) if len(downloads) <= 2 else None
         return None
 
     server.hook = hook
     shard = "control/train/a.tfrecord"
     assert recordgate.validate(f"{server.root}/run/{shard}") == recordgate.validate(faulty / shard)
-    assert len(downloads) >= 2
+    assert len(downloads) > 2
 
 
 @pytest.mark.parametrize("ahead_after", [0, 20_000, read_ahead.AFTER_BYTES])
