@@ -53,6 +53,7 @@ def test_broken_samples_are_named_and_dropped(tmp_path, case):
     names, code, records = SAMPLES[case]
     path = tar(tmp_path / "a.tar", [(name, 1) for name in names])
     assert failing(report := recordgate.validate(path)) == {(code, None): records}
+    assert [damage.code for damage in recordgate.statistics(path).damage] == [code]
     assert cli.report("repair", path, tmp_path / "out")["records"] == report.records - len(records)
 
 

@@ -168,6 +168,34 @@ def test_damage_gives_exit_1_and_stays_in_the_stored_statistics(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("row", "code"),
+    [
+        ("yes;0.5", "wrong-kind"),
+        ("1;much", "wrong-kind"),
+        (";0.5", "missing-feature"),
+        ("1;0.5;0.5", "wrong-column-count"),
+        ("1;0.5\x020.5", "wrong-field-count"),
+    ],
+)
+def test_a_row_or_value_that_cannot_be_read_is_damage(tmp_path, row, code):
+    feature = '{"feature_name": "a", "feature_type": "raw_feature"}'
+    config = save(tmp_path / "fg.json", f'{{"features": [{feature}]}}')
+    good = save(tmp_path / "good.txt", "1;0.5\n" * 500)
+    bad = save(tmp_path / "bad.txt", good.read_text() + f"{row}\n" * 2)
+    flags = "--fg-config", config, "--selected-cols", "0,1"
+    for _ in "full", "cached":
+        where = "--json", tmp_path / "s.json", "--cache", tmp_path / "cache"
+        assert cli.run("stats", bad, *flags, *where).returncode == 1
+        found = cli.report("drift", good, tmp_path / "s.json", *flags)["findings"]
+        assert [(f["code"], f["severity"], f["count"]) for f in found] == [(code, "error", 2)]
+    # Neither a contract's errors nor its budgets change the statistics.
+    rules = f'feature {{ name: "a" max: 0 }} budget {{ codes: "{code}" }}'
+    contract = "--contract", save(tmp_path / "c.pbtxt", rules)
+    cli.run("validate", bad, *flags, *contract, "--stats", tmp_path / "v.json")
+    assert (tmp_path / "v.json").read_text() == (tmp_path / "s.json").read_text()
+
+
 def test_outputs_replace_only_earlier_ones(tmp_path):
     data = save(tmp_path / "data", frames([{"x": "\x1b[2J"}] * 2))
     outputs = [word for flag in ("json", "html", "tfdv") for word in (f"--{flag}", tmp_path / flag)]

@@ -13,10 +13,9 @@ from recordgate.report.words import sample_line
 from recordgate.stats.model import Statistics
 from recordgate.stats.values import Damage
 from recordgate.validation.job import Validation
-from recordgate.validation.summaries import Summaries
+from recordgate.validation.summaries import ReadErrors, Summaries
 
-# Whatever the contract says, these leave records uncounted.
-_UNCOUNTED = {*DAMAGE, "wrong-column-count", "wrong-field-count", "malformed-row"} - {"empty-split"}
+_UNCOUNTED = set(DAMAGE) - {"empty-split"}  # Whatever the contract says, these lose records.
 
 
 class Described(NamedTuple):
@@ -52,11 +51,9 @@ class Describing(Job[Described]):
         report = self.validation.finish(tally)
         summaries = {split or "": summary for split, summary in tally[Summaries].by_split.items()}
         splits = {split: describe_split(summaries[split]) for split in sorted(summaries)}
-        damage = [
-            Damage(f.code, f.count, "".join(map(sample_line, f.samples[:1])))
-            for f in report.findings
-            if f.code in _UNCOUNTED and f.severity == ERROR
-        ]
+        errors = [f for f in report.findings if f.code in _UNCOUNTED and f.severity == ERROR]
+        errors += [f for f in tally[ReadErrors].tally.findings() if f.code not in _UNCOUNTED]
+        damage = [Damage(f.code, f.count, "".join(map(sample_line, f.samples[:1]))) for f in errors]
         return Described(Statistics(splits, damage), report)
 
     def pack(self, result: Described) -> str:

@@ -24,7 +24,7 @@ from recordgate.validation import pictures, presets, python_checks
 from recordgate.validation.census import add_census
 from recordgate.validation.contract_checks import Reached, hint_of
 from recordgate.validation.rules import Rules
-from recordgate.validation.summaries import Summaries
+from recordgate.validation.summaries import ReadErrors, Summaries
 
 if TYPE_CHECKING:
     from recordgate._native import _Place
@@ -111,6 +111,8 @@ class ShardCheck:
             yield from self._check(batches)
         else:
             yield from shared(batches, self._check, partial(self._help, twin))
+        if self._summarizer:
+            reader.tally[ReadErrors].add(reader.tally)
         yield reader.tally
 
     def _help(self, twin: Callable[[], "ShardCheck"], batches: _Batches) -> _Outputs:

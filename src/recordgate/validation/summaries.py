@@ -5,7 +5,25 @@ from typing import Any
 from isal import igzip_lib
 
 from recordgate import _native
+from recordgate.report.codes import ERROR
 from recordgate.report.parts import Part
+from recordgate.report.tally import Tally
+
+
+class ReadErrors(Part):
+    """What the readers found, apart from the contract's findings, which can have the same codes."""
+
+    def __init__(self) -> None:
+        self.tally = Tally()
+
+    def add(self, of_reader: Tally) -> None:
+        for found in of_reader.findings():
+            if found.severity == ERROR:
+                self.tally.add(found.code, found.feature, *found.samples[:1], count=found.count)
+
+    def merge(self, other: Part) -> None:
+        assert isinstance(other, ReadErrors)
+        self.tally.merge([other.tally])
 
 
 class Summaries(Part):
