@@ -35,8 +35,8 @@ CODES: dict[str, Code] = {
         "A write or copy stopped early. Copy or regenerate the file.", "file"),
     "unparsable-record": Code(
         "An intact frame whose payload is not the expected message.",
-        "Check which message type the writer serializes. For one that is not an Example, give "
-        "--message NAME --descriptors FILE; for any bytes, --opaque."),
+        "If the writer serializes another message type than Example, give --message NAME "
+        "--descriptors FILE, or --opaque for any bytes. If not, fix the writer."),
     "unknown-field": Code(
         "A message has a field that its descriptor lacks. The feature is `#` and its number.",
         "Give the writer's own descriptors, and check that --message names the right type.",

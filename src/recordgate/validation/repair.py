@@ -152,7 +152,7 @@ class Repair(Job[Copy]):
         note = f"Kept {kept:,} of {plural(kept + dropped, 'readable record')}."
         if dropped:
             where = os.path.basename(self.rejected)
-            note += f" The other {dropped:,} are in {where}/, each shard beside its reasons."
+            note += f" The rest are in {where}/, each shard beside its reasons."
         return note
 
     def pack(self, result: Copy) -> str:
