@@ -73,7 +73,10 @@ def for_each(
     with ThreadPoolExecutor(threads) as pool:
         try:
             # Each thread gets the caller's context, which has the storage flags.
-            for future in [pool.submit(copy_context().run, worker) for _ in range(threads)]:
+            futures = [pool.submit(copy_context().run, worker) for _ in range(threads)]
+            # A thread that is done then ends, and malloc gives its memory to the next helper.
+            pool.shutdown(wait=False)
+            for future in futures:
                 future.result()
         finally:
             stop.set()
