@@ -100,7 +100,7 @@ def memory(folder: Path, size: float) -> None:
             "stats, a tenth of the data": run(recordgate("stats", write(kind, folder, size / 10))),
             "stats": run(recordgate("stats", control)),
             "validate with an id": run(recordgate("validate", control, "--contract", keyed)),
-            "diff by id, shuffled, every record changed": run(
+            "diff by id, shuffled, one feature changed in every record": run(
                 recordgate("diff", control, changed, "--id", "key"), 1
             ),
         }
@@ -160,7 +160,7 @@ def shuffle(folder: Path, size: float) -> None:
             "validate with an id": validation_job(control, keyed),
             "diff by position": diff_job((control, control), None),
             "diff by id, equal data": diff_job((control, shuffled), keyed),
-            "diff by id, every record changed": diff_job((control, changed), keyed),
+            "diff by id, one feature changed in every record": diff_job((control, changed), keyed),
         }
         for title, job in jobs.items():
             weighed = _Weighed(job)
