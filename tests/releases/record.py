@@ -151,9 +151,10 @@ def main(installed, out):
         write_contracts(out)
         write_reports_and_datasets(out)
         os.chdir(out)
-    meanings = {f"{p}": meaning.of_contract(p, Path("probes")) for p in Path().glob("contracts/*")}
+    probes = Path("probes")
+    meanings = {f"{path}": meaning.of_contract(path, probes) for path in Path().glob("contracts/*")}
     meanings |= {f"{path}": meaning.of_dataset(path) for path in Path().glob("datasets/*")}
-    meanings |= {f"{p}": meaning.of_statistics(p, Path("probes")) for p in Path().glob("stat*/*")}
+    meanings |= {f"{p}": meaning.of_statistics(p, probes) for p in Path().glob("statistics/*")}
     save_entries(out / "meanings.json", dict(sorted(meanings.items())))
 
 

@@ -1,4 +1,4 @@
-"""The scanner's summaries of each split, on their way from the shards to the end of a job."""
+"""What statistics need from each shard: the scanner's summaries, and what could not be read."""
 
 from typing import Any
 
