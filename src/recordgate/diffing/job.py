@@ -13,16 +13,12 @@ from recordgate.diffing.tolerances import Needed, Tolerances
 from recordgate.jobs import Output, Progress
 from recordgate.limits import MAX_PIXELS
 from recordgate.records.cases import Topic
+from recordgate.records.concluding import conclude_reading
 from recordgate.records.containers.framed import TFRECORD
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, ListingJob
 from recordgate.records.listing import tally_listing
-from recordgate.records.planning import (
-    SplitNames,
-    conclude_reading,
-    split_name_of,
-    to_numbered,
-)
+from recordgate.records.planning import SplitNames, split_name_of, to_numbered
 from recordgate.records.reader import RecordCounts
 from recordgate.records.shard import Numbered
 from recordgate.report.codes import ERROR

@@ -10,10 +10,11 @@ from recordgate import _native
 from recordgate.jobs import Progress
 from recordgate.jobs.local import listener
 from recordgate.records import wording
+from recordgate.records.concluding import conclude_reading
 from recordgate.records.discovery import Dataset
 from recordgate.records.listing import tally_listing
 from recordgate.records.lookup import Found, has_id
-from recordgate.records.planning import conclude_reading, to_shards
+from recordgate.records.planning import to_shards
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Shard, Span
 from recordgate.report.model import Report

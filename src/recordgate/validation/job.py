@@ -13,16 +13,11 @@ from recordgate.jobs import Output, Progress, Send
 from recordgate.jobs.spill import Shuffle
 from recordgate.limits import MAX_PIXELS
 from recordgate.records import cases
+from recordgate.records.concluding import conclude_reading, split_records
 from recordgate.records.discovery import Dataset
 from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, ListingJob, send_cases, with_failures
 from recordgate.records.listing import tally_listing
-from recordgate.records.planning import (
-    conclude_reading,
-    split_name_of,
-    split_records,
-    to_join,
-    to_numbered,
-)
+from recordgate.records.planning import split_name_of, to_join, to_numbered
 from recordgate.records.reader import Reader, RecordCounts
 from recordgate.records.shard import FeatureLayout, Numbered, Shard
 from recordgate.report.model import Report

@@ -15,9 +15,10 @@ from recordgate.contract.budgets import is_always_warning
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job, Output, Progress, Send
 from recordgate.records import stream
+from recordgate.records.concluding import split_records
 from recordgate.records.containers.selection import Indexes, Selection
 from recordgate.records.listing import Listings, tally_listing
-from recordgate.records.planning import split_records, to_join, to_numbered
+from recordgate.records.planning import to_join, to_numbered
 from recordgate.records.shard import FILE_INDEX_BITS, File, Numbered, Shard
 from recordgate.records.totals import check_totals
 from recordgate.records.writing import compressing
