@@ -177,16 +177,18 @@ class Drift(_message.Message):
     def __init__(self, features: _Optional[_Iterable[str]] = ..., max_distance: _Optional[float] = ..., ignore: bool = ...) -> None: ...
 
 class Budget(_message.Message):
-    __slots__ = ("codes", "features", "max_fraction", "max_count")
+    __slots__ = ("codes", "features", "max_fraction", "max_count", "digest")
     CODES_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     MAX_FRACTION_FIELD_NUMBER: _ClassVar[int]
     MAX_COUNT_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
     codes: _containers.RepeatedScalarFieldContainer[str]
     features: _containers.RepeatedScalarFieldContainer[str]
     max_fraction: float
     max_count: int
-    def __init__(self, codes: _Optional[_Iterable[str]] = ..., features: _Optional[_Iterable[str]] = ..., max_fraction: _Optional[float] = ..., max_count: _Optional[int] = ...) -> None: ...
+    digest: str
+    def __init__(self, codes: _Optional[_Iterable[str]] = ..., features: _Optional[_Iterable[str]] = ..., max_fraction: _Optional[float] = ..., max_count: _Optional[int] = ..., digest: _Optional[str] = ...) -> None: ...
 
 class Block(_message.Message):
     __slots__ = ("when", "for_each", "feature", "feature_list", "same_length", "check")

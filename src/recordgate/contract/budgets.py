@@ -1,16 +1,18 @@
 """Budgets: how much of an error is only a warning."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from recordgate.contract.model import Budget
 from recordgate.contract.rules import require
 from recordgate.protos import contract_pb2 as pb
 from recordgate.report.codes import CODES, DAMAGE, ERROR, WARNING
 from recordgate.report.model import Report
+from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
-from recordgate.report.values import Finding, Spending, finding_order
+from recordgate.report.values import Fault, Finding, Spending, finding_order
 from recordgate.report.words import quote
 
 
@@ -31,6 +33,7 @@ def to_budget(message: pb.Budget) -> Budget:
         tuple(message.features),
         message.max_fraction if message.HasField("max_fraction") else None,
         message.max_count if message.HasField("max_count") else None,
+        message.digest if message.HasField("digest") else None,
     )
 
 
@@ -43,27 +46,56 @@ def is_always_warning(budgets: Sequence[Budget], code: str, feature: str | None)
     return budget is not None and budget.max_fraction is None and budget.max_count is None
 
 
+@dataclass
+class Overlaps(Part):
+    """A budget counts a record once, however many of its findings the budget matches.
+
+    This counts the findings beyond each record's first, by budget and split.
+    """
+
+    extra: Counter[tuple[Budget, str | None]] = field(default_factory=Counter)
+
+    def add(
+        self, budgets: Sequence[Budget], split: str | None, faults: Iterable[Fault], records: int
+    ) -> None:
+        """Notes that so many records or pairs each have all of these errors, and no others."""
+        matched = Counter(budget_for(budgets, *fault) for fault in set(faults))
+        for budget, count in matched.items():
+            if budget and count > 1:
+                self.extra[budget, split] += (count - 1) * records
+
+
 def apply_budgets(
     report: Report, budgets: Sequence[Budget], tally: Tally, records: Mapping[str | None, int]
 ) -> Report:
-    """`report` was made of `tally`, and `records` has the size of each split."""
+    """Turns the errors within a budget into warnings.
 
-    def judge(finding: Finding) -> Finding:
+    `report` was made of `tally`, and `records` has the size of each split.
+    """
+    findings, under = [], defaultdict(list)
+    for finding in report.findings:
         budget = budget_for(budgets, finding.code, finding.feature)
-        if budget is None or finding.severity != ERROR:
-            return finding
-        spending = Spending(budget.max_count, budget.max_fraction)
+        if budget and finding.severity == ERROR:
+            under[budget].append(finding)
+        else:
+            findings.append(finding)
+    for budget, own in under.items():
+        counts: Counter[str | None] = Counter()
+        for finding in own:
+            counts.update(tally.by_split(finding.code, finding.feature, ERROR))
+        if own[0].code == "leaked-record":  # It is in two splits, and counted in only one.
+            smallest = min(filter(records.get, records), key=lambda s: (records[s], s or ""))
+            counts = Counter({smallest: counts.total()})
+        for split in counts:
+            counts[split] -= tally[Overlaps].extra[budget, split]
+        shared = counts.total() if own[1:] else None
+        spending = Spending(budget.max_count, budget.max_fraction, count=shared)
         if budget.max_fraction is not None:
-            counts = dict(tally.by_split(finding.code, finding.feature))
-            if finding.code == "leaked-record":  # It is in two splits, and counted in only one.
-                smallest = min(filter(records.get, records), key=lambda s: (records[s], s or ""))
-                counts = {smallest: finding.count}
             split, fraction = _worst_split(counts, records)
             spending = replace(spending, split=split, fraction=fraction)
-        severity = WARNING if spending.covers(finding.count) else ERROR
-        return replace(finding, severity=severity, budget=spending)
-
-    return replace(report, findings=sorted(map(judge, report.findings), key=finding_order))
+        severity = WARNING if spending.covers(counts.total()) else ERROR
+        findings += (replace(finding, severity=severity, budget=spending) for finding in own)
+    return replace(report, findings=sorted(findings, key=finding_order))
 
 
 def unneeded_budgets(

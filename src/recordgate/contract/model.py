@@ -137,6 +137,7 @@ class Budget:
     features: tuple[str, ...] = ()
     max_fraction: float | None = None
     max_count: int | None = None
+    digest: str | None = None  # Of the one change that it excuses, in a diff.
 
     def matches(self, code: str, feature: str | None) -> bool:
         names = [] if feature is None else [feature]

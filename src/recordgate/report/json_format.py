@@ -68,7 +68,7 @@ def _finding(finding: Finding, previews: bool) -> _Json:
             "split": budget.split,
             "fraction": _number(budget.fraction),
             "spent": _number(budget.spent(finding.count)),
-        }
+        } | ({"count": budget.count} if budget.count else {})
     return document
 
 
@@ -136,7 +136,8 @@ def _read_finding(document: _Json) -> Finding:
     budget = None
     if stored := document.get("budget"):
         fraction = math.inf if stored["fraction"] == "inf" else stored["fraction"]
-        budget = Spending(stored["max_count"], stored["max_fraction"], stored["split"], fraction)
+        limits = stored["max_count"], stored["max_fraction"]
+        budget = Spending(*limits, stored["split"], fraction, stored.get("count"))
     return Finding(**{**document, "samples": samples, "change": change, "budget": budget})
 
 

@@ -155,16 +155,17 @@ class Tally:
             entry.samples = _keep_previews(entry.samples, 0)
             entry.change = entry.change and replace(entry.change, pictured=())
 
-    def _of_any_severity(self, code: str, feature: str | None) -> Iterator[_Entry]:
-        keys = (_Key(code, feature, severity) for severity in (ERROR, WARNING))
+    def _of_any_severity(self, code: str, feature: str | None, *among: str) -> Iterator[_Entry]:
+        keys = (_Key(code, feature, severity) for severity in among or (ERROR, WARNING))
         return (self._entries[key] for key in keys if key in self._entries)
 
     def count(self, code: str, feature: str | None = None) -> int:
         return sum(entry.by_split.total() for entry in self._of_any_severity(code, feature))
 
-    def by_split(self, code: str, feature: str | None = None) -> Counter[str | None]:
+    def by_split(self, code: str, feature: str | None, *severities: str) -> Counter[str | None]:
         """None counts what is in no split, or is about the whole dataset."""
-        return sum((entry.by_split for entry in self._of_any_severity(code, feature)), Counter())
+        entries = self._of_any_severity(code, feature, *severities)
+        return sum((entry.by_split for entry in entries), Counter())
 
     def features(self, code: str) -> list[str]:
         """The features that have a finding with this code, sorted."""

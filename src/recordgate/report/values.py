@@ -102,22 +102,24 @@ class Change:
 class Spending:
     """The limits of the budget that a finding falls under, and the split that comes nearest.
 
-    `fraction` is the finding's count in that split over its records, if there is a `max_fraction`.
+    `fraction` is the share of that split's records under the budget, if there is a `max_fraction`.
+    `count` is how many records are under it in all, if it covers several findings.
     """
 
     max_count: int | None = None
     max_fraction: float | None = None
     split: str | None = None
     fraction: float | None = None
+    count: int | None = None
 
     def spent(self, count: int) -> float | None:
         """The share of the budget that a finding with this count takes. None with no limit."""
-        uses = (count, self.max_count), (self.fraction or 0, self.max_fraction)
+        uses = (self.count or count, self.max_count), (self.fraction or 0, self.max_fraction)
         shares = (used / most if most else math.inf for used, most in uses if most is not None)
         return max(shares, default=None)
 
     def covers(self, count: int) -> bool:
-        uses = (count, self.max_count), (self.fraction or 0, self.max_fraction)
+        uses = (self.count or count, self.max_count), (self.fraction or 0, self.max_fraction)
         return all(most is None or used <= most for used, most in uses)
 
 

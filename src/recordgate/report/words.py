@@ -110,7 +110,7 @@ def budget_use(finding: Finding) -> str:
         return "a warning, as its budget has no limit"
     uses = []
     if budget.max_count is not None:
-        uses.append(f"{finding.count:,}, where {budget.max_count:,} may be")
+        uses.append(f"{budget.count or finding.count:,}, where {budget.max_count:,} may be")
     if budget.max_fraction is not None and budget.fraction is not None:
         whole = "the records" if budget.split is None else f"the split {budget.split}"
         share = f"{budget.fraction * 100:.4g}% of {whole}"
@@ -119,7 +119,8 @@ def budget_use(finding: Finding) -> str:
         uses.append(f"{share}, where {budget.max_fraction * 100:.4g}% may be")
     is_within = budget.covers(finding.count)
     state = f"{spent * 100:.3g}% of its budget is spent" if is_within else "over its budget"
-    return printable(f"{state}: {'; '.join(uses)}")
+    shared = ", with the other findings under it" if budget.count else ""
+    return printable(f"{state}{shared}: {'; '.join(uses)}")
 
 
 def scope(report: ReportValues) -> str:
