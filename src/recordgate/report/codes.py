@@ -61,6 +61,10 @@ CODES: dict[str, Code] = {
         "The shards of one split differ in compression.",
         "Compress them alike: a trainer is told one compression for all of a split.",
         "split", WARNING),
+    "mixed-schemas": Code(
+        "Shards store different columns, types or class names. A warning for a feature that is "
+        "in every record of one shard, and in none of another of its split.",
+        "Write every shard with one version of the generator.", "file"),
     "empty-file": Code(
         "A shard with no records.",
         "Beam writes such shards. If you expected records, check the writer.", "file", WARNING),
@@ -68,6 +72,7 @@ CODES: dict[str, Code] = {
         "A rule that could not apply, such as `group` with one split.",
         "Check this another way, or remove the rule.", "rule", WARNING),
     # Structure
+    "empty-record": Code("A record with no feature.", _REGENERATE),
     "missing-feature": Code(
         "A required feature is absent.",
         "Write the feature, or mark it `optional: true` in the contract."),
@@ -105,7 +110,8 @@ CODES: dict[str, Code] = {
         "A record beyond the first with the same content in one split.",
         "Look for input that was read twice, or keep the first of each with `recordgate repair`."),
     "leaked-record": Code(
-        "A record whose content is in more than one split.",
+        "A record whose content is also in another split. It counts in every split but the "
+        "largest that holds it.",
         "Remove duplicates before you assign splits, so that evaluation sees only unseen data."),
     "duplicate-id": Code(
         "A record beyond the first with one id in one split.",
