@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Contract(_message.Message):
-    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "drift", "emptied")
+    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "drift", "defaults", "emptied")
     ID_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -27,6 +27,7 @@ class Contract(_message.Message):
     BUDGET_FIELD_NUMBER: _ClassVar[int]
     SILENT_IF_UNUSED_FIELD_NUMBER: _ClassVar[int]
     DRIFT_FIELD_NUMBER: _ClassVar[int]
+    DEFAULTS_FIELD_NUMBER: _ClassVar[int]
     EMPTIED_FIELD_NUMBER: _ClassVar[int]
     id: _containers.RepeatedScalarFieldContainer[str]
     group: _containers.RepeatedScalarFieldContainer[str]
@@ -47,11 +48,12 @@ class Contract(_message.Message):
     budget: _containers.RepeatedCompositeFieldContainer[Budget]
     silent_if_unused: _containers.RepeatedScalarFieldContainer[str]
     drift: _containers.RepeatedCompositeFieldContainer[Drift]
+    defaults: bool
     emptied: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., drift: _Optional[_Iterable[_Union[Drift, _Mapping]]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., drift: _Optional[_Iterable[_Union[Drift, _Mapping]]] = ..., defaults: bool = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Feature(_message.Message):
-    __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape", "steps", "min_steps", "max_steps", "min_records", "required_with", "no_kind_is_null", "allow_longer_than", "channels", "min_presence", "exact_min", "exact_max", "emptied")
+    __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape", "steps", "min_steps", "max_steps", "min_records", "required_with", "no_kind_is_null", "allow_longer_than", "channels", "min_presence", "hint", "exact_min", "exact_max", "emptied")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         BYTES: _ClassVar[Feature.Kind]
@@ -68,12 +70,16 @@ class Feature(_message.Message):
         JPEG: _ClassVar[Feature.Encoding]
         PNG: _ClassVar[Feature.Encoding]
         WAV: _ClassVar[Feature.Encoding]
+        ANY_IMAGE: _ClassVar[Feature.Encoding]
+        ANY_SOUND: _ClassVar[Feature.Encoding]
     IMAGE: Feature.Encoding
     RAW: Feature.Encoding
     TENSOR_PROTO: Feature.Encoding
     JPEG: Feature.Encoding
     PNG: Feature.Encoding
     WAV: Feature.Encoding
+    ANY_IMAGE: Feature.Encoding
+    ANY_SOUND: Feature.Encoding
     NAME_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     OPTIONAL_FIELD_NUMBER: _ClassVar[int]
@@ -98,6 +104,7 @@ class Feature(_message.Message):
     ALLOW_LONGER_THAN_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRESENCE_FIELD_NUMBER: _ClassVar[int]
+    HINT_FIELD_NUMBER: _ClassVar[int]
     EXACT_MIN_FIELD_NUMBER: _ClassVar[int]
     EXACT_MAX_FIELD_NUMBER: _ClassVar[int]
     EMPTIED_FIELD_NUMBER: _ClassVar[int]
@@ -125,10 +132,11 @@ class Feature(_message.Message):
     allow_longer_than: int
     channels: int
     min_presence: float
+    hint: str
     exact_min: str
     exact_max: str
     emptied: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Feature.Kind, str]] = ..., optional: bool = ..., not_in_split: _Optional[_Iterable[str]] = ..., length: _Optional[int] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ..., finite: bool = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., allowed: _Optional[_Iterable[str]] = ..., encoding: _Optional[_Union[Feature.Encoding, str]] = ..., dtype: _Optional[str] = ..., shape_from: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., steps: _Optional[int] = ..., min_steps: _Optional[int] = ..., max_steps: _Optional[int] = ..., min_records: _Optional[int] = ..., required_with: _Optional[_Iterable[str]] = ..., no_kind_is_null: bool = ..., allow_longer_than: _Optional[int] = ..., channels: _Optional[int] = ..., min_presence: _Optional[float] = ..., exact_min: _Optional[str] = ..., exact_max: _Optional[str] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Feature.Kind, str]] = ..., optional: bool = ..., not_in_split: _Optional[_Iterable[str]] = ..., length: _Optional[int] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ..., finite: bool = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., allowed: _Optional[_Iterable[str]] = ..., encoding: _Optional[_Union[Feature.Encoding, str]] = ..., dtype: _Optional[str] = ..., shape_from: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., steps: _Optional[int] = ..., min_steps: _Optional[int] = ..., max_steps: _Optional[int] = ..., min_records: _Optional[int] = ..., required_with: _Optional[_Iterable[str]] = ..., no_kind_is_null: bool = ..., allow_longer_than: _Optional[int] = ..., channels: _Optional[int] = ..., min_presence: _Optional[float] = ..., hint: _Optional[str] = ..., exact_min: _Optional[str] = ..., exact_max: _Optional[str] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SameLength(_message.Message):
     __slots__ = ("feature",)

@@ -43,7 +43,7 @@ def budget_for(budgets: Sequence[Budget], code: str, feature: str | None) -> Bud
 
 def is_always_warning(budgets: Sequence[Budget], code: str, feature: str | None) -> bool:
     budget = budget_for(budgets, code, feature)
-    return budget is not None and budget.max_fraction is None and budget.max_count is None
+    return budget is not None and not budget.has_limit
 
 
 @dataclass

@@ -50,7 +50,8 @@ _T = TypeVar("_T")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _Bindings = Mapping[str, str] | None  # None outside a block, where braces are plain text.
 _UNSET = vars(Rule(""))
-_SWITCHES = ("allow_unexpected", "unique_records", "disjoint_splits")  # None leaves one unset.
+# In a layer, None leaves one of these unset.
+_SWITCHES = ("allow_unexpected", "unique_records", "disjoint_splits", "defaults")
 
 
 def expand(
@@ -127,16 +128,14 @@ class _Expansion:
             group=tuple(message.group),
             required_splits=tuple(message.required_split),
             optional_splits=tuple(message.optional_split),
-            allow_unexpected=stated.get("allow_unexpected"),
             tolerances=self.each(message, "tolerance", to_tolerance),
             not_checked=tuple((item.feature or None, item.rule) for item in message.not_checked),
             checks=self.checks,
             sizes=self.sizes(message),
-            unique_records=stated.get("unique_records"),
-            disjoint_splits=stated.get("disjoint_splits"),
             budgets=self.each(message, "budget", to_budget),
             drifts=self.each(message, "drift", to_drift),
             silent_if_unused=tuple(message.silent_if_unused),
+            **{name: stated.get(name) for name in _SWITCHES},
         )
 
     def each(
@@ -254,16 +253,14 @@ def as_layer(contract: Contract) -> Layer:
         group=contract.group,
         required_splits=contract.required_splits,
         optional_splits=contract.optional_splits,
-        allow_unexpected=contract.allow_unexpected or None,
         tolerances=contract.tolerances,
         not_checked=contract.not_checked,
         checks={check.name: (check, ()) for check in contract.checks},
         sizes=dict.fromkeys(contract.sizes, ()),
-        unique_records=contract.unique_records or None,
-        disjoint_splits=contract.disjoint_splits or None,
         budgets=contract.budgets,
         drifts=contract.drifts,
         silent_if_unused=contract.silent_if_unused,
+        **{name: getattr(contract, name) or None for name in _SWITCHES},
     )
 
 

@@ -82,6 +82,7 @@ class _Stack:
             sizes=self.merge_sizes(),
             unique_records=self.switch("unique_records"),
             disjoint_splits=self.switch("disjoint_splits"),
+            defaults=self.switch("defaults"),
             budgets=_each_once(layer.budgets for layer in self.from_top),
             drifts=_each_once(layer.drifts for layer in self.from_top),
             silent_if_unused=_each_once(layer.silent_if_unused for layer in layers),

@@ -11,7 +11,7 @@ DTYPES = (
     *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
 )
 
-IMAGE_ENCODINGS = ("IMAGE", "JPEG", "PNG")
+IMAGE_ENCODINGS = ("IMAGE", "JPEG", "PNG")  # Those that TensorFlow decodes.
 
 # The attributes of a Rule that one layer sets, even if to their default.
 Fields = Mapping[str, Any]
@@ -29,7 +29,7 @@ class Rule:
     not_in_split: frozenset[str] = frozenset()
     min_length: int = 0
     max_length: int | None = None
-    finite: bool = False
+    finite: bool | None = None  # False lets NaN pass `min` and `max`.
     min: float | None = None  # An int where a double would round it.
     max: float | None = None
     allowed: frozenset[str] = frozenset()
@@ -45,12 +45,17 @@ class Rule:
     allow_longer_than: int | None = None
     channels: int | None = None
     min_presence: float = 0.0
+    hint: str | None = None
     value_rules: tuple[tuple[str, Any], ...] = ()  # Every other field, with its setting.
 
     @property
     def is_unsigned(self) -> bool:
         """Whether its int64 values hold the bits of uint64s."""
         return self.dtype == "uint64" and self.encoding is None
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.min is not None or self.max is not None
 
     @property
     def is_image(self) -> bool:
@@ -139,6 +144,10 @@ class Budget:
     max_count: int | None = None
     digest: str | None = None  # Of the one change that it excuses, in a diff.
 
+    @property
+    def has_limit(self) -> bool:
+        return self.max_fraction is not None or self.max_count is not None
+
     def matches(self, code: str, feature: str | None) -> bool:
         names = [] if feature is None else [feature]
         if feature and code == "check-failed":  # NAME(FEATURE) goes by NAME too.
@@ -173,6 +182,7 @@ class Layer:
     sizes: Mapping[Size, FieldPath]
     unique_records: bool | None
     disjoint_splits: bool | None
+    defaults: bool | None
     budgets: tuple[Budget, ...]
     silent_if_unused: tuple[str, ...]
     drifts: tuple[Drift, ...]
@@ -200,6 +210,7 @@ class Contract:
     sizes: tuple[Size, ...] = ()
     unique_records: bool = False
     disjoint_splits: bool = False
+    defaults: bool = False
     budgets: tuple[Budget, ...] = ()
     silent_if_unused: tuple[str, ...] = ()
     drifts: tuple[Drift, ...] = ()

@@ -24,9 +24,11 @@ from recordgate.errors import RecordgateError
 from recordgate.protos import contract_pb2 as pb
 
 COUNTS = ("length", "steps")  # Each is short for its `min_` and `max_` at one number.
+_ONLY_CHECKED = ("ANY_IMAGE", "ANY_SOUND")  # What these decode to varies with the library.
 _DTYPES_OF = {
     **dict.fromkeys(IMAGE_ENCODINGS, ("uint8", "uint16")),
     "WAV": ("float32",),
+    **dict.fromkeys(_ONLY_CHECKED, ()),
     "RAW": tuple(name for name in DTYPES if name != "string"),
     "TENSOR_PROTO": DTYPES,
 }
@@ -147,6 +149,10 @@ def _check_encoding(rule: Rule) -> None:
             _check_list_shape(rule)
         return
     require(rule.kind == "BYTES", f"an encoded feature is BYTES, not {rule.kind}")
+    if rule.encoding in _ONLY_CHECKED:
+        of_elements = rule.dtype, rule.finite, rule.is_bounded, rule.allowed
+        cause = f"{rule.encoding} checks only that a value is intact, and takes no rule about it"
+        require(not any((*of_elements, rule.shape, rule.shape_from)), cause)
     choices = _DTYPES_OF[rule.encoding]
     if rule.dtype not in choices and (rule.dtype is not None or rule.encoding == "RAW"):
         raise Mistake(f"the dtype of {rule.encoding} must be one of {', '.join(choices)}")

@@ -48,12 +48,12 @@ class FeatureFacts:
             not_in_split=self.lacking_splits if is_everywhere else frozenset(),
             min_length=least if fixed else int(least > 0),
             max_length=least if fixed else None,
-            finite=self.kind == "FLOAT" and not seen.non_finite and not self.odd_kinds,
+            finite=(self.kind == "FLOAT" and not seen.non_finite and not self.odd_kinds) or None,
         )
 
     def loose_rule(self) -> Rule:
         """For a list whose length is the record's own, such as a number of boxes or steps."""
-        return replace(self.rule(), min_length=0, max_length=None, finite=False)
+        return replace(self.rule(), min_length=0, max_length=None, finite=None)
 
     def _guess(self, oddity: str, rank: Rank, *codes: str, **fields: object) -> Guess:
         faults = tuple((code, self.name) for code in codes)
@@ -65,7 +65,7 @@ class FeatureFacts:
             finite = self.kind == "FLOAT" and not self.seen.non_finite
             oddity = f"is not {self.kind}"
             guess = self._guess(
-                oddity, Rank.UNREADABLE, "wrong-kind", kind=self.kind, finite=finite
+                oddity, Rank.UNREADABLE, "wrong-kind", kind=self.kind, finite=finite or None
             )
             yield replace(guess, survives=always)
 

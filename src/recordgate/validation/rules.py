@@ -108,7 +108,7 @@ def _settings(rule: Rule, is_list: bool, stored: FeatureLayout | None) -> dict[s
     if stored and rule.min_length != rule.max_length:
         stored = stored._replace(shape=())  # The contract lets the size vary.
     if rule.encoding:  # These apply to what the value decodes to.
-        rule = replace(rule, finite=False, min=None, max=None, allowed=frozenset())
+        rule = replace(rule, finite=None, min=None, max=None, allowed=frozenset())
     integers = (as_integer(item, unsigned=rule.is_unsigned) for item in rule.allowed)
     settings = vars(rule) | {
         "is_list": is_list,
