@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import IO
 
-from recordgate.errors import RecordgateError
+from recordgate.errors import Denied, RecordgateError
 from recordgate.limits import MAX_CONFIG_BYTES
 from recordgate.storage import local
 from recordgate.storage.stats import Stat
@@ -30,16 +30,19 @@ def _system(path: str) -> ModuleType:
 
 @contextmanager
 def failing_as(verb: str, path: str) -> Iterator[None]:
-    """Turns a storage failure into "cannot VERB PATH: cause"."""
+    """Turns a storage failure into "cannot VERB PATH: cause", which is a `Denied` if it is one."""
     # Cloud clients share no base class for their errors.
     caught = Exception if is_url(path) else OSError
     try:
         yield
-    except RecordgateError:
+    except RecordgateError as error:
+        if type(error) is RecordgateError and isinstance(error.__cause__, PermissionError):
+            raise Denied(*error.args) from error.__cause__
         raise
     except caught as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise RecordgateError(f"cannot {verb} {path}: {cause}") from error
+        kind = Denied if isinstance(error, PermissionError) else RecordgateError
+        raise kind(f"cannot {verb} {path}: {cause}") from error
 
 
 def stat(path: str) -> Stat | None:
