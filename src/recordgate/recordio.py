@@ -27,6 +27,7 @@ from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.setups import Names, Splits, validation_job
 from recordgate.storage import PathLike
+from recordgate.storage.permissions import audience
 
 __all__ = ["Record", "convert", "to_frames", "to_records", "write"]
 
@@ -76,8 +77,9 @@ def write(
     """
     path = os.fspath(out)
     mapped = [array.filename for array in (features, labels) if isinstance(array, np.memmap)]
-    refuse_as_output(path, [os.fspath(name) for name in mapped if name])
-    options = Options(to=to, storage=storage, dtype=dtype)
+    sources = [os.fspath(name) for name in mapped if name and os.path.exists(name)]
+    refuse_as_output(path, sources)
+    options = Options(to=to, storage=storage, dtype=dtype, readers=audience(sources, path))
     report = convert_source(Arrays(features, labels), path, options, Tally())
     if not report.passed:
         raise RecordgateError(str(report))

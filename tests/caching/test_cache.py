@@ -172,14 +172,23 @@ def test_another_program_reuses_nothing(data, cached, monkeypatch):
     assert cached(data) == 0
 
 
-def test_python_checks(data, cached, tmp_path):
-    for limit, reused in (5, 0), (5, 2), (0, 0):
-        path = save(tmp_path / "c.py", f"def check_x(record): return record['x'] < {limit}")
-        assert cached(data, checks=path) == reused
-    assert not cached.result.passed
-    assert cached(data, checks=os.path.relpath(path)) == 2
+def test_python_checks_bypass_the_cache(data, cached, tmp_path, monkeypatch):
+    check = "import os\ndef check_x(record): return record['x'] < int(os.environ['MOST'])"
+    path = save(tmp_path / "c.py", check)
+    for most, passes in ("5", True), ("0", False):
+        monkeypatch.setenv("MOST", most)
+        assert (cached(data, checks=path), cached.result.passed) == (None, passes)
     assert cached(data, checks=lambda record: True) is None
-    assert "not used with checks that are not in a file" in cached.line
+    assert "not used with Python checks" in cached.line
+
+
+def test_a_cache_is_closed_to_other_users(data, cached, tmp_path, monkeypatch):
+    (folder := tmp_path / "cache/recordgate-cache").mkdir(parents=True)
+    folder.chmod(0o777)
+    cached(data)
+    assert [path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir())] == [0, 0, 0]
+    monkeypatch.setattr(os, "geteuid", lambda: folder.stat().st_uid + 1)
+    assert cached(data) is None and "belongs to another user" in cached.line
 
 
 def test_failures_bypass_the_cache(data, cached, tmp_path):

@@ -1,6 +1,7 @@
 """The output appears whole or not at all, replaces no input, and is written as a stream."""
 
 import errno
+import gzip
 import os
 import resource
 import subprocess
@@ -17,7 +18,9 @@ import recordgate
 from recordgate import RecordgateError, recordio
 from tests.conversion import wire
 from tests.support.cli import refusal, run
-from tests.support.records import save
+from tests.support.records import frames, save
+
+EARLIER = wire.frames([wire.record([1])])
 
 
 @pytest.fixture
@@ -42,13 +45,13 @@ def test_gzip_goes_by_the_name_and_runs_repeat(tmp_path, source, to):
 
 @pytest.mark.parametrize("name", ["out", "out.gz"])
 def test_a_write_that_runs_out_of_room_keeps_the_earlier_output(tmp_path, source, name):
-    out = save(tmp_path / name, "earlier")
+    out = save(tmp_path / name, EARLIER)
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_200_000, 1_200_000))
 
     assert "cannot write" in refusal("convert", source, out, "--to", "recordio", preexec_fn=limit)
-    assert (out.read_text(), names(tmp_path)) == ("earlier", [name, "x.npy"])
+    assert (out.read_bytes(), names(tmp_path)) == (EARLIER, [name, "x.npy"])
 
 
 def test_a_disk_that_proves_full_only_at_the_end_leaves_nothing(tmp_path, source, monkeypatch):
@@ -80,9 +83,9 @@ def test_a_kill_keeps_the_earlier_output(tmp_path):
 def test_a_late_bad_row_keeps_the_earlier_output(tmp_path):
     table = pa.table({"features": [[1.0] * 500] * 2000 + [[1.0]]})
     pq.write_table(table, tmp_path / "x.parquet")
-    out = save(tmp_path / "out", "earlier")
+    out = save(tmp_path / "out", EARLIER)
     result = run("convert", tmp_path / "x.parquet", out, "--to", "recordio")
-    assert (result.returncode, out.read_text()) == (1, "earlier")
+    assert (result.returncode, out.read_bytes()) == (1, EARLIER)
     assert "record 2000" in result.stdout
     assert "Nothing was written." in result.stdout
     assert names(tmp_path) == ["out", "x.parquet"]
@@ -162,3 +165,35 @@ def test_memory_does_not_grow_with_the_source(tmp_path, name):
     for path in tmp_path.iterdir():
         path.unlink()
     assert large - small < 24_000
+
+
+OTHER_FILES = {
+    "text": ("tfrecord", b"A year of notes."),
+    "zipped text": ("tfrecord", gzip.compress(b"A year of notes.")),
+    "the other format": ("tfrecord", EARLIER),
+    "other messages": ("tfrecord", frames([b"\x09" + bytes(8) + b"\x1a\x0dbrain.Event:2"])),
+    "MXNet's RecordIO": ("recordio", wire.frames([bytes(24) + b"\xff\xd8\xff\xe0" + bytes(20)])),
+}
+
+
+@pytest.mark.parametrize(("to", "there"), OTHER_FILES.values(), ids=list(OTHER_FILES))
+def test_a_file_that_convert_would_not_write_is_not_replaced(tmp_path, source, to, there):
+    out = save(tmp_path / "out", there)
+    with pytest.raises(RecordgateError, match="already there"):
+        recordio.convert(source, out, to=to)
+    with pytest.raises(RecordgateError, match="already there"):
+        recordio.write(out, [[1.0]], to=to)
+    assert (out.read_bytes(), names(tmp_path)) == (there, ["out", "x.npy"])
+
+
+@pytest.mark.parametrize("there", [b"", EARLIER, gzip.compress(EARLIER)])
+def test_an_empty_file_or_an_earlier_output_is_replaced(tmp_path, there):
+    recordio.write(out := save(tmp_path / "out", there), [[1.0], [2.0]])
+    assert recordgate.validate(out).records == 2
+
+
+def test_the_rows_that_are_unlike_most_are_blamed_though_they_come_first(tmp_path):
+    pq.write_table(pa.table({"features": [[1.0]] * 2 + [[1.0, 2.0]] * 30}), tmp_path / "x.parquet")
+    [finding] = recordio.convert(tmp_path / "x.parquet", tmp_path / "out", to="recordio").findings
+    assert (finding.count, [sample.record for sample in finding.samples]) == (2, [0, 1])
+    assert finding.samples[0].detail == "the shape is [1], and [2] in most rows"

@@ -184,6 +184,8 @@ def test_a_column_that_first_appears_in_a_later_shard_is_listed_as_left_out(tmp_
 def test_an_output_that_replaces_a_file_or_belies_its_name_gets_a_note(tmp_path):
     source, out = tfrecords.write(tmp_path / "in", [ROW]), tmp_path / "out.tfrecord"
     assert convert(source, out, "tfrecord").notes == ("Wrote 1 TFRecord record to out.tfrecord.",)
+    out.unlink()
+    convert(source, out, "recordio")
     assert convert(source, out, "recordio").notes == (
         "Wrote 1 RecordIO record to out.tfrecord.",
         "It replaced the file that was there.",

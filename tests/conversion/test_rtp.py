@@ -61,7 +61,8 @@ def convert(source, config, to="tfrecord", **flags):
 def test_every_field_becomes_a_plain_feature(tmp_path, config):
     report = convert(text(tmp_path, ROWS), config)
     assert examples(tmp_path / "out") == EXAMPLES
-    [_, loss] = report.notes
+    [_, defaults, loss] = report.notes
+    assert "took their default: " in defaults
     assert loss.startswith("Precision was lost in price: 1 of 2 float64 values")
 
 

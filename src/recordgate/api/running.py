@@ -79,12 +79,16 @@ class JobRunner(NamedTuple):
         location, limit = os.fspath(self.cache), positive("max_cache_bytes", self.max_cache_bytes)
         if self.is_dataflow and not storage.is_url(location):
             raise RecordgateError("the workers cannot reach this --cache; name one that they share")
-        if validation.failures or any(map(callable, validation.python_checks)):
-            cause = "--failures" if validation.failures else "checks that are not in a file"
+        # A Python check may depend on a module, a file or the date, which no entry is bound to.
+        if validation.failures or validation.python_checks:
+            cause = "--failures" if validation.failures else "Python checks"
             _tell(f"The cache is not used with {cause}, so every shard is read.")
             return self.run(to_job(validation))
         assert validation.dataset
         cache = Cache.at(location, limit, validation.dataset, to_job(validation.for_any_shard()))
+        if not cache.make_private():
+            _tell(f"The cache {location} belongs to another user, so every shard is read.")
+            return self.run(to_job(validation))
         result, line = self.run(Reusing(to_job(replace(validation, cache=cache)), cache))
         _tell(line)
         return result

@@ -18,6 +18,7 @@ from recordgate.records.discovery import Dataset
 from recordgate.records.shard import Shard
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.storage.permissions import OWNER, write_for
 
 _SUBFOLDER = "recordgate-cache"  # Nothing outside it is listed or deleted.
 _ENTRY = re.compile(r"[0-9a-f]{64}\.entry")
@@ -55,6 +56,16 @@ class Cache:
         if folder.startswith(f"{root}/") and (glob is None or glob.takes_in(inside)):
             raise RecordgateError(f"the cache {location} is inside the dataset; put it elsewhere")
         return Cache(folder, max_bytes, binding.digest(*settings))
+
+    def make_private(self) -> bool:
+        """Closes a local folder to other users. False if it is another user's."""
+        if not storage.is_url(self.folder):
+            with suppress(OSError):  # A cache that cannot be written is told of as the run ends.
+                os.makedirs(self.folder, OWNER, exist_ok=True)
+                if os.stat(self.folder).st_uid != os.geteuid():
+                    return False
+                os.chmod(self.folder, OWNER)
+        return True
 
     def through(
         self, shard: Shard, work: Callable[[], Iterator[Any]], *task: object
@@ -112,7 +123,7 @@ class Cache:
                 return
             spool.seek(0)
             try:
-                with storage.write_whole(f"{self.folder}/{name}") as entry:
+                with write_for(OWNER, f"{self.folder}/{name}") as entry:
                     shutil.copyfileobj(spool, entry)
             except RecordgateError as error:
                 cause = str(error).replace(f"/{name}", "")

@@ -1,7 +1,9 @@
 """Checks rows, and gives those that pass the types and the layout of the output."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from recordgate.errors import RecordgateError
 from recordgate.records import wording
 from recordgate.report.codes import WARNING
 from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import Sample
 from recordgate.report.words import plural, quote, sample_line
 
 # Up to this many elements, a sparse value goes into an Example dense, which is simpler to parse.
@@ -24,11 +27,15 @@ _NAN_POLICY = "Both formats allow these, and they are written as they are."
 
 
 class _First(NamedTuple):
-    """A column's first value. A reader has one schema, so the others are written like it."""
+    """A column's first value. A reader has one schema, so nothing is written unless all agree."""
 
     dtype: DType
     shape: tuple[int, ...]
     sparse: bool
+
+
+# A value's type, and its shape if the output needs one shape throughout.
+_Form = tuple[DType, tuple[int, ...]]
 
 
 def _type_name(dtype: DType) -> str:
@@ -46,6 +53,8 @@ class Converter:
         self.count = 0
         self._options, self._columns, self._survey, self._tally = options, columns, survey, tally
         self._first: dict[str, _First] = {}
+        self._forms: dict[str, Counter[_Form]] = defaultdict(Counter)  # By column.
+        self._places: dict[tuple[str, _Form], list[Sample]] = defaultdict(list)
         self._renamed: dict[str | None, str] = {}
         self._all_zero = 0
         self._max_bytes = options.max_record_bytes
@@ -71,6 +80,8 @@ class Converter:
                     for name, cell in row.cells.items()
                     if isinstance(cell, Value)
                 }
+        for name, forms in self._forms.items():
+            self._report_odd_forms(name, forms)
 
     def _stored_type(self, value: Value) -> DType:
         return stored_type(value.values.dtype, self._options.to, self._options.dtype)
@@ -94,15 +105,13 @@ class Converter:
         return self._first[name]
 
     def _check(self, name: str, cell: Value, row: Row) -> None:
-        first, dtype = self._first_of(name, cell), self._stored_type(cell)
-        if dtype != first.dtype:
-            detail = f"{_type_name(dtype)} here, and {_type_name(first.dtype)} in the first row"
-            return self._fail("wrong-kind", name, row, detail)
+        self._first_of(name, cell)
         fixed = self._options.to == "recordio" or name in self._survey.fixed
-        if fixed and cell.shape != first.shape:
-            code = "wrong-length" if len(cell.shape) == len(first.shape) == 1 else "wrong-shape"
-            detail = f"the shape is {list(cell.shape)}, and {list(first.shape)} in the first row"
-            return self._fail(code, name, row, detail)
+        forms, form = self._forms[name], (self._stored_type(cell), cell.shape if fixed else ())
+        forms[form] += 1
+        if forms[form] <= MAX_SAMPLES:
+            self._places[name, form].append(row.sample())
+        self.failed |= len(forms) > 1
         if cell.values.dtype.kind == "f":
             finite = np.isfinite(cell.values)
             if np.count_nonzero(finite) < len(finite):
@@ -110,7 +119,23 @@ class Converter:
                 place = at if cell.keys is None else cell.keys[at]
                 sample = row.sample(f"value {place} is {wording.number(float(cell.values[at]))}")
                 self._tally.add("non-finite", name, sample, severity=WARNING, hint=_NAN_POLICY)
-        return None
+
+    def _report_odd_forms(self, name: str, forms: Counter[_Form]) -> None:
+        """Blames the rows that are unlike most, wherever they stand."""
+        ((usual_type, usual_shape), _), *others = forms.most_common()
+        for (dtype, shape), count in others:
+            if dtype != usual_type:
+                code, here, usual = (
+                    "wrong-kind",
+                    f"{_type_name(dtype)} here",
+                    _type_name(usual_type),
+                )
+            else:
+                code = "wrong-length" if len(shape) == len(usual_shape) == 1 else "wrong-shape"
+                here, usual = f"the shape is {list(shape)}", str(list(usual_shape))
+            detail = f"{here}, and {usual} in most rows"
+            samples = (replace(at, detail=detail) for at in self._places[name, (dtype, shape)])
+            self._tally.add(code, name, *samples, count=count, hint=_FIX_SOURCE)
 
     def _fail(self, code: str, name: str, row: Row, detail: str) -> None:
         self.failed = True

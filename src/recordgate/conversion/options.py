@@ -6,6 +6,7 @@ from typing import NamedTuple
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.report.words import listing, quote
+from recordgate.storage.permissions import EVERYONE
 
 _CHOICES = {
     "to": ("tfrecord", "recordio"),
@@ -23,6 +24,7 @@ class Options:
     storage: str | None = None
     dtype: str | None = None
     max_record_bytes: int = MAX_RECORD_BYTES
+    readers: int = EVERYONE  # Who may read the output.
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

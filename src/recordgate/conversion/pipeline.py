@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from recordgate import storage
 from recordgate.conversion import encoding
 from recordgate.conversion.converter import Converter
 from recordgate.conversion.options import Columns, Options, choose, require
 from recordgate.conversion.records import INDICES, SHAPE, Records
-from recordgate.conversion.sources import find_files, refuse_as_output
+from recordgate.conversion.sources import find_files, refuse_as_output, refuse_to_replace
 from recordgate.conversion.tables import Tables
 from recordgate.conversion.values import RowSource, Survey
 from recordgate.errors import RecordgateError
@@ -25,6 +24,7 @@ from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 from recordgate.report.words import listing, plural, quote
+from recordgate.storage.permissions import audience, write_for
 
 _CONTAINERS = {"tfrecord": TFRECORD, "recordio": RECORDIO}
 _ENDINGS = {"TFRecord": r"\.tfrec\w*(\.gz)?$", "RecordIO": r"\.(pbr|recordio)(\.gz)?$"}
@@ -44,6 +44,8 @@ def convert_dataset(
     """`validate` checks the dataset, if it holds records. `side_files` are its other inputs."""
     found, table_format = find_files(dataset)
     refuse_as_output(out, [*(file.path for file in found.files), *side_files, dataset.location])
+    refuse_to_replace(out, _CONTAINERS[options.to])
+    options = replace(options, readers=audience((file.path for file in found.files), out))
     if table_format:
         if has_contract:
             raise RecordgateError(f"a contract is for records, not {table_format}; validate OUT")
@@ -130,7 +132,7 @@ def _write(payloads: Iterable[bytes], out: str, options: Options, tally: Tally) 
     count = 0
     compression = "gzip" if out.lower().endswith(".gz") else "none"
     try:
-        with storage.write_whole(out) as file, compressing(file, compression) as write:
+        with write_for(options.readers, out) as file, compressing(file, compression) as write:
             for run in _runs(payloads):
                 write(_CONTAINERS[options.to].frame(run))
                 count += len(run)
@@ -140,7 +142,7 @@ def _write(payloads: Iterable[bytes], out: str, options: Options, tally: Tally) 
                 raise _Abandoned
             if snapshot := tally[Listings].snapshots.get(None):
                 snapshot.require_unchanged()
-            if storage.file_size(storage.resolved(out)):
+            if refuse_to_replace(out, _CONTAINERS[options.to]):
                 tally.notes.add("It replaced the file that was there.")
     except _Abandoned:
         pass
@@ -170,4 +172,5 @@ def _report(tally: Tally, count: int, out: str, options: Options, notes: list[st
     other = next(container.name for to, container in _CONTAINERS.items() if to != options.to)
     if re.search(_ENDINGS[other], out.lower()):
         tally.notes.add(f"Its name says {other}, which it is not.")
-    return tally.report(records=count, notes=(wrote, *sorted(tally.notes), *notes))
+    report = tally.report(records=count)
+    return replace(report, notes=(wrote, *report.notes, *notes))

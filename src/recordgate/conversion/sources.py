@@ -4,11 +4,14 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from recordgate import storage
+from recordgate import _native, storage
 from recordgate.conversion.tables import table_format
 from recordgate.errors import RecordgateError
 from recordgate.records.containers import SeveralFormats
+from recordgate.records.containers.base import Container
 from recordgate.records.discovery import Dataset, Listing
+from recordgate.records.reader import Reader
+from recordgate.records.shard import File, Reading, Shard
 
 
 def find_files(dataset: Dataset) -> tuple[Listing, str | None]:
@@ -49,6 +52,23 @@ def refuse_as_output(out: str, inputs: Iterable[str]) -> None:
             raise RecordgateError(f"{out} is an input; write the output somewhere else")
         if target.startswith(storage.resolved(path).rstrip("/") + "/"):
             raise RecordgateError(f"{out} is inside the source; write the output somewhere else")
+
+
+def refuse_to_replace(out: str, container: Container) -> bool:
+    """Raises unless `out` is absent, empty, or a file such as convert writes in `container`.
+
+    Returns whether it holds records.
+    """
+    if not (size := storage.file_size(storage.resolved(out))):
+        return False
+    reader = Reader(Shard(File(os.path.basename(out), out, size), Reading(container=container)))
+    first = next((_native.RecordView(batch, 0) for batch in reader if len(batch)), None)
+    if reader.recognized != container or first is None or first.error:
+        raise RecordgateError(
+            f"{out} is already there, and is not a {container.name} file such as convert writes; "
+            "delete it first, or name another output"
+        )
+    return True
 
 
 def _is_free_or_file(path: str) -> bool:

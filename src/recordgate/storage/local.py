@@ -6,6 +6,7 @@ import stat as modes
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO
 
 from recordgate.errors import RecordgateError
@@ -95,8 +96,14 @@ def _staging_name(path: str) -> str:
     return os.path.join(folder, f".recordgate-{os.urandom(6).hex()}.partial")
 
 
+def _mode_in_place_of(path: str, mode: int) -> int:
+    """What replaces a file or folder is open to nobody to whom that was closed."""
+    return mode & (os.stat(path).st_mode | modes.S_IRWXU) if os.path.exists(path) else mode
+
+
 @contextmanager
-def write_whole(path: str) -> Iterator[IO[bytes]]:
+def write_whole(path: str, mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """The file has `mode`, less the umask, from the moment that it is made."""
     if os.path.exists(path) and not os.path.isfile(path):  # Such as /dev/stdout: never replace it.
         with open(path, "wb") as file:
             yield file
@@ -104,7 +111,8 @@ def write_whole(path: str) -> Iterator[IO[bytes]]:
     path = os.path.realpath(path)
     staging = _staging_name(path)
     try:
-        with open(staging, "xb") as file:
+        opener = partial(os.open, mode=_mode_in_place_of(path, mode))
+        with open(staging, "xb", opener=opener) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -115,7 +123,7 @@ def write_whole(path: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def folder_whole(path: str) -> Iterator[str]:
+def folder_whole(path: str, mode: int = 0o777) -> Iterator[str]:
     """A folder to fill, which takes the place of `path` (absent or empty) when the block ends."""
     if os.path.exists(path) and (not os.path.isdir(path) or os.listdir(path)):
         raise RecordgateError(f"{path} already holds files; name a new or empty folder")
@@ -124,7 +132,7 @@ def folder_whole(path: str) -> Iterator[str]:
     path = os.path.realpath(path)
     staging = _staging_name(path)
     try:
-        os.mkdir(staging)
+        os.mkdir(staging, _mode_in_place_of(path, mode))
         yield staging
         os.replace(staging, path)
     finally:
