@@ -110,4 +110,8 @@ def test_a_planted_skew_between_training_and_serving_is_found(tmp_path, training
     report = recordgate.diff(rows(training), skewed, id=["user_id", "adgroup_id"], **flags)
     assert counts(report) == {("values-differ", "price"): 1}
     [sample] = report.findings[0].samples
-    assert (sample.record, sample.control.record, sample.detail) == (34, 1, "27.0 became 2700.0")
+    assert (sample.record, sample.control.record, sample.detail) == (
+        34,
+        1,
+        "line 35: 27.0 became 2700.0",
+    )

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import recordgate
 from recordgate import RecordgateError
 from recordgate.protos import example_pb2
-from recordgate.records.rtp import wire
+from recordgate.records.rtp import reader, wire
+from recordgate.records.rtp import text as text_rows
 from tests.support.cli import refusal, report, run
 from tests.support.records import counts, frames, save
 
@@ -208,14 +209,80 @@ def test_unknown_keys_share_a_finding_after_the_first_hundred(tmp_path):
     assert (len(result.findings), counts(result)["unexpected-feature", None]) == (101, 50)
 
 
-def test_the_first_file_sets_the_number_of_columns(tmp_path):
-    save(tmp_path / "data/a.txt", encode(f"{GOOD};x", GOOD, GOOD))
+def test_side_files_are_no_rows(tmp_path):
+    save(tmp_path / "data/a.txt", encode(f"{GOOD};x", GOOD, GOOD, GOOD))
     save(tmp_path / "data/b", encode(f"{GOOD};x"))
     save(tmp_path / "data/_SUCCESS", "")
     result = recordgate.validate(tmp_path / "data", fg_config=fg(tmp_path / "data"), **POSITIONAL)
     [finding] = result.findings
     assert [(s.file, s.record) for s in finding.samples] == [("a.txt", 0), ("b", 0)]
     assert (result.files, result.files_passed_over) == (2, 2)
+
+
+ODD = f"{GOOD};x"
+PLACINGS = {
+    "at the start": [[ODD] * 40 + [GOOD] * 41],
+    "at the start of every file": [[ODD] * 12 + [GOOD] * 13] * 3,
+    "in the first file": [[ODD] * 20, [GOOD] * 21],
+    "in most files": [[ODD]] * 40 + [[GOOD] * 41],
+    "in the largest file": [[ODD + "x" * 9999] * 3, [GOOD] * 2, [GOOD] * 2],
+}
+
+
+@pytest.mark.parametrize("files", PLACINGS.values(), ids=list(PLACINGS))
+def test_most_rows_set_the_number_of_columns_wherever_the_odd_ones_are(tmp_path, files):
+    table(save(tmp_path / "data/0", ""), [1], ["u^1^a"])
+    for number, lines in enumerate(files, 1):
+        save(tmp_path / f"data/{number}", encode(*lines))
+    result = recordgate.validate(tmp_path / "data", fg_config=fg(tmp_path), **POSITIONAL)
+    odd = sum(line != GOOD for lines in files for line in lines)
+    assert counts(result) == {("wrong-column-count", None): odd}
+    assert "expected 3 columns, as in most rows, found 4" in str(result)
+
+
+def test_the_survey_of_a_large_dataset_ends_once_most_rows_are_clear(tmp_path, monkeypatch):
+    for number in range(100):
+        save(tmp_path / f"data/{number:02}", encode(*[ODD if number < 3 else GOOD] * 5))
+    monkeypatch.setattr(reader, "_ENOUGH_BYTES", 100)
+    surveyed, count = [], text_rows.count_columns
+    monkeypatch.setattr(text_rows, "count_columns", lambda *a: surveyed.append(a) or count(*a))
+    result = recordgate.validate(tmp_path / "data", fg_config=fg(tmp_path), **POSITIONAL)
+    assert counts(result) == {("wrong-column-count", None): 15} and len(surveyed) < 40
+
+
+GAPS = {
+    "positional": (POSITIONAL, GOOD, "1;r;^^a"),
+    "keyed lines": (LINE, f"clk|1^{KEYED}", "clk|1^tags|a"),
+    "a keyed column": (COLUMN, f"1;r;{KEYED}", "1;r;tags|a"),
+}
+
+
+@pytest.mark.parametrize(("flags", "full", "gap"), GAPS.values(), ids=list(GAPS))
+def test_values_that_took_their_default_are_counted_over_all_files(tmp_path, flags, full, gap):
+    assert "default" not in str(validate(tmp_path, [full], flags))
+    for name in "ab":
+        save(tmp_path / "data" / name, encode(*[full, gap] * 600))
+    result = recordgate.validate(tmp_path / "data", fg_config=fg(tmp_path), **flags)
+    assert result.passed
+    assert "These fields were empty and took their default: price in 1,200 rows." in result.notes
+
+
+def test_every_finding_gives_its_line_and_a_table_has_none(tmp_path):
+    rules = 'id: "user" feature { name: "user" } check { name: "c" expr: "price < 3" }'
+    contract, listed = save(tmp_path / "c.pbtxt", rules), tmp_path / "failures"
+    lines = [GOOD, "", "1;r;v^nan^a", "1;r;w^7^a", GOOD, "x;r;y^1^a"]
+    result = validate(tmp_path, lines, contract=contract, failures=listed)
+    starts = {f.code: f.samples[0].detail[:8] for f in result.findings if f.severity == "error"}
+    assert starts["non-finite"] == "line 3: " and starts["duplicate-id"] == "line 5: "
+    details = [(s.record, s.detail) for f in result.findings for s in f.samples]
+    details += [
+        (f["record"], f["detail"]) for f in map(json.loads, listed.read_text().splitlines())
+    ]
+    assert {"check-failed", "wrong-kind"} <= starts.keys()
+    assert all(d.startswith(f"line {n + 1}: ") and d.count("line ") == 1 for n, d in details)
+    path = table(tmp_path / "t.parquet", [1], ["u^nan^a"])
+    [finding] = recordgate.validate(path, fg_config=fg(tmp_path), **POSITIONAL).findings
+    assert (finding.samples[0].offset, finding.samples[0].detail) == (None, "value 0 is NaN")
 
 
 MISREAD = {

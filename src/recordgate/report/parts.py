@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from recordgate.report.model import Report
 from recordgate.report.words import listing
 
 Key = TypeVar("Key", bound=Hashable)
@@ -27,6 +28,10 @@ class Part:
                 setattr(self, name, ours + theirs)
             else:
                 ours.update(theirs)
+
+    def amend(self, report: Report) -> Report:
+        """Adds to a tally's report what this part knows, such as a note with its counts."""
+        return report
 
 
 @dataclass

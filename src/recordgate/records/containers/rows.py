@@ -1,7 +1,9 @@
 """Containers whose records are rows, such as lines of text, which Python turns into payloads."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from recordgate import _native
@@ -9,7 +11,11 @@ from recordgate.records import stream
 from recordgate.records.containers.base import Batches, Container, Extents
 from recordgate.records.shard import Shard
 from recordgate.report.codes import ERROR
+from recordgate.report.model import Report
+from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.report.values import Finding, Sample
+from recordgate.report.words import listing, of_side, plural
 
 _ROWS_A_BATCH = 4096
 
@@ -28,6 +34,47 @@ class RowProblem(NamedTuple):
 # Its number, from 0; its offset, which a table's rows lack; and what the container's RowEncoder
 # takes, or a RowProblem in its place. A plain tuple, since a named one slows reading by a tenth.
 Row = tuple[int, int | None, Any]
+_Files = set[tuple[str | None, str | None]]  # Each by its side and name.
+
+
+@dataclass
+class RowsRead(Part):
+    """What a report must say about rows, whichever check made its findings."""
+
+    numbered: _Files = field(default_factory=set)  # There, a record's index is its row's number.
+    defaults: Counter[tuple[str | None, str]] = field(default_factory=Counter)  # By side and field.
+
+    def amend(self, report: Report) -> Report:
+        findings = _with_lines(report.findings, self.numbered)
+        return replace(report, findings=findings, notes=(*report.notes, *self._notes()))
+
+    def _notes(self) -> Iterator[str]:
+        for side in sorted({side for side, _ in self.defaults}, key=str):
+            counts = sorted((-n, name) for (of, name), n in self.defaults.items() if of == side)
+            fields = listing([f"{name} in {plural(-n, 'row')}" for n, name in counts], most=20)
+            yield f"These fields{of_side(side)} were empty and took their default: {fields}."
+
+
+def with_lines(findings: list[Finding], shard: Shard | None) -> list[Finding]:
+    """Findings of one shard, which give their lines if the shard is rows of text."""
+    if shard is None or not isinstance(shard.container, RowContainer):
+        return findings
+    return _with_lines(findings, {(shard.side, shard.name)})
+
+
+def _with_lines(findings: list[Finding], files: _Files) -> list[Finding]:
+    def located(sample: Sample) -> Sample:
+        return _with_line(sample, sample.record) if (sample.side, sample.file) in files else sample
+
+    return [replace(found, samples=tuple(map(located, found.samples))) for found in findings]
+
+
+def _with_line(sample: Sample, number: int | None) -> Sample:
+    """Starts the detail with the line of row `number`. A table's row has no offset, and no line."""
+    if number is None or sample.offset is None:
+        return sample
+    line = f"line {number + 1}: "
+    return replace(sample, detail=line + sample.detail.removeprefix(line))
 
 
 class RowEncoder(ABC):
@@ -35,6 +82,7 @@ class RowEncoder(ABC):
 
     def __init__(self) -> None:
         self.problems: list[RowProblem] = []
+        self.defaults: Counter[str] = Counter()  # The rows in which each field took its default.
 
     @abstractmethod
     def encode(self, content: Any) -> bytes | None:
@@ -62,7 +110,7 @@ class RowContainer(Container):
         rows, encoder = self.rows(shard, contents), self.encoder()
         problems, span, gapless = encoder.problems, shard.span, shard.reading.gapless
         records: list[tuple[bytes, int, int]] = []
-        index, size, encoded = -1, 0, 0
+        index, size, encoded, number = -1, 0, 0, -1
         for count, row in enumerate(rows):
             number, offset, content = row
             index = count if gapless else number
@@ -77,7 +125,7 @@ class RowContainer(Container):
                 else:
                     tally[Extents].records += content.rows - 1
             elif (payload := encoder.encode(content)) is not None:
-                records.append((payload, index, offset or 0))
+                records.append((payload, index, _native.NO_OFFSET if offset is None else offset))
                 size += len(payload)
                 encoded += 1
             if problems:
@@ -89,6 +137,9 @@ class RowContainer(Container):
         for code, feature, detail, hint, severity, _ in encoder.file_problems() if encoded else ():
             sample = shard.sample(detail=detail)
             tally.add(code, feature, sample, count=encoded, severity=severity, hint=hint)
+        tally[RowsRead].defaults.update({(shard.side, f): n for f, n in encoder.defaults.items()})
+        if index == number:
+            tally[RowsRead].numbered.add((shard.side, shard.name))
         # Progress is the position, and a table is not read in order.
         contents.file.seek(contents.file.size)
         yield _native.Batch(self.parser, records)
@@ -104,8 +155,7 @@ def _report(problems: list[RowProblem], tally: Tally, shard: Shard, index: int, 
     for code, feature, detail, hint, severity, _ in worst.values():
         samples = []
         if tally.wants_sample(code, feature, severity):
-            line = "" if offset is None else f"line {number + 1}: "
-            samples.append(shard.sample(index, offset, line + detail))
+            samples.append(_with_line(shard.sample(index, offset, detail), number))
         tally.add(code, feature, *samples, severity=severity, hint=hint)
 
 

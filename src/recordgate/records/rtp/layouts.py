@@ -68,6 +68,8 @@ class Positional(Layout):
         between = settings.value_separator
         for at, field, known in self._plain:
             text = texts[at]
+            if not text and field.default is not None and values.has_defaults:
+                self.defaults[field.name] += 1
             entry = known.get(text)
             if entry is None:
                 entry = values.feature(field, text.split(between) if text else ())
@@ -137,6 +139,8 @@ class Keyed(Layout):
         for field, known in self._plain:
             texts = row.get(field.name, ())
             text = b"\3".join(texts)
+            if not text and field.default is not None:
+                self.defaults[field.name] += 1
             entry = known.get(text)
             if entry is None:
                 entry = self._values.feature(field, self._split(field, texts))

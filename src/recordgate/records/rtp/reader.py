@@ -1,10 +1,10 @@
 """The container of RTP rows, and the contract that fg.json implies."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from random import Random
 
 from recordgate.contract.model import Contract, Rule
 from recordgate.records import stream
@@ -15,11 +15,13 @@ from recordgate.records.discovery import Dataset
 from recordgate.records.rtp import text
 from recordgate.records.rtp.layouts import layout_for
 from recordgate.records.rtp.settings import KEYED_COLUMN, Settings
-from recordgate.records.shard import Shard
+from recordgate.records.shard import File, Shard
 
 # Exports have no usual name, and a shard passed over would go unchecked, so these are exceptions.
 _OTHER_STARTS = ("_", "readme", "license")
 _OTHER_ENDS = (".config", ".html", ".jsonl", ".md", ".py", ".sh", ".sql", ".xml", ".yaml", ".yml")
+# The survey of a large dataset ends after this many files and bytes, if this share of rows agree.
+_ENOUGH_FILES, _ENOUGH_BYTES, _CLEAR_MAJORITY = 32, 256 << 20, 0.9
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class RtpRows(RowContainer):
     needs_flag = True
 
     settings: Settings
-    columns: int | None = None  # How many every text row has. If None, each file decides.
+    columns: int | None = None  # How many every text row has. `survey` finds it.
 
     def contract(self) -> Contract:
         """Every feature is optional: any field may be empty, and the reader judges the labels."""
@@ -66,19 +68,25 @@ class RtpRows(RowContainer):
         return not name.startswith(_OTHER_STARTS) and not name.endswith(_OTHER_ENDS)
 
     def survey(self, dataset: Dataset) -> Dataset:
-        """Holds every text file to the first one's number of columns, as EasyRec does."""
+        """Holds every text file to the number of columns that most rows of the dataset have."""
         self.settings.require_columns()
-        for file in dataset.discover().files:
-            with stream.OpenFile(file.path, file.size) as opened:
-                contents = stream.Contents(opened)
-                if contents.head.startswith(MAGIC):
-                    break
-                lines = text.lines(contents, dataset.reading.max_record_bytes, self.settings)
-                if first := next(lines, None):
-                    columns = text.usual_columns(chain([first], lines), self.settings)
-                    rows = replace(self, columns=columns)
-                    return replace(dataset, reading=replace(dataset.reading, container=rows))
-        return dataset
+        counts: Counter[int] = Counter()
+        size = 0
+        for done, file in enumerate(sorted(dataset.discover().files, key=_lot), 1):
+            counts += self._count_columns(file, dataset.reading.max_record_bytes)
+            size += file.size
+            is_clear = max(counts.values(), default=0) >= _CLEAR_MAJORITY * counts.total()
+            if is_clear and done >= _ENOUGH_FILES and size >= _ENOUGH_BYTES:
+                break
+        rows = replace(self, columns=max(sorted(counts), key=counts.__getitem__, default=None))
+        return replace(dataset, reading=replace(dataset.reading, container=rows))
+
+    def _count_columns(self, file: File, limit: int) -> Counter[int]:
+        with stream.OpenFile(file.path, file.size) as opened:
+            contents = stream.Contents(opened)
+            if contents.head.startswith(MAGIC) or not text.has_columns(self.settings):
+                return Counter()
+            return text.count_columns(text.lines(contents, limit, self.settings), self.settings)
 
     def rows(self, shard: Shard, contents: stream.Contents) -> Iterator[Row]:
         self.settings.require_columns()
@@ -102,3 +110,8 @@ class RtpRows(RowContainer):
 
     def encoder(self) -> RowEncoder:
         return layout_for(self.settings)
+
+
+def _lot(file: File) -> float:
+    """Orders files as a random draw by size would, and the same way in every run."""
+    return Random(os.fsencode(file.name)).expovariate(file.size + 1)

@@ -4,7 +4,6 @@ import codecs
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import chain, islice
 
 from recordgate import _native
 from recordgate.errors import RecordgateError
@@ -15,7 +14,6 @@ from recordgate.records.rtp.settings import KEYED_LINE, Settings
 from recordgate.records.writing import compressing
 from recordgate.report.words import plural, quote
 
-_SURVEYED = 11  # EasyRec counts the columns of this many lines.
 _LINES_A_STEP = 4096
 _RESAVE = "Save the file as UTF-8, with LF or CRLF line ends."
 _RECORDS = "With --fg-config every file is read as rows. To diff with records, convert the rows."
@@ -97,7 +95,7 @@ def _least_columns(settings: Settings) -> int:
     return max(len(settings.columns), max(map(int, settings.columns)) + 1)
 
 
-def _has_columns(settings: Settings) -> bool:
+def has_columns(settings: Settings) -> bool:
     if settings.layout == KEYED_LINE or settings.is_bare_request:
         return False
     if isinstance(settings.columns[0], str):
@@ -108,31 +106,22 @@ def _has_columns(settings: Settings) -> bool:
     return True
 
 
-def usual_columns(first: Iterable[Row], settings: Settings) -> int | None:
-    """The commonest number of columns in the first lines, of those that have enough."""
-    if not _has_columns(settings):
-        return None
-    counts = Counter(
-        line.count(settings.column_separator) + 1
-        for _, _, line in islice(first, _SURVEYED)
-        if isinstance(line, bytes)
-    )
-    enough = [count for count in counts if count >= _least_columns(settings)]
-    return min(enough, key=lambda count: (-counts[count], count), default=None)
+def count_columns(found: Iterable[Row], settings: Settings) -> Counter[int]:
+    """How many lines have each number of columns, of those that have enough."""
+    separator, least = settings.column_separator, _least_columns(settings)
+    counts = (line.count(separator) + 1 for _, _, line in found if isinstance(line, bytes))
+    return Counter(count for count in counts if count >= least)
 
 
 def rows(found: Iterator[Row], settings: Settings, width: int | None) -> Iterator[Row]:
     """Each line as its labels and then its features column.
 
-    `width` is the dataset's number of columns, if it is known.
+    `width` is the dataset's number of columns. Without it, a line only needs to have enough.
     """
-    if not _has_columns(settings):
+    if not has_columns(settings):
         for number, offset, line in found:
             yield number, offset, line if isinstance(line, RowProblem) else [line]
         return
-    if width is None:
-        first = list(islice(found, _SURVEYED))
-        width, found = usual_columns(first, settings), chain(first, found)
     separator, least = settings.column_separator, _least_columns(settings)
     selected = list(map(int, settings.columns))
     for number, offset, line in found:
@@ -140,14 +129,12 @@ def rows(found: Iterator[Row], settings: Settings, width: int | None) -> Iterato
             yield number, offset, line
             continue
         count = line.count(separator) + 1
-        if width is None and count >= least:
-            width = count
-        if count == width:
+        if count == width or (width is None and count >= least):
             cells = line.split(separator)
             yield number, offset, [cells[column] for column in selected]
             continue
         if width:
-            detail = f"expected {plural(width, 'column')}, as in the first rows, found {count:,}"
+            detail = f"expected {plural(width, 'column')}, as in most rows, found {count:,}"
         else:
             detail = f"{settings.flag} needs {plural(least, 'column')}, found {count:,}"
         if count == 1:

@@ -34,7 +34,7 @@ class Values:
     def __init__(self, settings: Settings, problems: list[RowProblem]) -> None:
         self._problems = problems
         self._layout = settings.layout
-        self._has_defaults = not (settings.serving and settings.layout == POSITIONAL)
+        self.has_defaults = not (settings.serving and settings.layout == POSITIONAL)
         self._prefix_of = {f.name: f"{f.name}_".encode() for f in settings.config.fields}
         self._prefixes = set(self._prefix_of.values())
         self._longest_prefix = max(map(len, self._prefixes))
@@ -102,7 +102,7 @@ class Values:
     def _default(self, field: Field) -> list[bytes]:
         if field.default is None:
             return []
-        if not self._has_defaults:
+        if not self.has_defaults:
             detail = "the field is empty, and a serving request gets no default for a number"
             raise _Unreadable(RowProblem("missing-feature", field.name, detail, "Send a number."))
         return [field.default.encode()]
