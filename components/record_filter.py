@@ -38,7 +38,10 @@ _MOST_NAMED = 1000  # Records, in an exception.
 
 
 class Spec(types.ComponentSpec):
-    PARAMETERS: ClassVar = {**validator.Spec.PARAMETERS, _CEILING: ExecutionParameter(type=float)}
+    PARAMETERS: ClassVar = {
+        **validator.Spec.PARAMETERS,
+        _CEILING: ExecutionParameter(type=float, optional=True),
+    }
     INPUTS: ClassVar = validator.Spec.INPUTS
     OUTPUTS: ClassVar = {
         "filtered_examples": ChannelParameter(type=standard_artifacts.Examples),
@@ -65,8 +68,9 @@ class Executor(validator.Executor):
             ),
             path_of(outputs[0].uri),
             os.path.join(folder, "rejected"),
-            check_ceiling(_CEILING, exec_properties[_CEILING]),
+            check_ceiling(_CEILING, exec_properties.get(_CEILING)),
             layout.names,
+            _CEILING,
         )
         copy = self._repair(job, layout, os.path.join(folder, ".result.json"))
         # TFX deletes the outputs of a component that fails, so the message must say it all.
@@ -145,8 +149,9 @@ def _dropped(job: Repair, layout: Layout) -> list[str]:
 class RecordFilter(base_beam_component.BaseBeamComponent):
     """Copies the records of `examples` that pass `contract` to `filtered_examples`.
 
-    It fails if a split would lose more than `max_dropped_fraction`, or if the copy still has
-    errors, such as a leak. `report` is the copy's, and its folder holds the dropped records.
+    It fails if a split would lose more than `max_dropped_fraction` (by default, more than one
+    record and over 5%), or if the copy still has errors, such as a leak. `report` is the copy's,
+    and its folder holds the dropped records.
     `module_file` is as in RecordValidator. The `exclude_splits` are copied unchecked.
     """
 
@@ -158,7 +163,7 @@ class RecordFilter(base_beam_component.BaseBeamComponent):
         examples: types.BaseChannel,
         contract: types.BaseChannel | None = None,
         *,
-        max_dropped_fraction: float | RuntimeParameter,
+        max_dropped_fraction: float | RuntimeParameter | None = None,
         exclude_splits: Sequence[str] | None = None,
         module_file: PathLike | None = None,
         message: str | None = None,

@@ -20,6 +20,7 @@ from recordgate.records.discovery import Dataset, Listing
 from recordgate.report.model import Report
 from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
+from recordgate.storage.permissions import audience, write_for
 from recordgate.validation.losses import check_ceiling
 from recordgate.validation.repair import ACCOUNT, Repair
 
@@ -46,8 +47,7 @@ def repair(
     max_dropped_fraction: float | None = None,
 ) -> tuple[Report, Report]:
     """Returns the account of what was left out, and the copy's own report."""
-    if max_dropped_fraction is not None:
-        check_ceiling("--max-dropped-fraction", max_dropped_fraction)
+    check_ceiling("--max-dropped-fraction", max_dropped_fraction)
     if storage.is_url(out):
         raise RecordgateError("repair writes to a local folder; upload the copy afterwards")
     if runner.is_dataflow:
@@ -62,7 +62,8 @@ def repair(
     found = dataset.discover()
     if _would_be_read(out, found):
         raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
-    with storage.failing_as("write", out), folder_whole(out) as staging:
+    readers = audience((file.path for file in found.files), out)
+    with storage.failing_as("write", out), folder_whole(out, readers) as staging:
         rejected = os.path.join(staging, _REJECTED)
         copied = runner.run(Repair(job, staging, rejected, max_dropped_fraction))
         account, kept = copied.account, copied.kept
@@ -75,7 +76,8 @@ def repair(
         for info in (info for info in found.infos if not (info.rewrite or info.fault)):
             note = f"The copy has no {info.name}, nor the files that go with it."
             account = replace(account, notes=(*account.notes, note))
-        storage.write_text(os.path.join(staging, ACCOUNT), account.to_json())
+        with write_for(readers, os.path.join(staging, ACCOUNT)) as file:
+            file.write(account.to_json().encode())
         files = _copy_infos(found, kept, staging) | _side_files(dataset, contract, inputs)
         own = files.get(CONTRACT_FILE)
         # No one file may say what the copy passed.

@@ -24,7 +24,11 @@ def repair(
     checks: flags.Checks = None,
     max_dropped_fraction: Annotated[
         float | None,
-        Option(metavar="X", help="Write nothing, and fail, if a split would lose more: 0 to 1."),
+        Option(
+            metavar="X",
+            help="Write nothing, and fail, if a split would lose more: 0 to 1. "
+            "By default, 5% or one record, of those that can be counted.",
+        ),
     ] = None,
     json: Json = None,
     html: Html = None,

@@ -1,5 +1,6 @@
 """What each split loses in a repair. A loss that cannot be counted is never taken for none."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,9 +18,12 @@ from recordgate.report.words import listing, plural
 
 # What these name cannot be copied anywhere.
 UNREADABLE = ("corrupt-data", "truncated-file", "unsupported-format")
+DEFAULT_CEILING = 0.05
 
 
-def check_ceiling(name: str, ceiling: float) -> float:
+def check_ceiling(name: str, ceiling: float | None) -> float | None:
+    if ceiling is None:
+        return None
     if not 0 <= ceiling <= 1:
         raise RecordgateError(f"{name} is from 0 to 1, such as 0.01 for 1%, not {ceiling}")
     return float(ceiling)
@@ -39,12 +43,19 @@ class Loss(Part):
         return self.dropped + self.unread
 
     @property
+    def counted_share(self) -> float:
+        return self.lost / max(self.kept + self.lost, 1)
+
+    @property
     def share(self) -> float:
         """The most that may have been lost. A gap may have held any number of records."""
-        return 1.0 if self.gaps else self.lost / max(self.kept + self.lost, 1)
+        return 1.0 if self.gaps else self.counted_share
 
     def exceeds(self, ceiling: float | None) -> bool:
-        return ceiling is not None and self.share > ceiling
+        """None is the default ceiling, which allows one record and what cannot be counted."""
+        if ceiling is None:
+            return self.lost > 1 and self.counted_share > DEFAULT_CEILING
+        return self.share > ceiling
 
     def __str__(self) -> str:
         counted = f"{self.lost:,} of {plural(self.kept + self.lost, 'record')}"
@@ -101,8 +112,10 @@ def add_missing(tally: Tally, found: Listing) -> None:
         losses.add(of_files, Loss(gaps=sum(f.count for f in _missing_shards(numbering))))
 
 
-def in_words(tally: Tally, errors: Sequence[Finding], ceiling: float | None) -> list[str]:
-    """Why no copy is made, if so; and each split's loss, from the largest."""
+def in_words(
+    tally: Tally, errors: Sequence[Finding], ceiling: float | None, option: str
+) -> list[str]:
+    """Why no copy is made, if so, and each split's loss. `option` names the ceiling."""
     losses = tally[Losses].by_split
     unsplit = "the shards with no split" if len(losses) > 1 else "the dataset"
     verb = "would lose" if any(loss.exceeds(ceiling) for loss in losses.values()) else "lost"
@@ -113,11 +126,15 @@ def in_words(tally: Tally, errors: Sequence[Finding], ceiling: float | None) -> 
             over.append(name)
             causes = _causes(tally, errors, split)
         notes.append(f"{name[0].upper()}{name[1:]} {verb} {loss}{causes}.")
-    if ceiling is None or not over:
+    if not over:
         return notes
-    refusal = f"No copy was made: {listing(over)} would lose more than {ceiling * 100:.4g}%."
-    if any(loss.gaps for loss in losses.values()):
+    limit = DEFAULT_CEILING if ceiling is None else ceiling
+    refusal = f"No copy was made: {listing(over)} would lose more than {limit * 100:.4g}%."
+    has_gaps = any(loss.gaps for loss in losses.values())
+    if has_gaps and ceiling is not None:
         refusal += " An unknown share is past any ceiling below 100%."
+    enough = math.ceil(round(100 * max(loss.share for loss in losses.values()), 9)) / 100
+    refusal += f" If that loss is meant, set {option} to {enough:g}."
     return [refusal, *notes]
 
 

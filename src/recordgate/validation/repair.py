@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import IO, NamedTuple
 
-from recordgate import _native, storage
+from recordgate import _native
 from recordgate.contract.budgets import is_always_warning
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job, Output, Progress, Send
@@ -27,6 +27,7 @@ from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 from recordgate.report.words import plural
+from recordgate.storage.permissions import audience, write_for
 from recordgate.validation import losses
 from recordgate.validation.job import Validation
 from recordgate.validation.losses import UNREADABLE, Loss, Losses
@@ -41,11 +42,13 @@ class Copy(NamedTuple):
     kept: dict[str, int]  # The number of records in each shard.
     lost: int  # The records that were left out, of those that can be counted.
     is_refused: bool  # A split is past the ceiling, and what was written must not be used.
+    rewritten: list[str]  # The shards whose bytes are not the source's.
 
 
 @dataclass
 class _Copied(Part):
     kept: Counter[str] = field(default_factory=Counter)  # By shard.
+    rewritten: set[str] = field(default_factory=set)
     listing_notes: set[str] = field(default_factory=set)
 
 
@@ -59,8 +62,9 @@ class Repair(Job[Copy]):
     validation: Validation
     folder: str
     rejected: str
-    max_dropped_fraction: float | None = None
+    max_dropped_fraction: float | None = None  # None is the default ceiling.
     names: Mapping[File, str] | None = None  # Each shard's name in the copy, if not its own.
+    option: str = "--max-dropped-fraction"  # What the user calls the ceiling.
 
     stages = ("scan", "join", "copy")
 
@@ -109,16 +113,18 @@ class Repair(Job[Copy]):
         name = shard.file.name if self.names is None else self.names[shard.file]
         path, rejected = os.path.join(self.folder, name), os.path.join(self.rejected, name)
         sifting = Sifting(self.validation, shard)
-        with _json_list(f"{rejected}.json") as explain:
+        readers = audience([shard.file.path], path) & audience([shard.file.path], rejected)
+        with _json_list(f"{rejected}.json", readers) as explain:
             yield from sifting.run(repeats, explain)
         tally = sifting.tally
         loss = losses.loss_of_shard(sifting.reader, len(sifting.kept), len(sifting.dropped))
         tally[Losses].add(shard.file.split, loss)
         tally[_Copied].kept[name] = loss.kept
         # A gap alone puts its split past the ceiling, and such a shard may be past writing.
-        if not (loss.gaps and loss.exceeds(self.max_dropped_fraction)):
+        if not Loss(gaps=loss.gaps).exceeds(self.max_dropped_fraction):
             if loss.dropped or any(map(tally.count, _REWRITTEN)):
-                yield from _rewrite(sifting, path, rejected)
+                tally[_Copied].rewritten.add(name)
+                yield from _rewrite(sifting, path, rejected, readers)
             else:
                 yield from copy_file(shard.file, path)
         yield tally
@@ -131,23 +137,27 @@ class Repair(Job[Copy]):
         budgets = contract.budgets if contract else ()
         errors = [
             replace(f, hint="")
-            for f in tally.findings()
+            for f in tally.report().findings
             if f.severity == ERROR
             and f.code != "bad-metadata"  # It loses nothing, and the copy's report has it.
             and not is_always_warning(budgets, f.code, f.feature)
         ]
         copied, splits = tally[_Copied], tally[Losses].by_split.values()
         is_refused = any(loss.exceeds(ceiling) for loss in splits)
-        notes = [*losses.in_words(tally, errors, ceiling), *sorted(copied.listing_notes)]
+        notes = [
+            *losses.in_words(tally, errors, ceiling, self.option),
+            *sorted(copied.listing_notes),
+        ]
         if not is_refused:
             notes.insert(0, self._kept(copied.kept.total(), sum(s.dropped for s in splits)))
         report = tally.report(
+            findings=errors,
             contract=contract and contract.name,
             splits=split_records(tally, None),
             notes=tuple(notes),
         )
         lost = sum(loss.lost for loss in splits)
-        return Copy(replace(report, findings=errors), dict(copied.kept), lost, is_refused)
+        return Copy(report, dict(copied.kept), lost, is_refused, sorted(copied.rewritten))
 
     def _kept(self, kept: int, dropped: int) -> str:
         note = f"Kept {kept:,} of {plural(kept + dropped, 'readable record')}."
@@ -171,7 +181,7 @@ def _send_repeats(locations: list[int]) -> Iterator[Output]:
 
 
 @contextmanager
-def _json_list(path: str) -> Iterator[Callable[[list[str]], None]]:
+def _json_list(path: str, readers: int) -> Iterator[Callable[[list[str]], None]]:
     """A function that adds items, one a line. With none, no file is written."""
     file: IO[bytes] | None = None
     with ExitStack() as stack:
@@ -179,7 +189,7 @@ def _json_list(path: str) -> Iterator[Callable[[list[str]], None]]:
         def add(items: list[str]) -> None:
             nonlocal file
             start = ",\n" if file else "[\n"
-            file = file or stack.enter_context(storage.write_whole(path))
+            file = file or stack.enter_context(write_for(readers, path))
             file.write((start + ",\n".join(items)).encode())
 
         yield add
@@ -189,13 +199,14 @@ def _json_list(path: str) -> Iterator[Callable[[list[str]], None]]:
 
 def copy_file(file: File, path: str) -> Iterator[Progress]:
     """Byte for byte."""
-    with stream.OpenFile(file.path, file.size) as source, storage.write_whole(path) as copy:
+    readers = audience([file.path], path)
+    with stream.OpenFile(file.path, file.size) as source, write_for(readers, path) as copy:
         while data := source.read(stream.CHUNK):
             copy.write(data)
             yield Progress()
 
 
-def _rewrite(sifting: Sifting, path: str, rejected: str) -> Iterator[Progress]:
+def _rewrite(sifting: Sifting, path: str, rejected: str, readers: int) -> Iterator[Progress]:
     shard = sifting.reader.shard
     if sifting.tally.count("unsupported-format"):
         raise RecordgateError(
@@ -203,10 +214,10 @@ def _rewrite(sifting: Sifting, path: str, rejected: str) -> Iterator[Progress]:
         )
     with ExitStack() as files:
         source = files.enter_context(stream.OpenFile(shard.file.path, shard.file.size))
-        copy = files.enter_context(storage.write_whole(path))
+        copy = files.enter_context(write_for(readers, path))
         selections = [Selection(sifting.kept, copy)]
         if sifting.dropped:
-            aside = files.enter_context(storage.write_whole(rejected))
+            aside = files.enter_context(write_for(readers, rejected))
             selections.append(Selection(sifting.dropped, aside))
         due = len(sifting.kept) + len(sifting.dropped)
         for written in sifting.reader.container.copy(shard, stream.Contents(source), selections):
