@@ -206,8 +206,8 @@ for name, column in columns.items():
 def test_what_is_too_new_for_pyarrow_is_not_called_damage_or_lost(tmp_path):
     python = python_of("tfds")  # It has a newer pyarrow.
     subprocess.run([python, "-I", "-c", NEWER], cwd=tmp_path, check=True)
-    assert {code for code, _ in counts(recordgate.validate(tmp_path))} <= {"unsupported-format"}
     for path in sorted(tmp_path.glob("*.parquet")):
+        assert {code for code, _ in counts(recordgate.validate(path))} <= {"unsupported-format"}
         out = path.with_suffix("")
         if (result := repair_without_row_9(path, out)).returncode:
             assert "cannot repair" in result.stderr and not out.exists()

@@ -83,7 +83,7 @@ def test_empty_datasets_fail_and_empty_shards_warn(tmp_path):
         ("empty-dataset", None): 1,
         ("empty-file", None): 2,
     }
-    report = recordgate.validate(dataset(tmp_path, {"c.tfrecord": ONE}))
+    report = recordgate.validate(dataset(tmp_path, {"c.tfrecord.gz": ONE}))
     assert (report.passed, counts(report)) == (True, {("empty-file", None): 2})
 
 
@@ -177,8 +177,8 @@ def test_a_compressed_shard_that_is_cut_to_nothing_fails(tmp_path, name):
 def test_files_that_hold_records_under_other_names_are_named(tmp_path):
     dataset(tmp_path, dict.fromkeys(["a.tfrecord", "b.tfr", "c_1.gz", ".d.tfr"], ONE), "")
     save(tmp_path / "notes.gz", b"\x1f\x8b\x08 cut")
-    [note] = (note for note in recordgate.validate(tmp_path).notes if "--pattern" in note)
-    assert "not read: b.tfr, c_1.gz." in note
+    [finding] = (f for f in recordgate.validate(tmp_path).findings if f.code == "unread-file")
+    assert [sample.file for sample in finding.samples] == ["b.tfr", "c_1.gz"]
     assert recordgate.validate(tmp_path, pattern="a.*").notes == ()
 
 
@@ -186,7 +186,6 @@ def test_a_stray_copy_of_a_shard_is_named(tmp_path):
     names = "d-00000-of-00002.gz", "d-00001-of-00002.gz", "d-00001-of-00002"
     save(tmp_path / "d-00000-of-00002.gz.md5", "a checksum")
     report = recordgate.validate(dataset(tmp_path, dict.fromkeys(names, ONE)))
-    assert report
     assert "both were read: d-00001-of-00002.gz." in str(report)
     report = recordgate.validate(dataset(tmp_path, {"d-00001-of-00002.gz.bak": ONE}))
     assert "only d-00001-of-00002.gz.bak is there" in str(report)
@@ -195,9 +194,11 @@ def test_a_stray_copy_of_a_shard_is_named(tmp_path):
 def test_a_split_without_records_and_a_glob_that_matches_nothing_are_named(tmp_path):
     dataset(tmp_path, {"train/a.tfrecord": [], "eval/a.tfrecord": ONE})
     report = recordgate.validate(tmp_path, split={"eval": "typo/*"})
-    assert counts(report) == {("empty-file", None): 1, ("not-checked", None): 1}
+    assert counts(report) == dict.fromkeys(
+        [("empty-split", None), ("empty-file", None), ("not-checked", None)], 1
+    )
     assert "--split eval=typo/* matches no shard" in str(report)
-    assert "These splits have no records: train." in str(report)
+    assert 'split "train" has no records' in str(report)
 
 
 NUMBERINGS = [
@@ -259,10 +260,19 @@ def test_a_shard_that_is_damaged_past_knowing_still_fails(tmp_path, name, conten
         (["plain-00000-of-00001", "packed-00000-of-00001.gz"], False),
     ],
 )
-def test_shards_that_are_read_together_warn_of_mixed_compression(tmp_path, names, mixed):
+def test_shards_that_are_read_together_must_be_compressed_alike(tmp_path, names, mixed):
     report = recordgate.validate(dataset(tmp_path, dict.fromkeys(names, ONE)))
     assert counts(report) == ({("mixed-compression", None): 1} if mixed else {})
-    assert report.passed
+    assert report.passed != mixed
+    assert recordgate.diff(tmp_path, tmp_path)
+
+
+def test_an_empty_gzip_shard_stops_a_reader_of_plain_ones(tmp_path):
+    report = recordgate.validate(dataset(tmp_path, {"a.tfrecord": ONE, "b.tfrecord.gz": []}))
+    assert counts(report) == {("mixed-compression", None): 1, ("empty-file", None): 1}
+    tf = pytest.importorskip("tensorflow")
+    with pytest.raises(tf.errors.DataLossError):
+        list(tf.data.TFRecordDataset(str(tmp_path / "b.tfrecord.gz")))
 
 
 @pytest.mark.parametrize("glob", ["**/records.*", "*/**/records.*", "**/**/*.0", "**", "*/"])

@@ -16,7 +16,7 @@ FOLDERS = {
     "data/testing": "testing",
     "data/valid/deep": "valid",
     "Split-odd": "odd",
-    "2026-01-01": "2026-01-01",
+    "2026-01-01": None,
     "contest/latest": "contest",
 }
 NUMBERINGS = [

@@ -5,7 +5,7 @@ import pytest
 import recordgate
 from tests.support.records import dataset
 
-LEFT_OVER, SCATTERED = ("count-mismatch", "warning"), ("missing-shard", "warning")
+LEFT_OVER, SCATTERED = ("count-mismatch", "error"), ("missing-shard", "warning")
 CASES = {
     "a fold is whole": (["train_fold_1_of_5.tfrecord", "val-Fold1of5.tfrecord"], []),
     "not a fold": (["scaffold_1_of_2.tfrecord"], [("missing-shard", "error", 1)]),

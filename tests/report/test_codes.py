@@ -2,6 +2,8 @@
 
 import struct
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
@@ -30,6 +32,15 @@ def raw(**files):
     def check(folder):
         for name, data in files.items():
             save(folder / f"{name}.tfrecord", data)
+        return run("validate", folder)
+
+    return check
+
+
+def tables(*columns):
+    def check(folder):
+        for number, table in enumerate(columns):
+            pq.write_table(pa.table(table), folder / f"{number}.parquet")
         return run("validate", folder)
 
     return check
@@ -106,6 +117,8 @@ CASES = {
     "missing-shard": shards({"a.tfrecord-00000-of-00002": [X]}),
     "mixed-formats": raw(a=frames([X]), b=wire.frame(ROW)),
     "mixed-compression": shards({"train/a.tfrecord": [X], "train/b.tfrecord.gz": [X]}),
+    "mixed-schemas": tables({"x": [1]}, {"x": ["a"]}),
+    "unread-file": shards({"a.tfrecord": [X], "b.bin": [X]}),
     "empty-file": shards({"a.tfrecord": [X], "b.tfrecord": []}),
     "not-checked": shards({"a.tfrecord": [X]}, 'group: "x"'),
     "missing-feature": rule(""),

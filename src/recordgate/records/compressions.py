@@ -7,6 +7,7 @@ from typing import NamedTuple
 from recordgate.records.shard import Shard
 from recordgate.records.shard_names import NUMBERED
 from recordgate.records.stream import promised_compression
+from recordgate.report.codes import ERROR, WARNING
 from recordgate.report.parts import NamedCounts, Part
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
@@ -21,6 +22,7 @@ class _Group(NamedTuple):
     stem: str  # With no split to say what is read together, a numbered set stands for one.
     compression: str
     belied: bool  # The names say otherwise.
+    is_tfrecord: bool
 
 
 @dataclass
@@ -33,11 +35,12 @@ def count(tally: Tally, shard: Shard, compression: str) -> None:
     numbered = shard.file.split is None and NUMBERED.fullmatch(name)
     stem = numbered[1] if numbered else ""
     belied = promised_compression(name) != compression
-    group = _Group(shard.side, shard.file.split, stem, compression, belied)
+    is_tfrecord = shard.container.framing == "tfrecord"
+    group = _Group(shard.side, shard.file.split, stem, compression, belied, is_tfrecord)
     tally[_Compressions].shards.add(group, name)
 
 
-def conclude(tally: Tally, side: str | None) -> None:
+def conclude(tally: Tally, side: str | None, *, for_training: bool) -> None:
     shards = tally[_Compressions].shards
     groups = {g: n for g, n in shards.counts.items() if g.side == side}
     read_together, alike = defaultdict(list), defaultdict(list)
@@ -50,11 +53,12 @@ def conclude(tally: Tally, side: str | None) -> None:
 
     for (split, _), members in read_together.items():
         kinds = {group.compression for group in members}
-        if len(kinds) > 1 and side is None:  # Compression makes no difference to a diff.
+        if len(kinds) > 1 and for_training:
             firsts = ((names([g for g in members if g.compression == k])[0], k) for k in kinds)
             detail = " and ".join(f"{name} is {_NAMES[kind]}" for name, kind in sorted(firsts))
             detail = f'in the split "{split}", {detail}' if split else detail
-            tally.add("mixed-compression", None, Sample(detail=detail))
+            severity = ERROR if members[0].is_tfrecord else WARNING
+            tally.add("mixed-compression", None, Sample(detail=detail), severity=severity)
     mixed = len({group.compression for group in groups}) > 1
     for (compression, belied), members in alike.items():
         if mixed or belied:

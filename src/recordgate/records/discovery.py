@@ -2,15 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from recordgate import storage
 from recordgate.errors import RecordgateError
-from recordgate.records import containers, dataset_info, shard_names, stream
+from recordgate.records import containers, dataset_info, shard_names
 from recordgate.records.containers.base import Container
 from recordgate.records.infos import Info, other_infos, tfds_info
 from recordgate.records.shard import File, Reading
@@ -18,20 +17,19 @@ from recordgate.records.splits import Split, splits_of
 from recordgate.storage.globs import Glob, is_glob
 from recordgate.storage.stats import SPECIAL, UNREACHABLE, Stat
 
-_MOST_OPENED = 100  # Of the files passed over.
-
 
 class Listing(NamedTuple):
     dataset: "Dataset"
     files: list[File]  # Sorted by name.
     passed_over: list[str]
     single: bool = False  # The dataset was named as one file.
-    overlooked: tuple[str, ...] = ()  # Passed over for their names alone, and holding records.
+    unnamed: tuple[File, ...] = ()  # Passed over for their names alone.
     aliases: tuple[str, ...] = ()  # Passed over as second names, through links, of shards.
     assumed_splits: tuple[str, ...] = ()  # Sub-folders that were taken for splits.
     idle_splits: tuple[tuple[str, str], ...] = ()  # The `--split` flags that match no file.
     idle_patterns: tuple[str, ...] = ()
     infos: tuple[Info, ...] = ()
+    is_left_out: Callable[[str], bool] | None = None  # By a glob or `--pattern`, if there is one.
 
 
 @dataclass(frozen=True)
@@ -126,12 +124,13 @@ class _Search:
             dataset,
             files,
             passed_over,
-            overlooked=tuple(n for n in unknown[:_MOST_OPENED] if self._is_overlooked(n, shards)),
+            unnamed=tuple(File(n, self._path(n), self.stats[n].size) for n in unknown),
             aliases=tuple(sorted(aliases)),
             assumed_splits=tuple(sorted({s.name for s in splits.values() if s.name and s.assumed})),
             idle_splits=tuple(s for s in dataset.splits if not _matches_any(shards, s[1])),
             idle_patterns=tuple(p for p in dataset.patterns if not _matches_any(shards, p)),
             infos=infos,
+            is_left_out=self._is_left_out if self.glob or dataset.patterns else None,
         )
 
     def _files(self, splits: dict[str, Split], infos: Sequence[Info]) -> Iterator[File]:
@@ -231,6 +230,9 @@ class _Search:
             return not (self.glob or self.dataset.patterns or self.dataset.only)
         return self._is_within(name) and self._is_asked_for(name) is not False
 
+    def _is_left_out(self, name: str) -> bool:
+        return not self._is_wanted(name)
+
     def _read(self, name: str) -> str:
         _require_readable(self._path(name), self.stats[name])
         return storage.read_text(self._path(name))
@@ -242,20 +244,7 @@ class _Search:
                 yield tfds_info(name, text, self._is_wanted, self.stats, format)
 
     def _sniff(self, name: str) -> Container | None:
-        path, size = self._path(name), self.stats[name].size
-        if size <= 0:
-            return None
-        with suppress(RecordgateError), stream.OpenFile(path, size) as file:
-            return containers.recognize(stream.Contents(file, 1 << 12))
-        return None
-
-    def _is_overlooked(self, name: str, shards: Sequence[str]) -> bool:
-        """Whether it holds records like the shards'. Tables and tars lie about in many folders."""
-        found = self._sniff(name)
-        if found is None or found.framing or not shards:
-            return found is not None
-        is_named = containers.named_by(name) is not None
-        return not is_named and found == containers.named_by(shards[0])
+        return containers.peek(self._path(name), self.stats[name].size)
 
 
 def _require_readable(path: str, stat: Stat) -> None:

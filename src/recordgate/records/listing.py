@@ -10,6 +10,7 @@ from recordgate.records.containers import foreign
 from recordgate.records.discovery import Listing
 from recordgate.records.numbering import check_numbering
 from recordgate.records.totals import Totalled
+from recordgate.records.unread import find_unread
 from recordgate.report import words
 from recordgate.report.parts import NamedCounts, Part, Totals
 from recordgate.report.tally import Tally
@@ -22,6 +23,7 @@ class Listings(Part):
 
     snapshots: dict[str | None, Snapshot] = field(default_factory=dict)
     passed_over: NamedCounts[str | None] = field(default_factory=NamedCounts)
+    hints_if_empty: dict[str | None, str] = field(default_factory=dict)
 
 
 def tally_listing(listing: Listing, side: str | None) -> Tally:
@@ -31,12 +33,9 @@ def tally_listing(listing: Listing, side: str | None) -> Tally:
     tally[Listings].snapshots[side] = Snapshot(listing)
     tally[Listings].passed_over.add(side, *listing.passed_over)
     if not listing.single:
-        check_numbering(tally, (f for f in listing.files if f.listed_records is None), side)
+        check_numbering(tally, listing.files, side, listing.is_left_out)
     _add_infos(tally, listing, side)
-    for name in listing.passed_over if not listing.files else ():
-        if not shard_names.is_hidden(name) and (other := foreign.by_name(name)):
-            sample = Sample(name, detail=f"by its name it is {other.name}", side=side)
-            tally.add("unsupported-format", None, sample, hint=other.hint)
+    _add_passed_over(tally, listing, side)
     splits = {file.split for file in listing.files}
     # A split with no shard is `empty-split`, and a dataset with none is `empty-dataset`.
     idle = [f"--split {split}={glob}" for split, glob in listing.idle_splits if split in splits]
@@ -48,13 +47,29 @@ def tally_listing(listing: Listing, side: str | None) -> Tally:
     return tally
 
 
+def _add_passed_over(tally: Tally, listing: Listing, side: str | None) -> None:
+    unread, others = find_unread(listing)
+    detail = "it holds records as the shards do, and was not read, as it is not named as a shard"
+    for name in unread:
+        tally.add("unread-file", None, Sample(name, detail=detail, side=side))
+    if others:
+        tally.notes.add(
+            f"These files{words.of_side(side)} hold records but are not named as shards, so they "
+            f"were not read: {words.listing(others)}. Name the shards with --pattern."
+        )
+    for name in listing.passed_over if not listing.files else ():
+        if not (shard_names.is_hidden(name) or name in others) and (other := foreign.by_name(name)):
+            sample = Sample(name, detail=f"by its name it is {other.name}", side=side)
+            tally.add("unsupported-format", None, sample, hint=other.hint)
+    hints = tally[Listings].hints_if_empty
+    if unread or others or (listing.idle_patterns and not listing.files):
+        hints[side] = "Name the files that hold the records with --pattern."
+    elif listing.files:
+        hints[side] = "Every shard is empty. Check that the writer had input, and has finished."
+
+
 def _add_notes(tally: Tally, listing: Listing, of: str) -> None:
     names = [file.name for file in listing.files]
-    if listing.overlooked:
-        tally.notes.add(
-            f"These files{of} hold records but are not named as shards, so they were not read: "
-            f"{words.listing(listing.overlooked)}. Name the shards with --pattern."
-        )
     if names and any("_delta_log" in name.split("/") for name in listing.passed_over):
         tally.notes.add(f"The folder{of} is a Delta table, whose files may also hold deleted rows.")
     if listing.aliases:

@@ -22,7 +22,7 @@ from recordgate.report.words import plural
 @dataclass
 class RecordCounts(Part):
     by_split: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)  # And side.
-    sides_with_data: set[str | None] = field(default_factory=set)  # Damaged records count here.
+    with_data: set[tuple[str | None, str | None]] = field(default_factory=set)  # Damaged, too.
 
     def of_splits(self, side: str | None) -> dict[str | None, int]:
         """The intact records of each split that has a shard. None is the shards with no split."""
@@ -70,7 +70,7 @@ class Reader:
             yield convert(batch) if convert and batch.parser != "row" else batch
         self.tally[Totals].records = counts.by_split[shard.file.split, shard.side] = records
         if self.frames_seen or self.tally.findings():
-            counts.sides_with_data.add(shard.side)
+            counts.with_data.add((shard.file.split, shard.side))
         else:
             self.tally.add("empty-file", None, shard.sample(detail="the shard holds no records"))
         if shard.span.stop == NO_END:  # Then the frames seen are those of the whole file.
@@ -104,7 +104,8 @@ class Reader:
                     at = shard.sample(0, 0, f"the file is no shard: it looks like {other.name}")
                     self.tally.add(other.code, None, at, hint=other.hint)
                     return 0
-                if shard.span.first == 0 and contents.start:
+                # An empty gzip stream, too, stops a trainer that is told of no compression.
+                if shard.span.first == 0 and (contents.start or contents.head):
                     self._describe_file()
             return (yield from self.container.read(shard, contents, self.tally))
 

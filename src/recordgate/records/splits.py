@@ -12,7 +12,12 @@ from typing import NamedTuple
 _WORDS = ("train", "val", "validation", "eval", "dev", "test")
 # These often name a project's folder too, as in training/val.record, so the others outrank them.
 _WEAK_WORDS = ("training", "testing", "valid")
-_PREFIX = "Split-"  # TFX's.
+_STATED = re.compile(r"(?:Split-|(?i:split)=)(.+)", re.S)  # As TFX and Spark write it.
+# Whole folders: a month or a day, with any time that follows. They may be nested, as 2026/01/31.
+_DATES = re.compile(
+    r"(?<![^/])(?:19|20)\d\d(?:[-_./](?:0[1-9]|1[0-2])|(?:0[1-9]|1[0-2])[0-3]\d)"
+    r"(?:[-_./T :]?\d\d)*Z?/"
+)
 
 
 class Split(NamedTuple):
@@ -28,16 +33,23 @@ class _Clue(NamedTuple):
 def splits_of(names: Sequence[str]) -> list[Split]:
     """The splits of a dataset's shards, given their relative paths."""
     paths = [os.fsencode(name).decode("utf-8", "backslashreplace").split("/") for name in names]
+    paths = list(map(without_partitions, paths))
     clues = _without_shared(_without_crossing([_clues(path) for path in paths]))
     depth = _telling_depth([path for path, found in zip(paths, clues, strict=True) if not found])
     return [_split(path, found, depth) for path, found in zip(paths, clues, strict=True)]
 
 
+def without_partitions(path: list[str]) -> list[str]:
+    """Leaves out the folders that are named as dates or as `key=value`, but for `split=NAME`."""
+    *folders, base = _DATES.sub("", "/".join(path)).split("/")
+    return [*(name for name in folders if "=" not in name or _STATED.fullmatch(name)), base]
+
+
 def _split(path: list[str], clues: list[_Clue], depth: int) -> Split:
     folders = path[:-1]
     for folder in folders:
-        if folder.startswith(_PREFIX) and folder != _PREFIX:
-            return Split(folder.removeprefix(_PREFIX))
+        if stated := _STATED.fullmatch(folder):
+            return Split(stated[1])
     if clues:
         return Split(clues[0].word)
     return Split(folders[depth], assumed=True) if folders else Split(None)

@@ -8,7 +8,7 @@ WARNING = "warning"
 DAMAGE = (
     *("corrupt-data", "truncated-file", "unparsable-record", "bad-tensor", "missing-shard"),
     *("mixed-formats", "count-mismatch", "empty-dataset", "empty-split", "empty-file"),
-    "unsupported-format",
+    *("unsupported-format", "unread-file"),
 )
 
 
@@ -46,21 +46,24 @@ CODES: dict[str, Code] = {
         "Write each key's files together, as `tar --sort=name` does."),
     "empty-dataset": Code(
         "No records at all.",
-        "Check the path, or name the shards with --pattern. RTP rows need --fg-config, and graphs "
-        "and videos have their own commands.", "dataset"),
+        "Check the path. RTP rows need --fg-config, and graphs and videos have their own "
+        "commands.", "dataset"),
     "empty-split": Code(
-        "No records in a split that the contract or `--split` names.",
+        "A split whose shards hold no record, or one that is required and has no shard.",
         "Generate the split, or say which files are in it with --split NAME=GLOB.", "split"),
     "missing-shard": Code(
-        "A gap in `N-of-M` numbering, or a shard that a side file lists is absent.",
+        "A gap in the numbers of shards, or a shard that a side file lists is absent.",
         "Wait for the writer to finish, or copy the missing shards.", "file"),
+    "unread-file": Code(
+        "A file holds records of the dataset's format, and is not named as a shard.",
+        "Rename it as the shards are named, move it out, or name the shards with --pattern.",
+        "file"),
     "mixed-formats": Code(
         "A shard in another format than the dataset's first.",
         "Move the shard out, or leave it out with --pattern.", "file"),
     "mixed-compression": Code(
-        "The shards of one split differ in compression.",
-        "Compress them alike: a trainer is told one compression for all of a split.",
-        "split", WARNING),
+        "The TFRecord shards of one split differ in compression. A warning for RecordIO.",
+        "Compress them alike: a trainer is told one compression for all of a split.", "split"),
     "mixed-schemas": Code(
         "Shards store different columns, types or class names. A warning for a feature that is "
         "in every record of one shard, and in none of another of its split.",
@@ -183,7 +186,7 @@ CODES: dict[str, Code] = {
         _REPARTITION, "fault"),
     "count-mismatch": Code(
         "A shard has another number of records than its metadata says; or a partition, of nodes, "
-        "edges or feature rows. A warning for more shards than their numbering promises.",
+        "edges or feature rows. Also a shard that an earlier run left, as its number shows.",
         _REPARTITION, "file"),
     "wrong-partition": Code(
         "A node or edge is outside its partition's range or type, or its assigned partition.",

@@ -1,13 +1,15 @@
 """A container is a way to store records in a file. It yields their payloads, and names a parser."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import cache
 from pkgutil import resolve_name
 
 from recordgate.errors import RecordgateError
+from recordgate.records.containers import foreign
 from recordgate.records.containers.base import Container
 from recordgate.records.shard_names import bare, named_as_shards
-from recordgate.records.stream import Contents
+from recordgate.records.stream import Contents, OpenFile
 
 # Those that need no flag. Where several could claim a file, the first does.
 _REGISTERED = (
@@ -76,6 +78,19 @@ def find_shards(
         found = " and ".join(f"{c.name} ({min(files)})" for c, files in by_container.items())
         raise SeveralFormats(f"there are files of {found}; say which are the shards with --format")
     return set().union(*by_container.values())
+
+
+def peek(path: str, size: int) -> Container | None:
+    """The container of a file that may be no shard. One that cannot be opened has none."""
+    if size > 0:
+        with suppress(RecordgateError), OpenFile(path, size) as file:
+            contents = Contents(file, 1 << 12)
+            found = recognize(contents)
+            is_mxnet = (
+                found and found.framing == "recordio" and foreign.mxnet_format(contents.start)
+            )
+            return None if is_mxnet else found
+    return None
 
 
 def recognize(contents: Contents, *, damaged_too: bool = False) -> Container | None:

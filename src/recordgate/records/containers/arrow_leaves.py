@@ -1,6 +1,5 @@
 """Flattens Arrow arrays into one plain column for each feature, with no loop over rows."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,10 +13,6 @@ NULLS = "__null__"  # Under a list's name: the positions of the nulls among its 
 _Array = NDArray[Any]
 _types = pa.types
 _STRINGS = (pa.string(), pa.large_string())
-
-
-class Unreadable(Exception):
-    """The schema cannot become features."""
 
 
 class Leaf(NamedTuple):
@@ -35,29 +30,6 @@ class Leaf(NamedTuple):
 
 def is_binary(kind: Any) -> bool:
     return bool(_types.is_binary(kind) or _types.is_large_binary(kind))
-
-
-def check_schema(schema: Any) -> None:
-    names = Counter(name for field in schema for name in _names(field.name, field.type))
-    for name in (name for name, count in names.items() if count > 1):
-        raise Unreadable(f"two columns would both be the feature {name}")
-
-
-def _names(name: str, kind: Any) -> Iterator[str]:
-    if isinstance(kind, pa.BaseExtensionType):
-        yield from _names(name, kind.storage_type)
-    elif _types.is_map(kind):
-        yield from _names(f"{name}/key", kind.key_type)
-        yield from _names(f"{name}/value", kind.item_type)
-    elif _types.is_struct(kind):
-        for field in kind:
-            yield from _names(f"{name}/{field.name}", field.type)
-    elif is_list(kind) or _types.is_dictionary(kind):
-        yield from _names(name, kind.value_type)
-    elif _types.is_nested(kind):
-        raise Unreadable(f"the column {name} holds {kind}")
-    else:
-        yield name
 
 
 def leaves_of(

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from recordgate import _native
 from recordgate.errors import RecordgateError
-from recordgate.records import adapters, stream
+from recordgate.records import adapters, stored_schemas, stream
 from recordgate.records.containers.base import Batches, Container, add_lost
 from recordgate.records.containers.selection import Selection
 from recordgate.records.shard import Shard
-from recordgate.records.splits import Split, split_words_in
+from recordgate.records.splits import Split, split_words_in, without_partitions
 from recordgate.report.codes import WARNING
 from recordgate.report.tally import Tally
 from recordgate.report.words import listing, plural, quote
@@ -81,15 +81,14 @@ class _Parquet(Container):
         )
 
     def split_of(self, name: str) -> Split | None:
-        *folders, base = name.split("/")
+        *folders, base = without_partitions(name.split("/"))
+        if any(map(split_words_in, folders)) or "/split=" in f"/{name}".lower():
+            return None
         sharded = re.fullmatch(r"(\w+(\.\w+)*)-\d{5}-of-\d{5}.*", base)
-        if sharded and folders[-1:] == ["data"] and not any(map(split_words_in, folders)):
+        if sharded and folders[-1:] == ["data"]:
             return Split(sharded[1])  # As Hugging Face names them.
-        partitions = dict(folder.split("=", 1) for folder in folders if "=" in folder)
-        if "split" in partitions:
-            return Split(partitions["split"])
-        is_plain = all(re.fullmatch(r".*=.*|data|chunk-\d+", folder) for folder in folders)
-        return Split(None) if is_plain and not split_words_in(name) else None
+        is_plain = all(re.fullmatch(r"data|chunk-\d+", folder) for folder in folders)
+        return Split(None) if is_plain and not split_words_in(base) else None
 
     def recognizes(self, contents: stream.Contents) -> bool:
         return contents.head.startswith(MAGIC)
@@ -104,13 +103,14 @@ class _Parquet(Container):
         return [starts[len(starts) * part // parts] for part in range(1, parts) if starts]
 
     def read(self, shard: Shard, contents: stream.Contents, tally: Tally) -> Batches:
-        from recordgate.records.containers.arrow_leaves import Unreadable, check_schema
+        from recordgate.records.containers.arrow_schema import Unreadable, columns_of
         from recordgate.storage.parquet import ERRORS, is_unsupported
 
         try:
             table = _open(contents.file)
-            check_schema(table.schema)
+            columns = columns_of(table.schema)
             if shard.span.first == 0:
+                stored_schemas.count(tally, shard, columns)
                 self._check_file(shard, contents, table, tally)
         except (*ERRORS, Unreadable) as error:
             code, detail = damage_of(contents.file, error)
