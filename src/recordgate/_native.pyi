@@ -273,9 +273,20 @@ class Measure:
     max_rel: float
     worst: int
     worst_values: tuple[float, float]
+    is_spoiled: bool
     def add(self, control: Any, candidate: Any, tolerance: Tolerance) -> None:
         """Takes flat arrays of uint8, uint16, uint64, int64, float32 or float64."""
     def exceeds(self, tolerance: Tolerance) -> bool: ...
+
+class Ledger:
+    """What a diff's budgets need to know. Only a join gives splits, by number. See ledger.h."""
+
+    extra: dict[tuple[int, int], int]
+    def __init__(
+        self, budget_of: Callable[[str, str | None], int | None], takes_marks: bool
+    ) -> None: ...
+    def marks(self) -> list[tuple[str, str | None, int, int]]:
+        """Their sums, by code, feature and split."""
 
 class PairCollector(Visitor):
     row_count: int
@@ -287,7 +298,10 @@ class PairCollector(Visitor):
         by_id: bool,
         logical: bool,
         tolerances: _Tolerances,
+        ledger: Ledger | None,
     ) -> None: ...
+    def count_non_finite(self) -> None: ...
+    def non_finite(self) -> list[tuple[str, int]]: ...
     def describe_all(self) -> None: ...
     def take_hits(self) -> list[_Hit]: ...
     def take_rows(self) -> bytes: ...
@@ -311,6 +325,7 @@ class PairJoin:
         by_id: bool,
         fetches_equal: bool,
         log: _Log | None,
+        ledger: Ledger | None,
     ) -> None: ...
     def take_requests(self) -> _Pieces: ...
     def duplicates(self, candidate: bool) -> _Cases: ...
@@ -339,6 +354,7 @@ class Comparer:
         describes_all: bool,
         compares_equal: bool,
         takes_glimpses: bool,
+        ledger: Ledger | None,
     ) -> None: ...
     def rename(self, old: str, name: str) -> None:
         """In the control."""
@@ -353,12 +369,17 @@ class Comparer:
     def take_side_hits(self, candidate: bool) -> list[_Hit]: ...
     def changes(
         self,
-    ) -> dict[str, tuple[int, int, float, float, float, _Occurrence, list[_Arrays]]]:
+    ) -> dict[str, tuple[int, int, float, float, _Occurrence, list[_Arrays]]]:
         """By feature, the fields of Change in comparer.h."""
-    def take_encoded(self) -> list[tuple[str, bool, _Place, _Place, list[bytes], list[bytes]]]:
-        """The feature, whether it is a list, and both places and values, the control's first."""
+    def take_encoded(
+        self,
+    ) -> list[
+        tuple[str, bool, _Place, _Place, list[bytes], list[bytes], tuple[int, int, list[int]]]
+    ]:
+        """The fields of EncodedPair in comparer.h. The key is a feature and whether it is a list."""
+    def spoiled(self) -> list[str]: ...
     def needed(self) -> list[str]: ...
     def overlaps(self) -> list[tuple[str | None, dict[int, list[int]]]]: ...
-    def glimpses(self) -> list[tuple[str, str, dict[int, list[_Glimpse | None]]]]:
-        """By code and feature."""
+    def glimpses(self) -> list[tuple[str, str, dict[int, list[_Glimpse | None]], int]]:
+        """By code and feature, each with the sum of the ranks of all of its pairs."""
     def held(self) -> list[tuple[str, int]]: ...
