@@ -68,7 +68,7 @@ def infer(
 
     if output and output != "-" and not _can_replace(output):
         raise RecordgateError(f"{output} holds more than infer would write again; name a new file")
-    data = Inputs.among(flags.keywords(context)).dataset(dataset)
+    data = Inputs.among(flags.keywords(context)).whole_dataset(dataset)
     with progress_bar():
         found = infer(data, max_pixels, JobRunner(jobs, runner, context.obj), strict=strict)
     if found.contract.ListFields() or found.report.passed:

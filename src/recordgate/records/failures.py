@@ -24,9 +24,10 @@ from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, Progress, Send
 from recordgate.jobs.spill import Shuffle
 from recordgate.records import cases, wording
+from recordgate.records.containers.rows import with_lines
 from recordgate.records.planning import DatasetJob
 from recordgate.records.reader import Reader
-from recordgate.records.shard import FILE_INDEX_BITS, Numbered
+from recordgate.records.shard import FILE_INDEX_BITS, Numbered, Shard
 from recordgate.report import failure_lines
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
@@ -40,18 +41,21 @@ _INDEX = (1 << FILE_INDEX_BITS) - 1
 _LINES_A_PIECE = 1 << 12
 
 
-def with_failures(outputs: Iterable[Output], failures: list[Finding] | None) -> Iterator[Output]:
-    """Passes on `outputs`, and sends to "write" what they add to `failures`."""
+def with_failures(
+    outputs: Iterable[Output], failures: list[Finding] | None, shard: Shard | None = None
+) -> Iterator[Output]:
+    """Passes on `outputs`, and sends to "write" what they add to `failures` about `shard`."""
     for output in outputs:
         yield output
         if failures and len(failures) >= _LINES_A_PIECE:
-            yield from _send(failures)
-    yield from _send(failures or [])
+            yield from _send(failures, shard)
+    yield from _send(failures or [], shard)
 
 
-def _send(failures: list[Finding]) -> Iterator[Output]:
+def _send(failures: list[Finding], shard: Shard | None) -> Iterator[Output]:
     for start in range(0, len(failures), _LINES_A_PIECE):
-        yield Send("write", 0, failure_lines.pack(failures[start : start + _LINES_A_PIECE]))
+        piece = with_lines(failures[start : start + _LINES_A_PIECE], shard)
+        yield Send("write", 0, failure_lines.pack(piece))
     failures.clear()
 
 
@@ -127,7 +131,7 @@ class ListingJob(DatasetJob):
                 yield Progress()
             failures: list[Finding] = []
             outputs = self._describe(numbered, wanted.rows(), list(others), failures)
-            yield from with_failures(outputs, failures)
+            yield from with_failures(outputs, failures, numbered.shard)
 
     def _describe(
         self,

@@ -196,10 +196,13 @@ class Tally:
     def report(self, **fields: Any) -> Report:
         """The findings, totals and notes. `fields` add to them or take their place."""
         totals = self[Totals]
-        defaults: dict[str, Any] = {
-            "records": totals.records,
-            "files": totals.files,
-            "files_passed_over": totals.passed_over,
-            "notes": tuple(sorted(self.notes)),
-        }
-        return Report(self.findings(), **{**defaults, **fields})
+        report = Report(
+            self.findings(),
+            totals.records,
+            files=totals.files,
+            files_passed_over=totals.passed_over,
+            notes=tuple(sorted(self.notes)),
+        )
+        for kind in sorted(self._parts, key=str):
+            report = self._parts[kind].amend(report)
+        return replace(report, **fields)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from recordgate import _native, storage
+from recordgate import _native
 from recordgate.contract.budgets import apply_budgets
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.contract.model import Contract
@@ -133,13 +133,7 @@ class Validation(ListingJob):
         contract = self.contract and replace(
             self.contract, name="", sizes=(), drifts=(), tolerances=()
         )
-        checks = tuple(
-            replace(c, path=storage.resolved(c.path)) if isinstance(c, SourceFile) else c
-            for c in self.python_checks
-        )
-        return replace(
-            self, dataset=None, range_bytes=None, contract=contract, python_checks=checks
-        )
+        return replace(self, dataset=None, range_bytes=None, contract=contract)
 
     def cached(
         self, shard: Shard, work: Callable[[], Iterator[Any]], *task: object
@@ -150,7 +144,7 @@ class Validation(ListingJob):
         for numbered in values:
             failures = self.new_list()
             scanned = self.cached(numbered.shard, partial(self._scan, numbered.shard, failures))
-            yield from with_failures(self.pass_on(numbered, scanned), failures)
+            yield from with_failures(self.pass_on(numbered, scanned), failures, numbered.shard)
 
     def _scan(self, shard: Shard, failures: list[Finding] | None) -> Iterator[Output | bytes]:
         return self.start_check(shard, failures=failures).run(partial(self.start_check, shard))
