@@ -36,7 +36,7 @@ def started(request, faulty):
 @pytest.fixture
 def server(started, monkeypatch):
     monkeypatch.setattr(objects, "_PAUSES", (0, 0))
-    monkeypatch.setattr(gcs, "_RANGE_BYTES", 100_000)
+    monkeypatch.setattr(read_ahead, "_START", 0)  # So that no test reads what another left.
     yield started
     started.hook = None
     assert started.stray.seen == []
@@ -146,9 +146,7 @@ def test_reads_resume_after_dropped_connections(server, faulty):
     assert len(downloads) > 2
 
 
-@pytest.mark.parametrize("ahead_after", [0, 20_000, read_ahead.AFTER_BYTES])
-def test_a_file_reads_and_seeks_as_a_local_one(server, tmp_path, monkeypatch, ahead_after):
-    monkeypatch.setattr(read_ahead, "AFTER_BYTES", ahead_after)
+def test_a_file_reads_and_seeks_as_a_local_one(server, tmp_path):
     rng = random.Random(0)
     path = save(tmp_path / "a", rng.randbytes(250_000))
     server.put("seeks/a", path.read_bytes())

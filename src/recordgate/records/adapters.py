@@ -1,13 +1,14 @@
 """Our files and streams in the forms that other libraries take."""
 
 import io
+import tempfile
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from recordgate import storage
 from recordgate.records.stream import CHUNK, OpenFile
 
-_MOST_HELD = 1 << 27
+_MOST_IN_MEMORY = 1 << 27
 
 
 def plain_path(file: OpenFile) -> str:
@@ -21,7 +22,8 @@ class RandomAccess(io.RawIOBase):
     def __init__(self, file: OpenFile) -> None:
         self._file = file
         self._position = 0
-        self._held_from, self._held = 0, b""
+        self._held: IO[bytes] = io.BytesIO()
+        self._held_range = range(0)
 
     def readable(self) -> bool:
         return True
@@ -34,23 +36,35 @@ class RandomAccess(io.RawIOBase):
         return self._position
 
     def expect(self, start: int, stop: int) -> None:
-        """These bytes will be read in small pieces. Each would be a request to remote storage."""
-        self._held = b""
-        if storage.is_url(self._file.path) and 0 < stop - start <= _MOST_HELD:
-            self.seek(start)
-            self._held_from, self._held = start, self.read(stop - start + CHUNK)
+        """These bytes will be read out of order, and some twice. So remote ones are copied."""
+        self._held.close()
+        self._held_range, stop = range(0), min(stop, self._file.size)
+        if storage.is_url(self._file.path) and 0 <= start < stop:
+            self._held = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
+            self._file.seek(start)
+            with storage.failing_as("write a temporary file for", "a download (see TMPDIR)"):
+                for at in range(start, stop, CHUNK):
+                    self._held.write(self._file.read(min(CHUNK, stop - at)))
+                self._held.flush()
+            self._held_range = range(start, stop)
 
     def read(self, size: int = -1) -> bytes:
         if size == 0 or not 0 <= self._position < self._file.size:
             return b""
         size = min(self._file.size if size < 0 else size, self._file.size - self._position)
-        if 0 <= (start := self._position - self._held_from) <= len(self._held) - size:
-            data = self._held[start : start + size]
-        else:
-            self._file.seek(self._position)
-            data = self._file.read(size)
-        self._position += len(data)
+        data, held = b"", self._held_range
+        if self._position in held:
+            self._held.seek(self._position - held.start)
+            data = self._held.read(size)
+        if len(data) < size:
+            self._file.seek(self._position + len(data))
+            data += self._file.read(size - len(data))
+        self._position += size
         return data
+
+    def close(self) -> None:
+        self._held.close()
+        super().close()
 
 
 class ChunkReader(io.RawIOBase):

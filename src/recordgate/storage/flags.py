@@ -36,7 +36,8 @@ class Flags(dict[str, Any]):
         except Exception as error:
             if (text := self.without_secrets(str(error))) == str(error):
                 raise
-            raise OSError(text) from None
+            kind = PermissionError if isinstance(error, PermissionError) else OSError
+            raise kind(text) from None
 
 
 _in_context: ContextVar[Flags | None] = ContextVar("storage_flags", default=None)

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import IO, Any
 
 from recordgate.storage.flags import Flags
-from recordgate.storage.objects import BucketStore, Refused, bucket_and_key, refusal
+from recordgate.storage.objects import BucketStore, Refused, bucket_and_key
 from recordgate.storage.stats import Stat
 
 # By name, since only some releases of these have type annotations.
@@ -16,7 +16,6 @@ _auth = import_module("google.auth")
 _impersonated = import_module("google.auth.impersonated_credentials")
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
-_RANGE_BYTES = 8 << 20  # The client gives a range whole, and not as a stream.
 
 
 class Gcs(BucketStore):
@@ -30,12 +29,19 @@ class Gcs(BucketStore):
             )
         else:
             self._client = _storage.Client.create_anonymous_client()
+            self.is_anonymous = True
+
+    def status_of(self, error: Exception) -> int | None:
+        if self.is_anonymous and isinstance(error, _auth.exceptions.InvalidOperation):
+            return 401  # On that status the client tries to renew credentials, and has none.
+        status = getattr(error, "code", None)
+        return status if isinstance(status, int) else None
 
     def _blob(self, url: str) -> Any:
         bucket, key = bucket_and_key(url)
         return self._client.bucket(bucket).blob(key)
 
-    def stat(self, url: str) -> Stat | None:
+    def head(self, url: str) -> Stat | None:
         bucket, key = bucket_and_key(url)
         blob = self._client.bucket(bucket).get_blob(key)
         return None if blob is None else _to_stat(blob)
@@ -45,20 +51,16 @@ class Gcs(BucketStore):
         for blob in self._client.list_blobs(bucket, prefix=start):
             yield blob.name.removeprefix(start), _to_stat(blob)
 
-    def fetch(self, url: str, stat: Stat, start: int) -> IO[bytes]:
-        size = min(_RANGE_BYTES, stat.size - start)
-        try:
-            data = self._blob(url).download_as_bytes(
-                start=start,
-                end=start + size - 1,
-                if_generation_match=int(stat.version),
-                raw_download=True,  # Else an object with Content-Encoding: gzip is inflated.
-                checksum=None,  # There is none for a range.
-                retry=None,
-            )
-        except Exception as error:
-            raise refusal(getattr(error, "code", None), error) from None
-        if len(data) > size:
+    def fetch(self, url: str, stat: Stat, start: int, stop: int) -> IO[bytes]:
+        data = self._blob(url).download_as_bytes(
+            start=start,
+            end=stop - 1,
+            if_generation_match=int(stat.version),
+            raw_download=True,  # Else an object with Content-Encoding: gzip is inflated.
+            checksum=None,  # There is none for a range.
+            retry=None,
+        )
+        if len(data) > stop - start:
             raise Refused("the server did not send the range that was asked for")
         return io.BytesIO(data)
 

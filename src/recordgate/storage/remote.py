@@ -39,8 +39,20 @@ def list_files(folder: str, start: str = "") -> list[tuple[str, Stat]] | None:
     with _store_for(folder) as store:
         start = "" if isinstance(store, _ThroughBeam) else start
         found = [(start + name, stat) for name, stat in store.walk(f"{folder.rstrip('/')}/{start}")]
-    # A console makes a folder as an object whose name ends in a slash.
-    return [file for file in found if file[0][-1:] not in ("", "/")] if found else None
+    return _without_folder_markers(found) if found else None
+
+
+def _without_folder_markers(found: list[tuple[str, Stat]]) -> list[tuple[str, Stat]]:
+    """Tools mark a folder with the object `NAME/` or `NAME_$folder$`, or with an empty `NAME`."""
+    folders = {""}
+    for name, _ in found:
+        while (name := name.rpartition("/")[0]) not in folders:
+            folders.add(name)
+    return [
+        (name, stat)
+        for name, stat in found
+        if name and not name.endswith(("/", "_$folder$")) and (stat.size or name not in folders)
+    ]
 
 
 def open_file(path: str) -> IO[bytes]:
@@ -69,7 +81,9 @@ def _store_for(url: str) -> Iterator[Store]:
     scheme = url.partition("://")[0]
     try:
         with flags.hiding_secrets():
-            yield _client(scheme, flags, url) if scheme in _CLIENTS else _ThroughBeam(flags, url)
+            store = _client(scheme, flags, url) if scheme in _CLIENTS else _ThroughBeam(flags, url)
+        with store.explaining_errors():
+            yield store
     except Exception:
         _slot.cache_clear()  # The client's credentials may have expired, and be renewed by then.
         raise

@@ -1,21 +1,25 @@
 """`s3://`, through boto3."""
 
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
 import boto3  # type: ignore[import-untyped]
+from botocore import UNSIGNED  # type: ignore[import-untyped]
 from botocore.config import Config  # type: ignore[import-untyped]
 from botocore.exceptions import ClientError  # type: ignore[import-untyped]
 
 from recordgate.storage.flags import Flags
-from recordgate.storage.objects import BucketStore, Refused, bucket_and_key, refusal
+from recordgate.storage.objects import BucketStore, Refused, bucket_and_key
 from recordgate.storage.stats import Stat
 
 
 class S3(BucketStore):
     def __init__(self, flags: Flags) -> None:
         super().__init__(flags)
-        self._client = boto3.session.Session().client(
+        session = boto3.session.Session()
+        self.is_anonymous = not flags.get("s3_access_key_id") and not session.get_credentials()
+        signing = {"signature_version": UNSIGNED} if self.is_anonymous else {}
+        self._client = session.client(
             "s3",
             aws_access_key_id=flags.get("s3_access_key_id"),
             aws_secret_access_key=flags.get("s3_secret_access_key"),
@@ -25,14 +29,19 @@ class S3(BucketStore):
             api_version=flags.get("s3_api_version"),
             verify=flags.get("s3_verify"),
             use_ssl=not flags.get("s3_disable_ssl"),
-            config=Config(max_pool_connections=128),  # Each thread holds one or two.
+            config=Config(max_pool_connections=128, **signing),  # Each thread holds a few.
         )
 
-    def stat(self, url: str) -> Stat | None:
+    def status_of(self, error: Exception) -> int | None:
+        answer = error.response if isinstance(error, ClientError) else {}
+        status: int | None = answer.get("ResponseMetadata", {}).get("HTTPStatusCode")
+        return status
+
+    def head(self, url: str) -> Stat | None:
         try:
             head = self._client.head_object(**_address(url))
         except ClientError as error:
-            if _status(error) == 404:
+            if self.status_of(error) == 404:
                 return None
             raise
         return Stat(head["ContentLength"], head.get("ETag", ""))
@@ -56,12 +65,10 @@ class S3(BucketStore):
             tokens.add(token)
             request["ContinuationToken"] = token
 
-    def fetch(self, url: str, stat: Stat, start: int) -> IO[bytes]:
+    def fetch(self, url: str, stat: Stat, start: int, stop: int) -> IO[bytes]:
         condition = {"IfMatch": stat.version} if stat.version else {}
-        try:
-            answer = self._client.get_object(**_address(url), Range=f"bytes={start}-", **condition)
-        except ClientError as error:
-            raise refusal(_status(error), error) from None
+        wanted = f"bytes={start}-{stop - 1}"
+        answer = self._client.get_object(**_address(url), Range=wanted, **condition)
         body: IO[bytes] = answer["Body"]
         # Not every server that speaks S3 heeds the condition, or the range.
         if answer.get("ETag", stat.version) != stat.version:
@@ -81,8 +88,3 @@ class S3(BucketStore):
 
 def _address(url: str) -> dict[str, str]:
     return dict(zip(("Bucket", "Key"), bucket_and_key(url), strict=True))
-
-
-def _status(error: Any) -> int | None:
-    status: int | None = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-    return status
