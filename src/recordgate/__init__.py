@@ -12,6 +12,7 @@ from recordgate.api.streaming import check_records
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
+from recordgate.imports import lock_packages_on_import
 from recordgate.report.model import Report
 from recordgate.report.values import Finding
 from recordgate.stats.model import Statistics
@@ -29,6 +30,8 @@ __all__ = [
     "statistics",
     "validate",
 ]
+
+lock_packages_on_import()
 
 
 def __getattr__(name: str) -> type:
