@@ -47,10 +47,19 @@ def of_statistics(path, probes):
     return {"figures": json.loads(statistics.to_json()), **days}
 
 
-def limited_to(stored, today):
-    """`today` without the keys that `stored` lacks, at any depth: a release may add fields."""
+def differences(stored, today, path=""):
+    """Each way in which `today` is not `stored`, at any depth. A release may add keys."""
     if isinstance(stored, dict) and isinstance(today, dict):
-        return {key: limited_to(stored[key], today[key]) for key in stored if key in today}
-    if isinstance(stored, list) and isinstance(today, list) and len(stored) == len(today):
-        return list(map(limited_to, stored, today))
-    return today
+        for key, value in stored.items():
+            if key in today:
+                yield from differences(value, today[key], f"{path}/{key}")
+            else:
+                yield f"{path} lost {key}"
+    elif path.endswith("/errors") and isinstance(stored, list):  # Each finding is one difference.
+        yield from (f"{path} lost {error}" for error in stored if error not in today)
+        yield from (f"{path} gained {error}" for error in today if error not in stored)
+    elif isinstance(stored, list) and isinstance(today, list) and len(stored) == len(today):
+        for number, pair in enumerate(zip(stored, today, strict=True)):
+            yield from differences(*pair, f"{path}/{number}")
+    elif stored != today:
+        yield f"{path} was {json.dumps(stored)}, and is {json.dumps(today)}"

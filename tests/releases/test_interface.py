@@ -11,6 +11,7 @@ import pytest
 import recordgate
 from recordgate.cli import checks
 from recordgate.report.codes import CODES
+from tests.releases.breaks import unnamed
 from tests.releases.interface import breaks, describe
 
 RELEASES = {
@@ -26,7 +27,8 @@ FIRST = RELEASES["v0.1.0"]
 def test_the_released_interface_still_holds(release, part):
     if part == "recordgate.components":
         pytest.importorskip("tfx")
-    assert breaks(RELEASES[release][part], describe(part)) == []
+    found = unnamed(f"{release} {part}", breaks(RELEASES[release][part], describe(part)))
+    assert not found, "\n".join(found)
 
 
 def test_the_guard_sees_a_name_a_flag_and_a_code_removed(monkeypatch):
@@ -34,12 +36,13 @@ def test_the_guard_sees_a_name_a_flag_and_a_code_removed(monkeypatch):
 
     monkeypatch.setattr(recordgate, "__all__", set(recordgate.__all__) - {"load_contract"})
     monkeypatch.setattr(checks, "validate", validate)
+    released = describe("codes")
     codes = CODES | {"empty-file": CODES["empty-file"]._replace(severity="error")}
     del codes["split-leak"]
     monkeypatch.setattr("tests.releases.interface.CODES", codes)
     assert "recordgate.load_contract is gone" in breaks(FIRST["recordgate"], describe("recordgate"))
     assert "recordgate validate(--json) is gone" in breaks(FIRST["commands"], describe("commands"))
-    assert breaks(FIRST["codes"], describe("codes")) == [
+    assert breaks(released, describe("codes")) == [
         "split-leak is gone",
         "empty-file is not: warning",
     ]

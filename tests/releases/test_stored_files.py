@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import recordgate
-from tests.releases import interface, meaning
+from tests.releases import breaks, interface, meaning
 
 HERE = Path(__file__).parent
 
@@ -28,11 +28,16 @@ def meant(release, name):
     return json.loads((release / "meanings.json").read_text())[name]
 
 
+def assert_holds(release, name, before, today):
+    found = breaks.unnamed(f"{release.name} {name}", meaning.differences(before, today))
+    assert not found, "\n".join(found)
+
+
 @stored("contracts/*", "statistics/*")
 def test_contracts_and_statistics_give_the_same_findings(release, name):
     before = meant(release, name)
     today = meaning.of_contract if name.startswith("contracts") else meaning.of_statistics
-    assert meaning.limited_to(before, today(release / name, release / "probes")) == before
+    assert_holds(release, name, before, today(release / name, release / "probes"))
 
 
 def unused(fields, contract):
@@ -54,14 +59,30 @@ def test_the_contract_of_the_next_snapshot_uses_every_field():
 def test_a_dataset_gives_the_same_records_and_findings(release, name):
     before = meant(release, name)
     assert len(before["records"]) == before["outcome"]["records"] > 0
-    assert meaning.limited_to(before, meaning.of_dataset(release / name)) == before
+    assert_holds(release, name, before, meaning.of_dataset(release / name))
 
 
 @stored("reports/*", "datasets/*/repair.json")
 def test_a_report_opens_with_every_field(release, name):
     text = (release / name).read_text()
     before, report = json.loads(text), recordgate.Report.from_json(text)
-    assert meaning.limited_to(before, json.loads(report.to_json())) == before
+    assert_holds(release, name, before, json.loads(report.to_json()))
     assert report.passed == (before["verdict"] == "PASS")
     page = report.to_html()
     assert all(finding["code"] in page for finding in before["findings"])
+
+
+def test_the_changelog_names_each_break():
+    for words in breaks.NAMED:
+        assert words in " ".join((HERE.parents[1] / "CHANGELOG.md").read_text().split())
+
+
+def test_a_named_break_excuses_only_its_own_differences(monkeypatch):
+    before = {"bad": {"records": [1], "errors": ["a x: 1", "b x: 1"], "warnings": {"c": True}}}
+    today = {"bad": {"records": [2], "errors": ["a x: 2", "b x: 1"], "warnings": {"d": True}}}
+    monkeypatch.setattr(breaks, "NAMED", {"words": ["v1 *: /bad/errors * a x: *"]})
+    assert breaks.unnamed("v1 file", meaning.differences(before, today)) == [
+        "v1 file: /bad/records/0 was 1, and is 2",
+        "v1 file: /bad/warnings lost c",
+    ]
+    assert len(breaks.unnamed("v2 file", meaning.differences(before, today))) == 4
