@@ -1,6 +1,6 @@
 # Every target does its own set-up, given Python, make and a C++ compiler.
 PYTHON ?= python3
-# TFX 1.16 runs on Python 3.10 and 3.11, and TFX 1.21 on later ones.
+# TFX 1.16 runs on Python 3.11, and TFX 1.21 on 3.13.
 TFX ?= $(shell $(PYTHON) -c "import sys; print('tfx116' if sys.version_info < (3, 12) else 'tfx121')")
 VENVS ?= .venvs
 export RECORDGATE_VENVS := $(abspath $(VENVS))
@@ -13,8 +13,8 @@ NATIVE := $(wildcard native/*.cc native/*.h native/third_party/*.h)
 # Libraries that tests compare against, and that do not fit beside TFX.
 ORACLES := $(VENVS)/sagemaker/.ready $(VENVS)/tfds/.ready
 
-.PHONY: uv install oracles demo check test debian13 install-latest test-latest test-wheel lint \
-  protos lock snapshot clean
+.PHONY: uv install oracles demo check test debian13 install-latest test-latest test-lowest \
+  test-newest test-wheel lint protos lock snapshot clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(VENVS)/%/.ready
 
@@ -28,16 +28,29 @@ demo: install
 	$(BIN)/python -m recordgate.pipelines.demo build/demo
 
 # A worker takes whole files, in order, so that each module's fixtures are built once.
-PYTEST = $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile \
-  --no-loadscope-reorder
+PARALLEL := --numprocesses=auto --maxprocesses=8 --dist=loadfile --no-loadscope-reorder
+PYTEST = $(BIN)/python -m pytest $(PARALLEL)
 
 check: lint $(VENVS)/sagemaker/.ready
 	$(PYTEST) -p tests.support.without_tfx -q -rfE $(ARGS)
 
 test: install oracles
-	$(PYTEST) $(ARGS)
+	$(PYTEST) $(TESTS) $(ARGS)
 
-# The same suite on TFX 1.21, in a Debian 13 root unless this system is new enough.
+# A plain install, with the lowest versions that pyproject.toml allows and with the newest. They
+# take the two Pythons that no TFX has here. uv looks for those on the path, or downloads them.
+test-lowest: | $(UV)
+	scripts/test-plain $(UV) $(VENVS)/lowest 3.10 lowest-direct arrayrecord -- $(PARALLEL) $(ARGS)
+
+test-newest: | $(UV)
+	scripts/test-plain $(UV) $(VENVS)/newest 3.12 highest -- $(PARALLEL) $(ARGS)
+
+# The test files that touch TFX, TensorFlow, Beam or pyarrow, by their folder or by their words.
+ON_TFX = $(sort $(wildcard tests/components/test_*.py tests/evaluation/test_*.py) \
+  $(shell grep -rlE --include='test_*.py' --exclude=test_real_dgl.py \
+    '\b(tfx|tensorflow\w*|python_of|\w*beam|pyarrow|support\.containers)\b|Runner|[Pp]arquet' tests))
+
+# Those tests on TFX 1.21, in a Debian 13 root unless this system is new enough.
 NEW_ENOUGH = $(PYTHON) -c "import platform, sys; \
   sys.exit(sys.version_info[:2] != (3, 13) or platform.libc_ver()[1] < '2.39')"
 latest = if $(NEW_ENOUGH); then make $(1); else scripts/in-debian13 make $(1) VENVS=/venvs; fi
@@ -50,7 +63,7 @@ install-latest:
 
 # ARGS arrives through the environment, with its quotes intact.
 test-latest:
-	$(call latest,test)
+	$(call latest,test TESTS="$(ON_TFX)")
 
 test-wheel: | $(UV)
 	scripts/test-installs $(UV)
@@ -103,7 +116,8 @@ lock: | $(UV)
 	  $(COMPILE) requirements/$$name.in -o requirements/$$name.txt || exit; done
 
 snapshot: install
-	scripts/snapshot-release $(UV) $(BIN)/python $(or $(RELEASE),$(error give RELEASE=COMMIT))
+	scripts/snapshot-release $(UV) $(BIN)/python $(or $(RELEASE),$(error give RELEASE=COMMIT)) \
+	  $(VERSION)
 
 include $(wildcard make/*.mk)
 

@@ -24,6 +24,10 @@ jobs:
         include:
           - target: test-latest
             python: "3.13"
+          - target: test-newest
+            python: "3.12"
+          - target: test-lowest
+            python: "3.10"
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:

@@ -6,7 +6,6 @@ import tarfile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from array_record.python.array_record_module import ArrayRecordWriter
 
 from recordgate.protos import example_pb2
 from recordgate.records.discovery import Dataset
@@ -17,6 +16,8 @@ WRITES_CHECKSUMS = "write_page_checksum" in inspect.signature(pq.ParquetWriter).
 
 
 def array_record(path, records, options="group_size:1"):
+    from array_record.python.array_record_module import ArrayRecordWriter  # It is an extra.
+
     writer = ArrayRecordWriter(str(save(path, b"")), options)
     for record in records:
         writer.write(example(record) if isinstance(record, dict) else record)

@@ -1,6 +1,7 @@
 """The pytest plugin behind `make check`: it hides TFX and TensorFlow, which are slow to import.
 
 A test or a module that imports one of them, directly or not, is skipped. So none needs a marker.
+So is one that imports an extra or a test's library that is not installed, as on a plain install.
 """
 
 import re
@@ -12,8 +13,12 @@ HIDDEN = (
     *("keras", "tensorflow", "tensorflow_data_validation", "tensorflow_transform"),
     *("tfx", "tfx_bsl"),
 )
+OPTIONAL = (
+    *("array_record", "boto3", "dask", "distributed", "google.auth", "google.cloud"),
+    *("ml_metadata", "moto", "webdataset", "werkzeug"),
+)
 _FAILED_IMPORT = re.compile(
-    rf"ModuleNotFoundError: (?:import of |No module named ')({'|'.join(HIDDEN)})\b"
+    rf"ModuleNotFoundError: (?:import of |No module named ')({'|'.join(HIDDEN + OPTIONAL)})\b"
 )
 
 
