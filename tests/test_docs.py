@@ -26,6 +26,8 @@ RUN_BY_CI = {
     "make demo": "make demo",
     "make test": "make test",
     "pip install .": "make test-wheel",
+    "uv venv --seed --python 3.11 && source .venv/bin/activate"
+    ' && uv pip install ".[tfx]" tfx==1.16.0': "make test-wheel",
 }
 
 
