@@ -39,14 +39,36 @@ void bind_diffing(py::module_& m) {
       .def_readonly("max_abs", &Measure::max_abs)
       .def_readonly("max_rel", &Measure::max_rel)
       .def_readonly("worst", &Measure::worst)
+      .def_readonly("is_spoiled", &Measure::is_spoiled)
       .def_property_readonly("worst_values",
                              [](const Measure& x) { return std::pair(x.control, x.candidate); });
 
+  py::class_<Ledger>(m, "Ledger")
+      .def(py::init<Ledger::Lookup, const Strings&, bool>(), "budget_of"_a, "keys"_a,
+           "takes_marks"_a)
+      .def_readonly("extra", &Ledger::extra)
+      .def("marks", [](const Ledger& ledger) {
+        py::list out;
+        for (const auto& [fault, entry] : ledger.entries) {
+          for (auto [split, sum] : entry.marks)
+            out.append(py::make_tuple(fault.first, entry.feature, split, sum));
+        }
+        return out;
+      });
+
   py::class_<PairCollector, Visitor>(m, "PairCollector")
       .def(init_visitor<PairCollector, const Strings&, const Strings&, bool, bool,
-                        Tolerances::Lookup>(),
-           "scan"_a, "id"_a, "group"_a, "by_id"_a, "logical"_a, "tolerances"_a,
-           py::keep_alive<1, 2>())
+                        Tolerances::Lookup, Ledger*>(),
+           "scan"_a, "id"_a, "group"_a, "by_id"_a, "logical"_a, "tolerances"_a, "ledger"_a,
+           py::keep_alive<1, 2>(), py::keep_alive<1, 8>())
+      .def("count_non_finite", [](PairCollector& k) { k.non_finite.emplace(); })
+      .def("non_finite",
+           [](const PairCollector& k) {
+             py::list out;
+             for (auto [key, count] : k.non_finite.value_or(std::map<Key, uint64_t>()))
+               out.append(py::make_tuple(name(k.names, key), count));
+             return out;
+           })
       .def("describe_all", [](PairCollector& k) { k.hits.describes_all = true; })
       .def("take_hits", [](PairCollector& k) { return k.full = false, take_hits(k.hits, k.names); })
       .def("take_rows", [](PairCollector& k) { return take_bytes(k.rows); })
@@ -77,12 +99,13 @@ void bind_diffing(py::module_& m) {
 
   py::class_<PairJoin>(m, "PairJoin")
       .def(py::init([](const py::buffer& buffer, int index_bits, bool by_id, bool fetches_equal,
-                       CaseLog::Sink log) {
+                       CaseLog::Sink log, Ledger* ledger) {
              auto [rows, count] = items<PairRow>(buffer);
              py::gil_scoped_release unlocked;
-             return PairJoin(rows, count, index_bits, by_id, fetches_equal, log);
+             return PairJoin(rows, count, index_bits, by_id, fetches_equal, log, ledger);
            }),
-           "rows"_a, "index_bits"_a, "by_id"_a, "fetches_equal"_a, "log"_a, py::keep_alive<1, 2>())
+           "rows"_a, "index_bits"_a, "by_id"_a, "fetches_equal"_a, "log"_a, "ledger"_a,
+           py::keep_alive<1, 2>())
       .def("take_requests", &PairJoin::take_requests, Unlocked())
       .def(
           "duplicates", [](const PairJoin& j, bool candidate) { return j.duplicates[candidate]; },
@@ -110,12 +133,13 @@ void bind_diffing(py::module_& m) {
 
   py::class_<Comparer>(m, "Comparer")
       .def(py::init([](const Strings& id, const Strings& group, Tolerances::Lookup tolerances,
-                       bool describes_all, bool compares_equal, bool takes_glimpses) {
+                       bool describes_all, bool compares_equal, bool takes_glimpses,
+                       Ledger* ledger) {
              return new Comparer(id, group, tolerances,
-                                 {describes_all, compares_equal, takes_glimpses});
+                                 {describes_all, compares_equal, takes_glimpses, ledger});
            }),
            "id"_a, "group"_a, "tolerances"_a, py::kw_only(), "describes_all"_a, "compares_equal"_a,
-           "takes_glimpses"_a)
+           "takes_glimpses"_a, "ledger"_a, py::keep_alive<1, 8>())
       .def(
           "rename", [](Comparer& c, Bytes old, Bytes name) { c.sides[0].record.rename(old, name); },
           "old"_a, "name"_a)
@@ -142,8 +166,8 @@ void bind_diffing(py::module_& m) {
            [](const Comparer& c) {
              py::dict out;
              for (const auto& [key, x] : c.changes) {
-               out[name(c.names, key)] = py::make_tuple(
-                   x.elements, x.differing, x.max_abs, x.max_rel, x.max_share, x.worst, x.pictures);
+               out[name(c.names, key)] = py::make_tuple(x.elements, x.differing, x.max_abs,
+                                                        x.max_rel, x.worst, x.pictures);
              }
              return out;
            })
@@ -152,7 +176,8 @@ void bind_diffing(py::module_& m) {
              py::list out;
              for (const EncodedPair& p : std::exchange(c.encoded, {})) {
                out.append(py::make_tuple(name(c.names, p.key), is_list(p.key), p.control_place,
-                                         p.candidate_place, p.control, p.candidate));
+                                         p.candidate_place, p.control, p.candidate,
+                                         std::tie(p.pair, p.mark, p.budgets)));
              }
              return out;
            })
@@ -160,6 +185,19 @@ void bind_diffing(py::module_& m) {
            [](const Comparer& c) {
              py::list out;
              for (Key key : c.needed) out.append(name(c.names, key));
+             return out;
+           })
+      .def("spoiled",
+           [](const Comparer& c) {
+             py::list out;
+             for (Key key : c.spoiled) out.append(name(c.names, key));
+             return out;
+           })
+      .def("added",
+           [](const Comparer& c) {
+             py::list out;
+             for (auto [key, x] : c.added)
+               out.append(py::make_tuple(name(c.names, key), x[0], x[1]));
              return out;
            })
       .def("overlaps",
@@ -173,14 +211,17 @@ void bind_diffing(py::module_& m) {
            [](const Comparer& c) {
              py::list out;
              for (const auto& [about, kept] : c.glimpses)
-               out.append(py::make_tuple(about.first, name(c.names, about.second), kept));
+               out.append(py::make_tuple(about.first, name(c.names, about.second), kept,
+                                         c.ranks.at(about)));
              return out;
            })
       .def("held",
            [](const Comparer& c) {
              py::list out;
              for (Key key = 0; key < c.held.size(); ++key) {
-               if (c.held[key]) out.append(py::make_tuple(name(c.names, key), c.held[key]));
+               auto [control, candidate] = c.held[key];
+               if (control || candidate)
+                 out.append(py::make_tuple(name(c.names, key), control, candidate));
              }
              return out;
            })

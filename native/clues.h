@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "fingerprint.h"
@@ -48,6 +49,18 @@ struct Glimpse {
   uint64_t digest, size = 0;
   std::map<uint64_t, Arg> numbers;  // The first that are not zero, by position.
 };
+
+inline uint64_t count_non_finite(const Record& record, const Feature& feature) {
+  uint64_t count = 0;
+  std::string scratch;
+  for (const Values& values : record.lists(feature)) {
+    if (values.kind() != Kind::kFloat) continue;
+    with_numbers(values, scratch, [&](auto all) {
+      for (size_t i = 0; i < all.size; ++i) count += !std::isfinite(double(all[i]));
+    });
+  }
+  return count;
+}
 
 // Orders pairs as if at random.
 inline uint64_t rank_of(uint64_t index) { return hash128(bytes_of(&index)).low; }

@@ -31,11 +31,12 @@ std::vector<T> spread(const Feature& feature, const Values& values,
 
 }  // namespace
 
-bool Side::read(const Parser& parser, const Frame& frame) {
+bool Side::read(const Parser& parser, const Frame& frame, Ledger* ledger) {
   hits.next();
   ParseError error = record.parse(parser, frame.payload);
   if (error) add_unparsable(hits, error, frame, record.names);
   clean = !error && !add_lacking(hits, identity, frame, record);
+  if (ledger && !error) ledger->next(identity, record);
   return !error;
 }
 
@@ -74,6 +75,7 @@ void Comparer::report(Code code, Key key, Describe&& describe) {
   if (!mark_differing(key)) return;
   hits.add(code, key, [&] { return occurrence(describe()); });
   if (options_.takes_glimpses) add_glimpses(code, key);
+  if (options_.ledger) faults_.emplace_back(code, key);
 }
 
 void Comparer::pair_in_order(Batch& control, Batch& candidate) {
@@ -87,20 +89,22 @@ void Comparer::pair_in_order(Batch& control, Batch& candidate) {
     bool has_control = a.index <= b.index, has_candidate = b.index <= a.index;
     control.cursor += has_control;
     candidate.cursor += has_candidate;
-    bool read = has_control && sides[0].read(*control.parser, a);
+    bool read = has_control && sides[0].read(*control.parser, a, options_.ledger);
     if (read && has_candidate && sides[0].clean && control.parser == candidate.parser &&
         !always_compares && a.payload == b.payload) {
       ++pairs;
       if (std::exchange(known_keys_, names.key_count()) == names.key_count()) continue;
       // Python learns from these questions which of its globs match a feature.
       for (const Feature& feature : sides[0].record.features) tolerances_[feature.key];
-    } else if (has_candidate && sides[1].read(*candidate.parser, b) && read) {
+    } else if (has_candidate && sides[1].read(*candidate.parser, b, options_.ledger) && read) {
       ++pairs;
       compare();
       for (int side = 0; differs_ && side < 2; ++side) add_overlaps(side, true);
       if (!options_.takes_glimpses) continue;
       held.resize(names.key_count());
-      for (const Feature& feature : sides[1].record.features) ++held[feature.key];
+      for (size_t side = 0; side < 2; ++side) {
+        for (const Feature& feature : sides[side].record.features) ++held[feature.key][side];
+      }
     }
   }
 }
@@ -109,10 +113,18 @@ void Comparer::add_surplus(Batch& batch, bool candidate, uint64_t partner_frames
   Side& side = sides[candidate];
   for (; batch.cursor < batch.frames.size() && !full(); ++batch.cursor) {
     const Frame& frame = batch.frames[batch.cursor];
-    bool read = side.read(*batch.parser, frame);
+    bool read = side.read(*batch.parser, frame, options_.ledger);
     if (frame.index < partner_frames) continue;
     if (read) add_overlaps(candidate, false);
-    side.hits.add(candidate ? Code::kOnlyInCandidate : Code::kOnlyInControl, kNoKey, [&] {
+    Code code = candidate ? Code::kOnlyInCandidate : Code::kOnlyInControl;
+    if (Ledger* ledger = options_.ledger; ledger && read) {
+      ledger->count({name_of(code)});
+      if (ledger->takes_marks) {
+        Hash values = candidate ? content_of(side.record) : Hash();
+        ledger->mark({name_of(code)}, mark_of(identity_of(side.record), values));
+      }
+    }
+    side.hits.add(code, kNoKey, [&] {
       Place at =
           read ? identity.place(frame, side.record) : Place{frame.index, frame.offset, {}, {}};
       return Occurrence{at, {"surplus", {partner_frames}}, {}};
@@ -130,12 +142,13 @@ bool Comparer::compare_fetched() {
         throw Refusal("a shard changed while it was being read");
       }
     }
-    compare();
+    compare(fetched_[next_fetched_].faults);
   }
   return next_fetched_ == fetched_.size();
 }
 
-void Comparer::compare() {
+void Comparer::compare(uint16_t join_faults) {
+  const size_t first_encoded = encoded.size();
   hits.next();
   differs_ = false;
   last_differing_.resize(names.key_count());
@@ -161,6 +174,44 @@ void Comparer::compare() {
     if (!control.find(candidate.features[i].key)) compare_key(candidate.features[i].key);
   }
   differing_pairs += differs_;
+  if (options_.ledger && differs_) enter_pair(join_faults, first_encoded);
+}
+
+Hash Comparer::content_of(const Record& record) {
+  return logical_.content(record, [&](const Feature& f) { return !tolerances_[f.key].ignore; });
+}
+
+// What the join would know a record by, which does not depend on its place.
+Hash Comparer::identity_of(const Record& record) {
+  return identity.identifies(record) ? logical_.id(record, identity.id) : content_of(record);
+}
+
+void Comparer::enter_pair(uint16_t join_faults, size_t first_encoded) {
+  Ledger& ledger = *options_.ledger;
+  ledger.next();
+  if (join_faults & kIsMoved) ledger.carry(kSplitChanged);
+  if (join_faults & kIsRepeat) ledger.carry(kDuplicateId);
+  for (const Side& side : sides) {
+    identity.each_lacking(side.record, [&](Key key, const char*) {
+      ledger.carry({name_of(Code::kMissing), key, &names});
+    });
+  }
+  const Record& candidate = sides[1].record;
+  const Hash record = ledger.takes_marks ? identity_of(sides[0].record) : Hash();
+  auto mark = [&](Key key) {
+    const Feature* feature = ledger.takes_marks ? candidate.find(key) : nullptr;
+    return mark_of(record, feature ? logical_.values(candidate, *feature) : Hash());
+  };
+  for (auto [code, key] : faults_) {
+    ledger.count({name_of(code), key, &names});
+    ledger.mark({name_of(code), key, &names}, mark(key));
+  }
+  faults_.clear();
+  for (size_t i = first_encoded; i < encoded.size(); ++i) {
+    encoded[i].pair = differing_pairs;
+    encoded[i].mark = mark(encoded[i].key);
+    encoded[i].budgets = ledger.counted;
+  }
 }
 
 void Comparer::compare_feature(Key key, const Tolerance& tolerance) {
@@ -169,12 +220,22 @@ void Comparer::compare_feature(Key key, const Tolerance& tolerance) {
   const Feature *before = sides[0].record.find(key), *after = sides[1].record.find(key);
   if (!before || !after) {
     const Feature& only = before ? *before : *after;
+    if (after && options_.takes_glimpses && !is_trial_) {
+      uint64_t non_finite = count_non_finite(sides[1].record, only), all = 0;
+      for (const Values& values : sides[1].record.lists(only)) all += values.count;
+      added[key][0] += all - non_finite;
+      added[key][1] += non_finite;
+    }
     report(before ? Code::kRemoved : Code::kAdded, key, [&] {
       return Detail{is_list(key) ? "only-list" : "only-feature",
                     {uint64_t(!before), std::string(name_of(only.values.kind())), only.length()}};
     });
   } else if (same_structure(*before, *after) || is_cast(*before, *after)) {
     compare_values(*before, *after);
+  } else if (options_.takes_glimpses && !is_trial_ &&
+             count_non_finite(sides[1].record, *after) >
+                 count_non_finite(sides[0].record, *before)) {
+    spoiled.insert(key);
   }
 }
 
@@ -191,6 +252,7 @@ bool Comparer::is_cast(const Feature& control, const Feature& candidate) const {
 void Comparer::add_glimpses(Code code, Key key) {
   Glimpses& kept = glimpses[{code, key}];
   uint64_t rank = rank_of(frames_[1]->index);
+  ranks[{code, key}] += rank;
   if (kept.size() == kMostGlimpses && rank > kept.rbegin()->first) return;
   for (size_t side = 0; side < 2; ++side) {
     const Record& record = sides[side].record;
@@ -351,14 +413,13 @@ void Comparer::record_change(const Feature& control, const Feature& candidate,
   };
   report(Code::kValuesDiffer, control.key, describe);
   if (is_trial_) return;
+  if (measure.is_spoiled) spoiled.insert(control.key);
   Change& change = changes[control.key & ~Key(1)];
   change.elements += measure.elements;
   change.differing += measure.differing;
   change.max_rel = std::max(change.max_rel, measure.max_rel);
   if (!change.worst || measure.max_abs > change.max_abs) change.worst = occurrence(describe());
   change.max_abs = std::max(change.max_abs, measure.max_abs);
-  change.max_share =
-      std::max(change.max_share, double(measure.differing) / double(measure.elements));
   auto& pictures = change.pictures;
   if (pictures.size() == kPictures && measure.max_abs <= pictures.back().error) return;
   const Values &a = control.values, &b = candidate.values;

@@ -18,7 +18,7 @@ struct Change {
     Blob control, candidate;
   };
   uint64_t elements = 0, differing = 0;
-  double max_abs = -1, max_rel = -1, max_share = 0;  // The share is of one pair's elements.
+  double max_abs = -1, max_rel = -1;
   std::optional<Occurrence> worst;
   std::vector<Arrays> pictures;  // The worst first.
 };
@@ -28,6 +28,9 @@ struct EncodedPair {
   Key key;
   Place control_place, candidate_place;
   std::vector<Blob> control, candidate;
+  // With a ledger: the pair's number, the mark of these values, and the budgets that it is under.
+  uint64_t pair = 0, mark = 0;
+  std::vector<size_t> budgets = {};
 };
 
 // One dataset of a diff: parses its records, and reports those that are unreadable or lack an id.
@@ -35,7 +38,7 @@ struct Side {
   Side(Names& names, const Identity& identity) : record(names), identity(identity) {}
 
   // False if the payload is not a record. `clean` says whether nothing was reported.
-  bool read(const Parser& parser, const Frame& frame);
+  bool read(const Parser& parser, const Frame& frame, Ledger* ledger);
 
   Record record;
   const Identity& identity;
@@ -50,6 +53,7 @@ class Comparer {
     bool describes_all = false;   // Every finding, and not just the first few.
     bool compares_equal = false;  // A tolerance rescales, so equal records may differ.
     bool takes_glimpses = false;
+    Ledger* ledger = nullptr;
   };
 
   Comparer(const std::vector<std::string>& id, const std::vector<std::string>& group,
@@ -78,9 +82,13 @@ class Comparer {
   std::set<Key> needed;  // The features that would differ but for an expect file.
   // By position: of the id, or of whole records and of each feature. The first two are at kNoKey.
   std::unordered_map<Key, Overlap> overlaps;
-  // With `takes_glimpses`. By position, `held` counts the candidates that hold each key.
+  // With `takes_glimpses`. By position, `held` counts the records of each side that hold a key.
   std::map<std::pair<Code, Key>, Glimpses> glimpses;
-  std::vector<uint64_t> held;
+  std::vector<std::array<uint64_t, 2>> held;
+  std::map<std::pair<Code, Key>, uint64_t> ranks;  // The sum, over the pairs with each finding.
+  std::set<Key> spoiled;  // The features in which a value became NaN or infinite.
+  // Where only the candidate has a feature: how many of its values are finite, and how many not.
+  std::map<Key, std::array<uint64_t, 2>> added;
 
  private:
   Place place(int side) const;
@@ -89,7 +97,10 @@ class Comparer {
   void report(Code code, Key key, Describe&& describe);
   bool full() const;
   bool mark_differing(Key key);
-  void compare();
+  void compare(uint16_t join_faults = 0);
+  void enter_pair(uint16_t join_faults, size_t first_encoded);
+  Hash content_of(const Record& record);
+  Hash identity_of(const Record& record);
   void compare_feature(Key key, const Tolerance& tolerance);
   void add_glimpses(Code code, Key key);
   void add_overlaps(int side, bool is_paired);
@@ -108,7 +119,8 @@ class Comparer {
   std::vector<Fetched> fetched_;
   size_t compared_keys_ = SIZE_MAX;       // Keys from this one on are passed over.
   std::vector<uint64_t> last_differing_;  // By key, the count of `pairs` when it last differed.
-  Fingerprinter fingerprinter_{false};
+  Fingerprinter fingerprinter_{false}, logical_{true};
+  std::vector<std::pair<Code, Key>> faults_;  // Of this pair, for the ledger.
   const Frame* frames_[2] = {};
   Bytes files_[2];
   bool differs_ = false;

@@ -15,6 +15,7 @@ struct Measure {
   double max_abs = -1, max_rel = -1;  // Negative until a number differs.
   uint64_t worst = 0;                 // The first element with the largest absolute error.
   Arg control, candidate;             // The values there.
+  bool is_spoiled = false;            // A number became infinite, or anything became NaN.
 
   bool exceeds(const Tolerance& tolerance) const {
     return differing && double(differing) / double(elements) > tolerance.max_differing_fraction;
@@ -88,6 +89,10 @@ void measure_into(Measure& measure, Array<T> control, Array<T> candidate,
         error = double(distance);
       }
       ++measure.differing;
+      if constexpr (std::is_floating_point_v<T>) {
+        if (error == kInfinity)
+          measure.is_spoiled |= std::isnan(b) ? !std::isnan(a) : std::isinf(b) && std::isfinite(a);
+      }
       double relative =
           expected == 0 || error == kInfinity ? kInfinity : error / std::fabs(expected);
       measure.max_rel = std::max(measure.max_rel, relative);

@@ -1,5 +1,6 @@
 #include "pairing.h"
 
+#include "clues.h"
 #include "parsers.h"
 
 namespace recordgate {
@@ -8,14 +9,17 @@ namespace {
 // To need no more memory, the join stores each row's outcome in the row's `key`, which it no longer
 // needs once equal keys lie together:
 //   key.high  kUnpaired, kEqual, or kFetch plus the bucket in which the pair will be compared
-//   key.low   the location of the pair's candidate, which names the pair
+//   key.low   the location of the pair's candidate, which names the pair; until the row is paired,
+//             whether it repeats an id
+// A paired row's `window` holds the pair's JoinFaults.
 constexpr uint64_t kUnpaired = 0, kEqual = 1, kFetch = 2;
 
 // A fetched piece holds a file's name and then records of that file. This header precedes each.
 struct Item {
-  enum Role : uint32_t { kFile, kControl, kCandidate };
+  enum Role : uint16_t { kFile, kControl, kCandidate };
   uint64_t pair, index, offset, size;
   Role role;
+  uint16_t faults;
   uint32_t parser;
 };
 
@@ -23,12 +27,13 @@ struct Item {
 
 PairCollector::PairCollector(Names& names, const std::vector<std::string>& id,
                              const std::vector<std::string>& group, bool by_id, bool logical,
-                             Tolerances::Lookup tolerances)
+                             Tolerances::Lookup tolerances, Ledger* ledger)
     : Visitor(names),
       identity_(names, id, group),
       tolerances_(names, std::move(tolerances)),
       fingerprinter_(logical, by_id),
-      by_id_(by_id) {}
+      by_id_(by_id),
+      ledger_(ledger) {}
 
 void PairCollector::visit_unparsable(const Frame& frame, const ParseError& error) {
   hits.next();
@@ -38,7 +43,11 @@ void PairCollector::visit_unparsable(const Frame& frame, const ParseError& error
 
 void PairCollector::visit(const Frame& frame, const Record& record) {
   hits.next();
-  if (add_lacking(hits, identity_, frame, record)) full = hits.full();
+  uint8_t lacking = 0;
+  if (add_lacking(hits, identity_, frame, record)) {
+    full = hits.full();
+    if (ledger_) lacking = ledger_->next(identity_, record);
+  }
   if (by_id_ && !identity_.identifies(record)) return;
   census.resize(names.key_count());
   sums.resize(names.key_count());
@@ -54,15 +63,22 @@ void PairCollector::visit(const Frame& frame, const Record& record) {
     return true;
   };
   Hash content = fingerprinter_.content(record, count_if_wanted, add_to_sum);
-  rows.push_back({by_id_ ? id : content, content, frame.index, 0, uint32_t(frame.offset >> 24)});
+  for (size_t i = 0; non_finite && i < record.features.size(); ++i) {
+    const Feature& feature = record.features[i];
+    if (!tolerances_[feature.key].ignore)
+      (*non_finite)[feature.key] += count_non_finite(record, feature);
+  }
+  rows.push_back({by_id_ ? id : content, content, frame.index, 0,
+                  uint32_t(frame.offset >> 24) & 0xffffff, lacking});
 }
 
 PairJoin::PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id, bool fetches_equal,
-                   CaseLog::Sink sink)
+                   CaseLog::Sink sink, Ledger* ledger)
     : index_bits_(index_bits),
       by_id_(by_id),
       fetches_equal_(fetches_equal),
       log_(std::move(sink)),
+      ledger_(ledger),
       next_(rows),
       end_(rows + count) {
   std::sort(next_, end_, [](const PairRow& a, const PairRow& b) { return a.key < b.key; });
@@ -77,11 +93,13 @@ PairJoin::PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id, bool
 }
 
 void PairJoin::join_key(PairRow* begin, PairRow* end) {
-  for (PairRow* row = begin; row != end; ++row) row->key.high = kUnpaired;
+  key_ = begin->key;
+  for (PairRow* row = begin; row != end; ++row) row->key = {false, kUnpaired};
   if (end - begin == 2 && side(begin[0]) != side(begin[1])) {
     return pair(begin[side(begin[0])], begin[side(begin[1])]);
   }
   is_one_to_one = false;
+  const bool is_alone = end - begin == 1;
   if (by_id_) {
     std::sort(begin, end, [&](const PairRow& a, const PairRow& b) {
       return std::tuple(side(a), a.split, a.location) < std::tuple(side(b), b.split, b.location);
@@ -93,6 +111,8 @@ void PairJoin::join_key(PairRow* begin, PairRow* end) {
         Case repeat{row->location, first->location, row->split, row->split, 0};
         duplicates[side(*row)].add(repeat);
         log_.add(CaseLog::kRepeat, uint16_t(side(*row)), repeat);
+        row->key.low = true;
+        if (ledger_) ledger_->mark(kDuplicateId, mark_of(key_, {uint64_t(side(*row))}), row->split);
       }
     }
   }
@@ -104,19 +124,30 @@ void PairJoin::join_key(PairRow* begin, PairRow* end) {
     Case alone{begin->location, begin->location, begin->split, begin->split, 0};
     unpaired[side(*begin)].add(alone);
     log_.add(CaseLog::kUnpaired, uint16_t(side(*begin)), alone);
+    if (ledger_) enter_unpaired(*begin, is_alone);
   }
 }
 
-// Pairs rows that are alike, in order of location. Moves the rest to the front, and returns their
-// end.
+// A dropped record has no new values. Its old ones only tell it from others with its id.
+void PairJoin::enter_unpaired(const PairRow& row, bool is_alone) {
+  Ledger::Fault fault{name_of(side(row) ? Code::kOnlyInCandidate : Code::kOnlyInControl)};
+  ledger_->next(row.split, row.lacking);
+  ledger_->count(fault);
+  if (row.key.low) ledger_->count(kDuplicateId);
+  bool has_values = side(row) || (by_id_ && !is_alone);
+  ledger_->mark(fault, mark_of(key_, has_values ? row.content : Hash()), row.split);
+}
+
+// Pairs rows that are alike, in order of location; or for a digest, which must not depend on that,
+// of content. Moves the rest to the front, and returns their end.
 PairRow* PairJoin::pair_off(PairRow* begin, PairRow* end, bool by_split, bool by_content) {
   auto likeness = [&](const PairRow& row) {
     return std::pair(by_split ? row.split : 0, by_content ? row.content : Hash());
   };
-  std::sort(begin, end, [&](const PairRow& a, const PairRow& b) {
-    return std::tuple(likeness(a), side(a), a.location) <
-           std::tuple(likeness(b), side(b), b.location);
-  });
+  auto order = [&, takes_marks = ledger_ && ledger_->takes_marks](const PairRow& row) {
+    return std::tuple(likeness(row), side(row), takes_marks ? row.content : Hash(), row.location);
+  };
+  std::sort(begin, end, [&](const PairRow& a, const PairRow& b) { return order(a) < order(b); });
   for (PairRow *run = begin, *stop = begin; run != end; run = stop) {
     while (stop != end && likeness(*stop) == likeness(*run)) ++stop;
     PairRow* middle = std::find_if(run, stop, [&](const PairRow& row) { return side(row); });
@@ -127,16 +158,27 @@ PairRow* PairJoin::pair_off(PairRow* begin, PairRow* end, bool by_split, bool by
 
 void PairJoin::pair(PairRow& control, PairRow& candidate) {
   ++pairs[candidate.split];
+  uint8_t faults = control.key.low || candidate.key.low ? kIsRepeat : 0;
   if (control.split != candidate.split && control.split != kNoSplit &&
       candidate.split != kNoSplit) {
     Case move{candidate.location, control.location, candidate.split, control.split, 0};
     moved.add(move);
     log_.add(CaseLog::kInTwoSplits, 0, move);
+    faults |= kIsMoved;
+  }
+  if (ledger_ && faults) {
+    ledger_->next(candidate.split, control.lacking | candidate.lacking);
+    if (faults & kIsRepeat) ledger_->count(kDuplicateId);
+    if (faults & kIsMoved) {
+      ledger_->count(kSplitChanged);
+      ledger_->mark(kSplitChanged, mark_of(key_), candidate.split);
+    }
   }
   // A bucket's candidates come from one window of one shard, which bounds its size.
   uint64_t bucket = (candidate.location >> index_bits_ << index_bits_) + candidate.window;
   bool is_equal = control.content == candidate.content && !fetches_equal_;
   control.key = candidate.key = {candidate.location, is_equal ? kEqual : kFetch + bucket};
+  control.window = candidate.window = faults;
 }
 
 Pieces PairJoin::take_requests() {
@@ -144,7 +186,7 @@ Pieces PairJoin::take_requests() {
   for (size_t taken = 0; next_ != end_ && taken < (1 << 18); ++next_, ++taken) {
     uint64_t shard = next_->location >> index_bits_;
     if (pieces.empty() || pieces.back().first != shard) pieces.push_back({shard, {}});
-    Request request{next_->location, next_->key.low, next_->key.high - kFetch};
+    Request request{next_->location, next_->key.low, next_->key.high - kFetch, next_->window};
     pieces.back().second.data += bytes_of(&request);
   }
   return pieces;
@@ -167,7 +209,7 @@ void Fetcher::add(const Batch& batch) {
     std::string& piece = pieces_[next_->bucket];
     size_t before = piece.size();
     if (piece.empty()) {
-      Item name{0, 0, 0, file_.size(), Item::kFile, 0};
+      Item name{0, 0, 0, file_.size(), Item::kFile, 0, 0};
       piece.append(bytes_of(&name)).append(file_);
     }
     Bytes payload = trims ? trimmer_->trim(frame.payload) : frame.payload;
@@ -176,6 +218,7 @@ void Fetcher::add(const Batch& batch) {
               frame.offset,
               payload.size(),
               next_->pair == next_->location ? Item::kCandidate : Item::kControl,
+              uint16_t(next_->faults),
               number_of(*batch.parser)};
     piece.append(bytes_of(&item)).append(payload);
     held += piece.size() - before;
@@ -203,6 +246,7 @@ std::vector<Fetched> unpack(Bytes pieces) {
     } else {
       records.push_back({item.pair,
                          item.role == Item::kCandidate,
+                         item.faults,
                          &parser_numbered(item.parser),
                          {body, item.index, item.offset},
                          file});

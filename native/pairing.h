@@ -6,6 +6,7 @@
 #include <array>
 
 #include "fingerprint.h"
+#include "ledger.h"
 #include "rows.h"
 #include "scan.h"
 #include "tolerance.h"
@@ -18,7 +19,8 @@ struct PairRow {
   Hash content;
   uint64_t location;
   uint32_t split;
-  uint32_t window;  // Which 16 MiB of its shard the record starts in.
+  uint32_t window : 24;  // Which 16 MiB of its shard the record starts in.
+  uint32_t lacking : 8;  // For the ledger.
 };
 static_assert(sizeof(PairRow) == 48);
 
@@ -27,7 +29,7 @@ class PairCollector : public Visitor {
  public:
   PairCollector(Names& names, const std::vector<std::string>& id,
                 const std::vector<std::string>& group, bool by_id, bool logical,
-                Tolerances::Lookup tolerances);
+                Tolerances::Lookup tolerances, Ledger* ledger = nullptr);
 
   void visit(const Frame& frame, const Record& record) override;
   void visit_unparsable(const Frame& frame, const ParseError& error) override;
@@ -37,17 +39,23 @@ class PairCollector : public Visitor {
   std::vector<std::array<uint64_t, 4>> census;  // By key: how many records hold each Kind.
   // By key: the sum of the feature's hash times that of the id. See diffing/narrowing.py.
   std::vector<__uint128_t> sums;
+  // By key, if it is set: how many values are NaN or infinite.
+  std::optional<std::map<Key, uint64_t>> non_finite;
 
  private:
   Identity identity_;
   Tolerances tolerances_;
   Fingerprinter fingerprinter_;
   bool by_id_;
+  Ledger* ledger_;
 };
+
+// What the join found in a pair, as bits.
+enum JoinFaults : uint16_t { kIsMoved = 1, kIsRepeat = 2 };
 
 // A record to read again, for the pair that is named by its candidate's location.
 struct Request {
-  uint64_t location, pair, bucket;
+  uint64_t location, pair, bucket, faults;
 };
 
 // Works in place in the caller's buffer of rows, which may be a mapped file.
@@ -58,7 +66,7 @@ class PairJoin {
   // A location's low `index_bits` are the record's index. With `fetches_equal`, pairs with one
   // fingerprint are compared too.
   PairJoin(PairRow* rows, size_t count, int index_bits, bool by_id, bool fetches_equal,
-           CaseLog::Sink sink);
+           CaseLog::Sink sink, Ledger* ledger = nullptr);
 
   // The next requests by shard number. Empty when there are no more.
   Pieces take_requests();
@@ -72,10 +80,13 @@ class PairJoin {
   void join_key(PairRow* begin, PairRow* end);
   PairRow* pair_off(PairRow* begin, PairRow* end, bool by_split, bool by_content);
   void pair(PairRow& control, PairRow& candidate);
+  void enter_unpaired(const PairRow& row, bool is_alone);
 
   int index_bits_;
   bool by_id_, fetches_equal_;
   CaseLog log_;
+  Ledger* ledger_;
+  Hash key_;  // Of the rows being joined.
   PairRow *next_, *end_;
 };
 
@@ -105,6 +116,7 @@ class Fetcher {
 struct Fetched {
   uint64_t pair;
   bool candidate;
+  uint16_t faults;
   const Parser* parser;
   Frame frame;
   Bytes file;

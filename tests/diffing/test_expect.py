@@ -41,6 +41,8 @@ def written(old, new, **flags):
 
 
 def rules(text):
+    """Each on one line, and without its digest."""
+    text = re.sub(r'\s+digest: "[-\w]+"', "", text)
     return re.findall(r"^(?:tolerance|budget) \{[^}]*\}", re.sub(r"\n(  |(?=\}))", " ", text), re.M)
 
 
@@ -112,7 +114,8 @@ def test_one_further_change_fails_at_its_record(change, tmp_path, case):
 def test_dropping_one_more_fails(change, tmp_path):
     before, after, text, _ = change
     report = under(tmp_path, text, before, after[1:])
-    assert [f.code for f in report.findings if f.severity == "error"] == ["only-in-control"]
+    errors = [f.code for f in report.findings if f.severity == "error"]
+    assert errors == ["feature-added", "only-in-control"]
 
 
 @pytest.mark.parametrize("pair", ["id", "position"])
@@ -169,13 +172,9 @@ def test_odd_records_are_counted_and_do_not_loosen_a_rule(tmp_path):
 
 
 LOOSE = {
-    "permuted": (lambda n, x: float(int(x) * 7 % 30), "HARDLY COMPARED"),
-    "always zero": (lambda n, x: 0.0, "HARDLY COMPARED.* became 0.0"),
-    "a curve": (
-        lambda n, x: float(np.log1p(x)),
-        r"HARDLY COMPARED[^{]*{ features: .x. .tol: \S+ }",
-    ),
-    "some NaN": (lambda n, x: x if n % 50 else float("nan"), "became NaN"),
+    "permuted": (lambda n, x: float(int(x) * 7 % 30), "^budget.*max_count: 200 }$"),
+    "always zero": (lambda n, x: 0.0, "^budget.*max_count: 200 }$"),
+    "a curve": (lambda n, x: float(np.log1p(x)), "^budget.*max_count: 200 }$"),
     "in two thirds": (lambda n, x: x * 3.6 if n % 3 else x, "scale: 3.6 }.*max_count: 67"),
     "rounded, and one odd": (
         lambda n, x: float(np.float16(x)) + 500 * (n == 7),
@@ -185,11 +184,11 @@ LOOSE = {
 
 
 @pytest.mark.parametrize("case", LOOSE)
-def test_the_file_tells_its_reviewer_what_it_lets_through(tmp_path, case):
+def test_only_rounding_and_noise_get_a_slack(tmp_path, case):
     convert, pattern = LOOSE[case]
     before = [{"id": n, "x": 0.1 + n * 0.149} for n in range(200)]
     after = [{"id": row["id"], "x": convert(row["id"], row["x"])} for row in before]
-    assert re.search(pattern, written(*sides(tmp_path, before, after)), re.S)
+    assert re.search(pattern, " ".join(rules(written(*sides(tmp_path, before, after)))))
 
 
 def test_nothing_is_written_if_no_records_pair(tmp_path):
@@ -327,7 +326,8 @@ def test_what_is_written_always_passes(tmp_path, seed):
     pair = rng.choice(["id", "id", "position", "content"])
     old, new = sides(tmp_path, before, after)
     if (text := written(old, new, pair=pair)) is None:
-        assert recordgate.diff(old, new, pair=pair).records == 0
+        is_spoiled = re.search(r"[ \[](nan|inf)\b", repr(after))
+        assert is_spoiled or recordgate.diff(old, new, pair=pair).records == 0
         return
     report = under(tmp_path, text, before, after, pair=pair)
     assert report.passed and "not-checked" not in {f.code for f in report.findings}, text

@@ -6,7 +6,7 @@ from typing import Any
 
 from recordgate.api.checks import to_diff
 from recordgate.api.running import JobRunner
-from recordgate.expecting.search import search
+from recordgate.expecting.search import Unmeant, search
 from recordgate.expecting.study import Study, Studying
 from recordgate.report.model import Report
 
@@ -14,7 +14,7 @@ from recordgate.report.model import Report
 def work_out_expect(
     arguments: Mapping[str, Any], path: str, runner: JobRunner
 ) -> tuple[str | None, Report]:
-    """The file's text, unless none can make the diff pass; and the diff's report under it.
+    """The file's text, and the diff's report under it. With no text, the first note says why.
 
     `arguments` are those of `diff`, and `path` is what the report calls the file.
     """
@@ -25,8 +25,15 @@ def work_out_expect(
             Studying(replace(job.expecting(path, text), takes_clues=True, failures=None))
         )
 
-    text = search(study, job.tolerances)
-    if text is None:
-        return None, runner.run(job)
+    try:
+        text = search(study, job.tolerances)
+    except Unmeant as cause:
+        return None, _noted(runner.run(job), f"{cause}. No change can mean that")
     report = runner.run(job.expecting(path, text))
-    return text if report.passed else None, report
+    if not report.passed:
+        return None, _noted(report, "the diff fails even under the rules that describe it")
+    return text, report
+
+
+def _noted(report: Report, cause: str) -> Report:
+    return replace(report, notes=(f"No expect file was written: {cause}.", *report.notes))

@@ -23,7 +23,7 @@ def refuse_misplaced(path: str, expect: str | None, reports: Sequence[str | None
         raise RecordgateError(f"cannot write {path}: it is a folder")
     if (storage.is_url(path) or os.path.isfile(path)) and storage.file_size(path):
         with storage.open_file(path) as file, storage.failing_as("read", path):
-            if START.strip().encode() not in file.read(1024):
+            if START.encode() not in file.read(1024):
                 raise RecordgateError(f"{path} was not written by --write-expect; name a new file")
 
 
@@ -34,8 +34,8 @@ def write(path: str, arguments: Mapping[str, Any], runner: JobRunner) -> Report:
 
     text, report = work_out_expect(arguments, "the expect file" if path == "-" else path, runner)
     if text is None:
-        cause = "no records pair; check the id" if not report.records else "the diff found damage"
-        echo(printable(f"{path} was not written: {cause}. No change can mean that."), err=True)
+        _, _, cause = report.notes[0].partition(": ")
+        echo(printable(f"{path} was not written: {cause}"), err=True)
         return report
     write_output(path, lambda: text)
     if path != "-":

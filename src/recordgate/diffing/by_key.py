@@ -28,6 +28,7 @@ from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, UNPAIRED, send_ca
 from recordgate.records.planning import ROWS_A_FLUSH, split_name_of, to_join
 from recordgate.records.reader import Reader, RecordCounts
 from recordgate.records.shard import File, Numbered
+from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
@@ -100,14 +101,18 @@ class KeyDiff(Diff):
         tally, scan = Tally(shard.file.split, failures), _native.Scan()
         for old, new in self.tolerances.renames.items() if shard.side == "control" else ():
             scan.rename(old, new)
+        ledger = self.new_ledger()
         collector = _native.PairCollector(
             scan,
             self.id,
             self.group,
             self.pair == "id",
-            shard.reading.logical,
+            shard.reading.logical or self.takes_digests,  # A digest holds in every format.
             self.tolerances.counting(tally),
+            ledger.native,
         )
+        if self.takes_clues and self.pair == "content":
+            collector.count_non_finite()
         if failures is not None:
             collector.describe_all()
         for batch, progress in batches:
@@ -123,21 +128,27 @@ class KeyDiff(Diff):
         if self._narrows:
             yield narrowing.offer_sums(numbered.number, collector.sums())
         tally[Needed].features.update(scan.renamed())
+        ledger.close(tally, shard.file.split)
+        for name, count in collector.non_finite():
+            tally[Clues].spoiled[name] += count if shard.side == "candidate" else -count
         for name, kind, count in sorted(collector.census())[:_MOST_IN_CENSUS]:
             tally[_Kinds].records[name, shard.side or "", kind] += count
-            if self.takes_clues and shard.side == "candidate":
-                tally[Clues].held[name] += count
+            if self.takes_clues:
+                clues = tally[Clues]
+                (clues.held if shard.side == "candidate" else clues.held_before)[name] += count
         yield tally
 
     def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
-        by_id = self.pair == "id"
+        by_id, ledger = self.pair == "id", self.new_ledger()
         with Shuffle() as logged:
             log = partial(logged.add, 0) if self.failures else None
             fetches_equal = by_id and self.tolerances.compares_equal
-            join = _native.PairJoin(gather(pieces), self.index_bits, by_id, fetches_equal, log)
+            rows = gather(pieces)
+            join = _native.PairJoin(rows, self.index_bits, by_id, fetches_equal, log, ledger.native)
             yield from send_cases(logged.take_all())
         tally = Tally()
         tally[Pairs].by_split.update(join.pairs)
+        ledger.close(tally, of_join=True)
         yield tally
         yield from cases.offer(self.topic_of(IN_TWO_SPLITS, 0), join.moved)
         for side in False, True:
@@ -208,9 +219,12 @@ class KeyDiff(Diff):
     def conclude(self, tally: Tally) -> Report:
         cases.add_findings(tally)
         if self.pair == "content":
-            for glob in self.tolerances.inexact():
+            for glob, demands_change in self.tolerances.inexact(tally):
                 detail = "pairing by content is exact, so this tolerance did not apply"
-                tally.add("not-checked", glob, Sample(detail=detail), hint="Pair by id to use it.")
+                # Equal records, which are all that pass, are just what a rescaling forbids.
+                severity = ERROR if demands_change else None
+                hint = "Pair by id to use it."
+                tally.add("not-checked", glob, Sample(detail=detail), severity=severity, hint=hint)
         if not tally.features("missing-feature"):  # Records with no id are not in the census.
             _explain_few_pairs(tally)
         return super().conclude(tally)

@@ -3,11 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from os import fsencode
+from typing import Any, NamedTuple
+from zlib import crc32
 
 from recordgate import _native
 from recordgate.report.parts import Part
 from recordgate.report.values import Fault
+
+_MODULUS = 1 << 64
 
 
 class Glimpse(NamedTuple):
@@ -28,24 +32,36 @@ class Clues(Part):
 
     glimpses: dict[Fault, dict[tuple[int, str], Sides]] = field(default_factory=dict)
     held: Counter[str] = field(default_factory=Counter)  # How many candidates hold each feature.
-    # By feature: the largest share of one pair's elements that differ.
-    max_share: dict[str, float] = field(default_factory=dict)
+    held_before: Counter[str] = field(default_factory=Counter)  # And how many controls.
+    # The values that have none in the control, by feature and whether they are finite.
+    added: Counter[tuple[str, bool]] = field(default_factory=Counter)
+    # Two findings have the same sum, of a hash of each pair's place, if they have the same pairs.
+    places: Counter[Fault] = field(default_factory=Counter)
+    # By feature, above 0 if values became NaN or infinite. By content, the gain in such values.
+    spoiled: Counter[str] = field(default_factory=Counter)
     # Pairs of JPEGs, by feature, lowest PSNR in tenths of a decibel, and largest error.
     jpegs: Counter[tuple[str, int, int]] = field(default_factory=Counter)
+
+    @property
+    def counters(self) -> list[Counter[Any]]:
+        return [self.held, self.held_before, self.added, self.places, self.spoiled, self.jpegs]
 
     def add_glimpses(self, fault: Fault, glimpses: Mapping[tuple[int, str], Sides]) -> None:
         """Each is under its pair's rank and file."""
         both = {**self.glimpses.get(fault, {}), **glimpses}
         self.glimpses[fault] = {pair: both[pair] for pair in sorted(both)[: _native.MAX_GLIMPSES]}
 
-    def add_share(self, feature: str, share: float) -> None:
-        self.max_share[feature] = max(share, self.max_share.get(feature, 0))
+    def add_places(self, fault: Fault, file: str, ranks: int) -> None:
+        """`ranks` is the sum of those of some pairs in the candidate's `file`."""
+        weight = _native.rank_of(crc32(fsencode(file))) | 1
+        self.places[fault] += weight * ranks
+
+    def places_of(self, fault: Fault) -> int:
+        return self.places[fault] % _MODULUS
 
     def merge(self, other: Part) -> None:
         assert isinstance(other, Clues)
         for fault, glimpses in other.glimpses.items():
             self.add_glimpses(fault, glimpses)
-        for feature, share in other.max_share.items():
-            self.add_share(feature, share)
-        self.held.update(other.held)
-        self.jpegs.update(other.jpegs)
+        for ours, theirs in zip(self.counters, other.counters, strict=True):
+            ours.update(theirs)

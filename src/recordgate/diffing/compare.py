@@ -51,6 +51,7 @@ class Comparison:
     ) -> None:
         self._job, self._tolerances, self._names = job, job.tolerances, names
         self._tally, self._lists_failures = Tally(split, failures), failures is not None
+        self._split, self._ledger = split, job.new_ledger()
         self.native = _native.Comparer(
             job.id,
             job.group,
@@ -58,6 +59,7 @@ class Comparison:
             describes_all=self._lists_failures,
             compares_equal=job.tolerances.compares_equal,
             takes_glimpses=job.takes_clues,
+            ledger=self._ledger.native,
         )
         for old, new in job.tolerances.renames.items():
             self.native.rename(old, new)
@@ -76,7 +78,8 @@ class Comparison:
         # This imports numpy, which a diff of equal data never needs.
         from recordgate.diffing.decoded import DecodedComparison, Mismatch
 
-        for feature, is_list, control_place, candidate_place, control, candidate in pairs:
+        counted: dict[int, set[int]] = {}  # The budgets that each pair is under.
+        for feature, is_list, control_place, candidate_place, control, candidate, entry in pairs:
             before = wording.at(control_place, self._names[0], None)
             sample = replace(
                 wording.at(candidate_place, self._names[1], "candidate"), control=before
@@ -94,9 +97,19 @@ class Comparison:
             except Mismatch as found:
                 at = replace(before, side="control") if found.side == "control" else sample
                 self._tally.add(found.code, feature, replace(at, detail=found.detail))
-                continue
-            if comparison.differs:
+                fault = found.code, feature
+            else:
+                if not comparison.differs:
+                    continue
                 self._add_decoded(feature, comparison, replace(sample, detail=comparison.detail))
+                fault = "values-differ", feature
+            pair, mark, budgets = entry
+            under = counted.setdefault(pair, set(budgets))
+            self._ledger.add_decoded(self._tally, self._split, fault, mark, under)
+            if self._job.takes_clues:
+                clues = self._tally[Clues]
+                clues.add_places(fault, sample.file or "", _native.rank_of(sample.record or 0))
+                clues.spoiled[feature] += comparison.is_spoiled
 
     def _add_decoded(self, feature: str, comparison: "DecodedComparison", sample: Sample) -> None:
         from recordgate.diffing.decoded import glimpse_of
@@ -112,7 +125,6 @@ class Comparison:
         if not self._job.takes_clues:
             return
         clues = self._tally[Clues]
-        clues.add_share(feature, size.differing / size.elements)
         if comparison.jpeg_psnr is not None:
             clues.jpegs[feature, int(comparison.jpeg_psnr * 10), int(size.max_abs)] += 1
         elif arrays:
@@ -133,24 +145,29 @@ class Comparison:
         self._add_hits()
         tally, (control, candidate) = self._tally, self._names
         for feature, sizes in self.native.changes().items():
-            elements, differing, max_abs, max_rel, max_share, worst, pictures = sizes
+            elements, differing, max_abs, max_rel, worst, pictures = sizes
             at = wording.sample(worst, candidate, "candidate", control)
             change = _change(elements, differing, max_abs, max_rel, at)
             for arrays in (a for a in pictures if tally.wants_pictured(feature, a[0])):
                 at = wording.sample(arrays[1], candidate, "candidate", control)
                 change = change.with_pictured([(arrays[0], replace(at, preview=_preview(arrays)))])
             tally.add("values-differ", feature, count=0, change=change)
-            if self._job.takes_clues:
-                tally[Clues].add_share(feature, max_share)
+        self._ledger.close(tally, self._split)
+        if self._job.takes_clues:
+            tally[Clues].spoiled.update(self.native.spoiled())
         tally[Needed].features.update(self.native.needed(), self.native.renamed())
         for name, counts in self.native.overlaps():
             tally[Overlaps].add(name, counts)
-        for code, feature, by_rank in self.native.glimpses():
+        for code, feature, by_rank, ranks in self.native.glimpses():
             glimpses = {
                 (rank, file): (before and Glimpse(*before), after and Glimpse(*after))
                 for rank, (before, after) in by_rank.items()
             }
             tally[Clues].add_glimpses((code, feature), glimpses)
-        for feature, count in self.native.held():
-            tally[Clues].held[feature] += count
+            tally[Clues].add_places((code, feature), file, ranks)
+        for feature, in_control, in_candidate in self.native.held():
+            tally[Clues].held_before[feature] += in_control
+            tally[Clues].held[feature] += in_candidate
+        for feature, finite, non_finite in self.native.added():
+            tally[Clues].added.update({(feature, True): finite, (feature, False): non_finite})
         return tally

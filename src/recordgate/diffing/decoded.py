@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from recordgate import _native
 from recordgate.contract.model import Rule, Tolerance
+from recordgate.diffing import palettes
 from recordgate.diffing.clues import Glimpse
 from recordgate.diffing.tolerances import to_native
 from recordgate.records import wording
 from recordgate.records.encodings import Undecodable, decode, image_format
+from recordgate.records.encodings.headers import orientation
 from recordgate.records.encodings.tensors import declared_dtype
 
 _Array = NDArray[Any]
@@ -24,7 +26,7 @@ _CHUNK = 1 << 16
 
 @dataclass
 class Mismatch(Exception):
-    """The two sides cannot be compared element by element."""
+    """The two sides differ in a way that their elements do not show."""
 
     code: str
     detail: str
@@ -50,6 +52,15 @@ class DecodedComparison:
         self.arrays: tuple[_Array, _Array] | None = None  # The value with the largest error.
         self._rule, self._tolerance, self._max_pixels = rule, tolerance, max_pixels
         self._worst: tuple[str, Any, Any] | None = None
+        self._turned: str | None = None  # How the first EXIF orientation changed.
+        self._reindexed: str | None = None  # How the first palette indexes did.
+        self._reindexed_elements = 0
+        self._gained_non_finite = False  # In a value whose shape or type changed.
+
+    @property
+    def is_spoiled(self) -> bool:
+        """Whether an element became NaN or infinite."""
+        return self.measure.is_spoiled or self._gained_non_finite
 
     @property
     def differs(self) -> bool:
@@ -82,10 +93,13 @@ class DecodedComparison:
                     types = declared_dtype(before), declared_dtype(after)
                 else:
                     types = arrays[0].dtype.name, arrays[1].dtype.name
+                if types[0] != types[1] or arrays[0].shape != arrays[1].shape:
+                    self._gained_non_finite = _non_finite(arrays[1]) > _non_finite(arrays[0])
                 if types[0] != types[1]:
                     raise Mismatch("kind-differs", "decoded {} became {}".format(*types))
                 tolerance: _native.Tolerance | None = self._tolerance
                 if encoding == "IMAGE" and arrays[0].shape == arrays[1].shape:
+                    arrays = self._look_beyond_pixels(before, after, *arrays, of)
                     is_jpeg = "JPEG" in (image_format(before), image_format(after))
                     tolerance = self._for_image(*arrays, is_jpeg)
                 if tolerance:
@@ -93,6 +107,42 @@ class DecodedComparison:
                 else:
                     self.measure.elements += arrays[0].size
             yield
+        allowed = self._stated.max_differing_fraction * self.measure.elements
+        is_reindexed = self._reindexed_elements > allowed and not self.differs
+        if detail := self._turned or (self._reindexed if is_reindexed else None):
+            raise Mismatch("values-differ", detail)
+
+    def _look_beyond_pixels(
+        self, control: bytes, candidate: bytes, before: _Array, after: _Array, of: str
+    ) -> tuple[_Array, _Array]:
+        """Compares two images' orientations and palette indexes. Gives the pixels to compare."""
+        turns = orientation(control), orientation(candidate)
+        if turns[0] != turns[1]:
+            self._turned = self._turned or f"EXIF orientation {turns[0]} became {turns[1]}{of}"
+        old = palettes.indexes_of(control, before, self._max_pixels)
+        new = palettes.indexes_of(candidate, after, self._max_pixels)
+        if old is None and new is None:
+            return before, after
+        colours = palettes.colours_of(control, before), palettes.colours_of(candidate, after)
+        if colours[0].shape == colours[1].shape:
+            before, after = colours
+        is_lossy = self._stated.min_psnr is not None or self._stated.atol
+        if is_lossy and palettes.has_new_colours(before, after):
+            return before, after  # It is a picture whose palette was made anew.
+        if old is None or new is None:
+            count = before[..., 0].size
+            detail = f"the image {'gained a' if old is None else 'lost its'} palette{of}"
+        elif count := np.count_nonzero(old != new):
+            at = np.unravel_index((old != new).argmax(), old.shape)
+            detail = (
+                f"{count:,} of {old.size:,} palette indexes{of} differ; at "
+                f"{wording.shape(map(int, at))}, {old[at]} became {new[at]}"
+            )
+        else:
+            return before, after
+        self._reindexed = self._reindexed or detail
+        self._reindexed_elements += count * before.shape[-1]
+        return before, after
 
     def _for_image(self, before: _Array, after: _Array, is_jpeg: bool) -> _native.Tolerance | None:
         """What its pixels are held to. None if `min_psnr` is all that it needs to pass."""
@@ -145,6 +195,10 @@ class DecodedComparison:
             position = map(int, np.unravel_index(measure.worst - start, before.shape))
             self._worst = (f"{wording.shape(position)}{of}", *measure.worst_values)
             self.arrays = before, after
+
+
+def _non_finite(array: _Array) -> int:
+    return np.count_nonzero(~np.isfinite(array)) if array.dtype.kind in "fc" else 0
 
 
 def _psnr(before: _Array, after: _Array) -> float:

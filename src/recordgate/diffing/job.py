@@ -4,11 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from glob import escape
 
 from recordgate import storage
 from recordgate.contract.budgets import apply_budgets, budget_for, unneeded_budgets
 from recordgate.contract.load import with_expect
-from recordgate.contract.model import Contract
+from recordgate.contract.model import Budget, Contract
+from recordgate.diffing.digests import Marks, hold_to_digests
+from recordgate.diffing.ledger import Accounts, Ledger
 from recordgate.diffing.tolerances import Needed, Tolerances
 from recordgate.jobs import Output, Progress
 from recordgate.limits import MAX_PIXELS
@@ -26,7 +29,7 @@ from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
-from recordgate.report.values import Finding, Sample
+from recordgate.report.values import Finding, Sample, finding_order
 from recordgate.report.words import listing, quote
 
 SIDES = ("control", "candidate")
@@ -36,6 +39,10 @@ _NEEDS_ID = (
     "so with `renamed_from` in a tolerance of the contract."
 )
 _UNNEEDED = "Remove the rule, or find out why the change that it expects did not happen."
+# The first line of the expect files of release 0.2, whose budgets count each finding by itself.
+_COUNTS_APART = (
+    "# What a change is meant to do to the data. Check it with `recordgate diff --expect`."
+)
 _FLOATS_ONLY = (
     "--atol and --rtol apply to floats, and not to decoded pixels or other integers. For those, "
     'give the contract a tolerance, such as `tolerance { features: "image" atol: 2 }`.'
@@ -69,6 +76,16 @@ class Diff(ListingJob):
     tolerances: Tolerances
     max_pixels: int = MAX_PIXELS
     takes_clues: bool = False
+    counts_apart: bool = False  # Whether the expect file's limits are for each finding by itself.
+
+    @property
+    def takes_digests(self) -> bool:
+        budgets = self.tolerances.contract.budgets
+        return self.takes_clues or any(budget.digest is not None for budget in budgets)
+
+    def new_ledger(self) -> Ledger:
+        budgets = self.tolerances.contract.budgets
+        return Ledger(budgets, self.id, self.group, takes_marks=self.takes_digests)
 
     @property
     def group(self) -> list[str]:
@@ -79,7 +96,8 @@ class Diff(ListingJob):
         contract = with_expect(self.contract, path, text)
         tolerances = replace(self.tolerances, contract=contract)
         id = tuple(tolerances.renames.get(name, name) for name in self.id_of("control"))
-        return replace(self, contract=contract, tolerances=tolerances, id=id)
+        apart = _COUNTS_APART in text
+        return replace(self, contract=contract, tolerances=tolerances, id=id, counts_apart=apart)
 
     def id_of(self, side: str | None) -> tuple[str, ...]:
         return tuple(map(self.tolerances.old_name, self.id)) if side == "control" else self.id
@@ -163,8 +181,22 @@ class Diff(ListingJob):
             candidate_records=tally[RecordCounts].total("candidate"),
         )
         budgets = self.tolerances.contract.budgets
+        tally[Accounts].settle(tally, budgets, names)
+        budgets = (*self._budgets_apart(report.findings), *budgets)
         report = apply_budgets(report, budgets, tally, tally[RecordCounts].of_splits("control"))
-        return replace(report, findings=list(map(self._hinted, report.findings)))
+        findings = hold_to_digests(report.findings, budgets, tally[Marks])
+        return replace(report, findings=sorted(map(self._hinted, findings), key=finding_order))
+
+    def _budgets_apart(self, findings: list[Finding]) -> Iterator[Budget]:
+        """With `counts_apart`, a copy of the expect file's budget for each finding under it."""
+        expected = self.tolerances.contract.expected
+        if not expected or not self.counts_apart:
+            return
+        for finding in findings:
+            budget = budget_for(expected.budgets, finding.code, finding.feature)
+            if budget and budget.digest is None:
+                names = () if finding.feature is None else (escape(finding.feature),)
+                yield replace(budget, codes=(finding.code,), features=names)
 
     def _hinted(self, finding: Finding) -> Finding:
         """What an expect file accepts needs no advice."""
@@ -187,7 +219,13 @@ class Diff(ListingJob):
         tally[Needed].features.update(tally.features("values-differ"))  # Those rules took effect.
         globs = self.tolerances.unneeded(tally, by_content=self.pair == "content")
         unneeded: list[tuple[str | None, str]] = [(glob, "tolerance") for glob in globs]
-        for code, glob in unneeded_budgets(expected.budgets, tally.findings()):
+        counting = [b for b in expected.budgets if b.digest is None]  # With one, it is an error.
+        findings = [
+            finding
+            for finding in tally.findings()
+            if budget_for(expected.budgets, finding.code, finding.feature) in counting
+        ]
+        for code, glob in unneeded_budgets(counting, findings):
             unneeded.append((glob, f"budget for {code}"))
         for glob, rule in unneeded:
             detail = f"nothing needed this {rule} of {name}"

@@ -142,14 +142,18 @@ class Tolerances:
                 if not is_needed:
                     yield glob
 
-    def inexact(self) -> list[str | None]:
-        """The globs that allow a difference; None stands for `rtol` and `atol` themselves."""
-        globs: list[str | None] = [None] if self.rtol or self.atol else []
-        return globs + [
-            ",".join(t.features)
-            for t in self.contract.tolerances
-            if t.rtol or t.atol or t.max_differing_fraction or t.rescales or t.min_psnr
-        ]
+    def inexact(self, tally: Tally) -> Iterator[tuple[str | None, bool]]:
+        """The globs that allow a difference, and whether they demand one of a feature of the data.
+
+        None stands for `rtol` and `atol` themselves.
+        """
+        if self.rtol or self.atol:
+            yield None, False
+        for t in self.contract.tolerances:
+            if t.rtol or t.atol or t.max_differing_fraction or t.rescales or t.min_psnr:
+                demands = t.scale not in (None, 1) or bool(t.offset)
+                matches = not tally[_Matches].globs.isdisjoint(t.features)
+                yield ",".join(t.features), demands and matches
 
 
 def _covers(wider: str, glob: str) -> bool:

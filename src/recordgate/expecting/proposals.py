@@ -1,5 +1,6 @@
 """Tolerances that would explain how a feature's values differ."""
 
+import glob
 import math
 import re
 from collections import defaultdict
@@ -13,13 +14,11 @@ from recordgate.contract.model import Tolerance
 from recordgate.expecting.rescaling import Points, fit
 from recordgate.expecting.study import Study
 from recordgate.report.values import Finding
-from recordgate.report.words import printable, shorten_middle
 
-_LEAST_PSNR = 200  # In tenths of a decibel. Below it an image is another picture.
+_LEAST_PSNR = 300  # In tenths of a decibel. Below it a change can be seen.
 _FEWEST_RESCALED = 3  # Zeros stay zeros, so a rescaling may show in few records.
 _FEWEST_TO_JUDGE = 16
-_SMALL = 0.1
-_OF_PIXELS = 50  # About how far those of a photograph are from their median.
+_NOISE = 0.01  # The largest slack, as a share of how far values are from their median.
 
 
 class Proposal(NamedTuple):
@@ -70,70 +69,53 @@ def reencodings(study: Study, current: Current) -> dict[str, Proposal]:
     for names in bands.values():
         least = min(psnr for name in names for psnr, _, _ in sound[name]) / 10
         atol = max(error for name in names for _, error, _ in sound[name])
-        how = "as by encoding them again" if least >= 30 else "enough to be seen"
-        reason = f"the JPEGs changed {how}; no pixel by more than `atol`"
+        reason = "the JPEGs changed as by encoding them again; no pixel by more than `atol`"
         found |= {name: current(name).changed(reason, min_psnr=least, atol=atol) for name in names}
     return found
 
 
-class _Slack(NamedTuple):
-    field: str
-    amount: float
-    is_wide: bool = False  # So wide that almost any value would pass.
-
-
 def slacks(study: Study, current: Current) -> dict[str, Proposal]:
-    """For what no rule explains. If few records changed, a count of them is tighter than these."""
-    groups: dict[tuple[str, str, bool], dict[str, float]] = defaultdict(dict)
+    """For rounding and noise in most records. Any other change is held tighter by a digest."""
+    groups: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for name, finding in study.errors("values-differ").items():
         if study.is_in_most(finding) and (slack := _slack(study, finding, current(name).tolerance)):
-            groups[pattern_of(name), slack.field, slack.is_wide][name] = slack.amount
-    found = {}
-    for (_, field, is_wide), amounts in groups.items():
-        for name in amounts:
-            reason = "changed by up to this much, in no way that a rule describes"
-            if is_wide:
-                example = example_of(study.errors("values-differ")[name])
-                reason = f"HARDLY COMPARED, as it changed by as much as its values vary{example}"
-            found[name] = current(name).changed(reason, **{field: max(amounts.values())})
-    return found
+            field, amount = slack
+            groups[pattern_of(name), field][name] = amount
+    reason = "changed by up to this much, as by rounding or noise"
+    return {
+        name: current(name).changed(reason, **{field: max(amounts.values())})
+        for (_, field), amounts in groups.items()
+        for name in amounts
+    }
 
 
-def _slack(study: Study, finding: Finding, rule: Tolerance) -> _Slack | None:
+def _slack(study: Study, finding: Finding, rule: Tolerance) -> tuple[str, float] | None:
+    """A field of a tolerance and its amount, if that is small beside how much the values vary."""
     change, points = finding.change, _points(study, finding)
-    absolute = (change and change.max_abs_error) or math.inf  # Other bytes are off by any amount.
+    if not points.control or (points.are_integers and not rule.rescales):  # They may be labels.
+        return None
+    absolute = (change and change.max_abs_error) or math.inf
     relative = (change and change.max_rel_error) or math.inf
     wanted = [a * (rule.scale or 1) + (rule.offset or 0) for a in points.control]
-    size = _mean(map(abs, wanted))
-    spread = (_mean(abs(a - median_low(wanted)) for a in wanted) or size) if wanted else _OF_PIXELS
-    share = study.clues.max_share.get(finding.feature or "", 1)
-    if share <= _SMALL and absolute >= _SMALL * spread:
-        return _Slack("max_differing_fraction", _up(share))
+    size, middle = _mean(map(abs, wanted)), median_low(wanted)
+    spread = _mean(abs(a - middle) for a in wanted) or size
     errors = [(abs(b - a), abs(a)) for a, b in zip(wanted, points.candidate, strict=True)]
     usual = sorted(errors)[: len(errors) - len(errors) // 20]
     if len(usual) >= _FEWEST_TO_JUDGE and 0 < 100 * usual[-1][0] < absolute:
         # A few odd records must not widen it for all. They get a budget.
         absolute = 4 * usual[-1][0]
         relative = 2 * max(error / a if a else math.inf for error, a in usual)
-    if not math.isfinite(2 * absolute):
+    has_integers = "int" in "".join(points.types)
+    if not has_integers and relative * size < absolute:
+        return ("rtol", _up(relative)) if relative * size <= _NOISE * spread else None
+    if not absolute <= _NOISE * spread:
         return None
-    is_wide = absolute >= spread
-    if not wanted or "int" in "".join(points.types):
-        is_whole = absolute < 1 << 53 and absolute % 1 == 0
-        return _Slack("atol", absolute if is_whole else _up(absolute), is_wide)
-    if relative * size < absolute:
-        return _Slack("rtol", _up(relative), relative * size >= spread)
-    return _Slack("atol", _up(absolute), is_wide)
+    is_whole = has_integers and absolute < 1 << 53 and absolute % 1 == 0
+    return "atol", absolute if is_whole else _up(absolute)
 
 
 def _mean(numbers: Iterable[float]) -> float:
     return fmean([min(number, 1e300) for number in numbers] or [0])
-
-
-def example_of(finding: Finding) -> str:
-    """The end of a comment, which quotes the worst pair or the first."""
-    sample = (finding.change and finding.change.worst) or finding.samples[0]
-    return f", such as: {printable(shorten_middle(sample.detail, 160))}"
 
 
 def _up(number: float) -> float:
@@ -143,9 +125,4 @@ def _up(number: float) -> float:
 
 def pattern_of(name: str) -> str:
     """A glob for the names that differ from this one only in their numbers."""
-    return re.sub(r"[0-9]+", "*", literal(name))
-
-
-def literal(name: str) -> str:
-    """The glob that matches this name alone."""
-    return re.sub(r"[*?[]", r"[\g<0>]", name)
+    return re.sub(r"[0-9]+", "*", glob.escape(name))

@@ -9,16 +9,22 @@ from recordgate.expecting.proposals import Proposal
 from recordgate.expecting.renaming import find_renames
 from recordgate.expecting.study import Study
 from recordgate.expecting.text import INTENDED, expect_text
-from recordgate.report.codes import ERROR
-from recordgate.report.values import Finding
+from recordgate.report.words import listing
 
 
-def _errors(study: Study) -> list[Finding]:
-    return [finding for finding in study.report.findings if finding.severity == ERROR]
+class Unmeant(Exception):
+    """The diff found what no change can mean. The message says what."""
 
 
-def search(run: Callable[[str], Study], tolerances: Tolerances) -> str | None:
-    """The expect file, unless the diff has errors that no change can mean, or no pairs.
+def _refuse_damage(study: Study) -> None:
+    if codes := sorted({finding.code for finding in study.all_errors} - INTENDED.keys()):
+        raise Unmeant(f"the diff found damage ({listing(codes)})")
+    if names := study.spoiled():
+        raise Unmeant(f"values of {listing(names)} became NaN or infinite")
+
+
+def search(run: Callable[[str], Study], tolerances: Tolerances) -> str:
+    """The expect file. Raises Unmeant.
 
     `run` makes the diff under an expect file with this text. `tolerances` apply without one.
     """
@@ -32,7 +38,7 @@ def search(run: Callable[[str], Study], tolerances: Tolerances) -> str | None:
         return accepted.get(name) or Proposal(own)
 
     def under(more: dict[str, Proposal]) -> Study:
-        return run(expect_text(accepted | more, [], known)) if more else study
+        return run(expect_text(accepted | more, known)) if more else study
 
     def attempt(guesses: dict[str, Proposal], helps: Callable[[str, Study, Study], bool]) -> None:
         nonlocal study
@@ -41,11 +47,7 @@ def search(run: Callable[[str], Study], tolerances: Tolerances) -> str | None:
         study = tried if helpful == guesses else under(helpful)
         accepted.update(helpful)
 
-    def is_damaged() -> bool:
-        return any(finding.code not in INTENDED for finding in _errors(study))
-
-    if is_damaged():
-        return None
+    _refuse_damage(study)
     renames = {
         name: current(old).changed("renamed", renamed_from=old)
         for name, old in find_renames(study).items()
@@ -55,11 +57,10 @@ def search(run: Callable[[str], Study], tolerances: Tolerances) -> str | None:
         proposals.rescalings(study, current) | proposals.reencodings(study, current), _is_closer
     )
     attempt(proposals.slacks(study, current), lambda *_: True)
-    return (
-        None
-        if is_damaged() or not study.report.records
-        else expect_text(accepted, _errors(study), known)
-    )
+    _refuse_damage(study)
+    if not study.report.records:
+        raise Unmeant("no records pair; check the id")
+    return expect_text(accepted, known, study)
 
 
 def _is_renamed(name: str, before: Study, after: Study) -> bool:

@@ -18,6 +18,15 @@ def shape(value: bytes) -> tuple[int, int, int]:
     return abs(signed_height), width, len(_CHANNEL_ORDER[bits // 8])
 
 
+def palette(value: bytes) -> NDArray[Any] | None:
+    """The RGB colour of each index of a BMP that decodes. None if it has none, or is plain grey."""
+    start, _, _, bits = _HEADER.unpack_from(value)
+    stored = value[14 + int.from_bytes(value[14:18], "little") : start][: 4 * 256] * (bits == 8)
+    colours = np.frombuffer(stored.ljust(4 * 256, b"\0"), np.uint8).reshape(256, 4)[:, 2::-1]
+    count = len(stored) // 4
+    return None if (colours[:count] == np.arange(count)[:, None]).all() else colours
+
+
 def decode_bmp(value: bytes, max_pixels: int) -> NDArray[Any]:
     if len(value) < _HEADER.size:
         raise Undecodable("BMP is cut short in its header")

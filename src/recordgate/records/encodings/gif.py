@@ -36,6 +36,10 @@ def decode_gif(value: bytes, max_pixels: int) -> NDArray[Any]:
         raise Undecodable("GIF is cut short") from error
     if not frames:
         raise Undecodable("GIF holds no image")
+    return _compose(frames, max_pixels)
+
+
+def _compose(frames: list[_Frame], max_pixels: int) -> NDArray[Any]:
     width = max(frame.width for frame in frames)
     height = max(frame.height for frame in frames)
     check_pixels("GIF", width, height, max_pixels, len(frames))
@@ -50,6 +54,12 @@ def decode_gif(value: bytes, max_pixels: int) -> NDArray[Any]:
 def shape(value: bytes) -> tuple[int, int, int]:
     frames = _read_frames(value)
     return max(frame.height for frame in frames), max(frame.width for frame in frames), 3
+
+
+def indexes(value: bytes, max_pixels: int) -> NDArray[Any]:
+    """Each pixel's place in its frame's palette, in a GIF that decodes."""
+    ramp = bytes(at // 3 for at in range(3 * 256))
+    return _compose([f._replace(palette=ramp) for f in _read_frames(value)], max_pixels)[..., 0]
 
 
 def _read_frames(value: bytes) -> list[_Frame]:

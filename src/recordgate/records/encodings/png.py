@@ -57,6 +57,16 @@ def exif(value: bytes) -> bytes:
     return _find_chunk(value, b"eXIf").removeprefix(b"Exif\0\0")
 
 
+def indexes(value: bytes, max_pixels: int) -> NDArray[Any] | None:
+    """Each pixel's place in the palette, if a PNG that decodes has one."""
+    if _HEADER.unpack_from(value)[3] != 3:
+        return None
+    palette = b"PLTE" + _find_chunk(value, b"PLTE")
+    greys = b"PLTE" + bytes(at // 3 % 256 for at in range(len(palette) - 4))
+    old, new = (chunk + crc32(chunk).to_bytes(4, "big") for chunk in (palette, greys))
+    return decode_png(value.replace(old, new, 1), max_pixels)[..., 0]
+
+
 def _find_chunk(value: bytes, wanted: bytes) -> bytes:
     at = _SIGNATURE_BYTES
     while at + _CHUNK.size <= len(value):
