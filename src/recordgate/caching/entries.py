@@ -21,7 +21,9 @@ _CHUNK = 1 << 20
 _CLASSES = {
     "builtins": {"set", "frozenset"},
     "collections": {"Counter"},
+    "recordgate.contract.model": {"Budget"},
     "recordgate.records.compressions": {"_Group"},
+    "recordgate.records.shard": {"FeatureLayout", "Norms"},
     "recordgate.records.spans": {"Probe"},
     "recordgate.report.parts": {"NamedCounts"},
     "recordgate.report.tally": {"Tally", "_Entry", "_Key"},
