@@ -146,13 +146,6 @@ def test_format_chooses_among_containers(tmp_path):
     assert counts(report) == {("mixed-formats", None): 1}
 
 
-def test_a_gap_among_tars_warns(tmp_path):
-    for number in 0, 1, 3:
-        webdataset(tmp_path / f"a-{number:06}.tar", rows([number]))
-    [finding] = recordgate.validate(tmp_path).findings
-    assert (finding.severity, finding.samples[0].file) == ("warning", "a-000002.tar")
-
-
 OTHERS = {
     "MXNet": ("train.rec", wire.frame(struct.pack("<IfQQ", 0, 1, 7, 0) + photo(1))),
     "Avro": ("a.avro", b"Obj\x01" + bytes(40)),

@@ -1,8 +1,7 @@
 """`repair`: the copy, the files that go with it, and its validation."""
 
 import os
-import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -11,20 +10,25 @@ from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.contract.expand import to_message
 from recordgate.contract.includes import is_preset, read_with_includes
-from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside, find_contract
+from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside, load_contract
+from recordgate.contract.model import Contract
 from recordgate.contract.options import syntax_of
 from recordgate.contract.text import to_text
 from recordgate.errors import RecordgateError
-from recordgate.records import dataset_info
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.report.model import Report
 from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
 from recordgate.storage.permissions import audience, write_for
+from recordgate.validation.carrying import (
+    REJECTED,
+    Carrier,
+    copy_side_file,
+    refuse_tables_with_a_log,
+)
 from recordgate.validation.losses import check_ceiling
 from recordgate.validation.repair import ACCOUNT, Repair
 
-_REJECTED = ".rejected"  # Hidden, so that nothing takes its files for shards.
 _FG_CONFIG = "fg.json"
 
 
@@ -62,9 +66,10 @@ def repair(
     found = dataset.discover()
     if _would_be_read(out, found):
         raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
+    refuse_tables_with_a_log(found)
     readers = audience((file.path for file in found.files), out)
     with storage.failing_as("write", out), folder_whole(out, readers) as staging:
-        rejected = os.path.join(staging, _REJECTED)
+        rejected = os.path.join(staging, REJECTED)
         copied = runner.run(Repair(job, staging, rejected, max_dropped_fraction))
         account, kept = copied.account, copied.kept
         if copied.is_refused:
@@ -73,34 +78,18 @@ def repair(
             raise RecordgateError(
                 f"the workers must share the folder that {out} is in; they do not"
             )
-        for info in (info for info in found.infos if not (info.rewrite or info.fault)):
-            note = f"The copy has no {info.name}, nor the files that go with it."
-            account = replace(account, notes=(*account.notes, note))
+        carrier = Carrier(found, copied, staging)
+        notes = _carry_with_contract(carrier, staging, dataset, contract, inputs, rules)
+        account = replace(account, notes=(*account.notes, *notes))
         with write_for(readers, os.path.join(staging, ACCOUNT)) as file:
             file.write(account.to_json().encode())
-        files = _copy_infos(found, kept, staging) | _side_files(dataset, contract, inputs)
-        own = files.get(CONTRACT_FILE)
-        # No one file may say what the copy passed.
-        if own and ((contract and inputs.schema) or _has_layers(own)):
-            was_applied = contract or not (inputs.schema or inputs.rows)
-            whole = rules if was_applied else find_contract(dataset.folder)
-            assert whole
-            storage.write_text(f"{staging}/{CONTRACT_FILE}", to_text(to_message(whole)))
-            del files[CONTRACT_FILE]
-        for name, path in files.items():
-            with storage.open_file(path) as source, storage.write_whole(f"{staging}/{name}") as to:
-                shutil.copyfileobj(source, to)
-        copy = os.path.join(staging, found.files[0].name) if found.single else staging
-        names = None if found.single else frozenset(kept).union(*(i.shards for i in found.infos))
-        report = runner.run(replace(job, dataset=replace(dataset, location=copy, only=names)))
+        copy = replace(dataset, location=staging)
+        if found.single:
+            copy = replace(copy, location=os.path.join(staging, found.files[0].name))
+        elif dataset.glob() or dataset.patterns or inputs.rows:  # These could take in other files.
+            copy = replace(copy, only=frozenset(kept).union(*(i.shards for i in found.infos)))
+        report = runner.run(replace(job, dataset=copy))
     return account, report
-
-
-def _has_layers(path: str) -> bool:
-    try:
-        return is_preset(path) or len(read_with_includes(path)) > 1
-    except RecordgateError:  # Then it is not the contract that was applied, and is just copied.
-        return False
 
 
 def _would_be_read(out: str, found: Listing) -> bool:
@@ -120,32 +109,56 @@ def _would_be_read(out: str, found: Listing) -> bool:
     return False
 
 
-def _copy_infos(found: Listing, kept: dict[str, int], staging: str) -> dict[str, str]:
-    """Writes each side file with the copy's counts. Returns those to copy as they are."""
-    files = {}
-    root = found.dataset.folder()
-    sizes = {name: os.path.getsize(os.path.join(staging, name)) for name in kept}
-    for info in found.infos:
-        folder, base = os.path.split(info.name)
-        if info.fault:
-            files[info.name] = os.path.join(root, info.name)
-        elif info.rewrite and (info.totals or any(name in kept for name in info.shards)):
-            storage.write_text(os.path.join(staging, info.name), info.rewrite(kept, sizes))
-            for name, _ in storage.list_files(os.path.join(root, folder) or os.curdir) or ():
-                if base == dataset_info.FILE and dataset_info.is_companion(name):
-                    files[os.path.join(folder, name)] = os.path.join(root, folder, name)
-    return files
+def _carry_with_contract(
+    carrier: Carrier,
+    staging: str,
+    dataset: Dataset,
+    contract: str | None,
+    inputs: Inputs,
+    rules: Contract | None,
+) -> list[str]:
+    """The copy gets the dataset's own files, and those that flags gave if it lacks their names.
+
+    Returns notes.
+    """
+    own, options = (beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE))
+    carrier.add(os.path.basename(path) for path in (own, options) if path)
+    texts, given = {}, _given_files(inputs)
+    if own and not _stands_with(own, {os.path.join(dataset.folder(), n) for n in carrier.names}):
+        whole = load_contract(own, inputs.options or options)
+        texts[os.path.basename(own)] = to_text(to_message(whole))
+    notes = carrier.run(texts)
+    if contract and own and not storage.same_file(contract, own):
+        notes.append(f"The copy has the dataset's own {CONTRACT_FILE}, and not the one given.")
+    elif contract and not own:
+        if inputs.schema or (options and inputs.options) or not _stands_with(contract, ()):
+            assert rules
+            storage.write_text(f"{staging}/{CONTRACT_FILE}", to_text(to_message(rules)))
+        else:
+            given[CONTRACT_FILE] = contract
+    for name, path in given.items():
+        if not (os.path.exists(f"{staging}/{name}") or (options and name == OPTIONS_FILE)):
+            copy_side_file(path, f"{staging}/{name}")
+    return notes
 
 
-def _side_files(dataset: Dataset, contract: str | None, inputs: Inputs) -> dict[str, str]:
-    """The dataset's own contract and options, or those given in their place."""
-    files = {name: beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE)}
-    if contract:
-        files[CONTRACT_FILE] = contract
-    if inputs.rows:
-        files[_FG_CONFIG] = inputs.rows.settings.config.path
+def _stands_with(contract: str, files: Collection[str]) -> bool:
+    """Whether a contract's file includes only presets and these files, so that a copy works."""
+    try:
+        *included, _ = read_with_includes(contract)
+    except RecordgateError:  # Then it is not the contract that was applied, and is just copied.
+        return True
+    there = set(map(os.path.normpath, files))
+    return not is_preset(contract) and all(
+        is_preset(file.path) or os.path.normpath(file.path) in there for file in included
+    )
+
+
+def _given_files(inputs: Inputs) -> dict[str, str]:
+    """The files that flags named, by their names in the copy."""
+    files = {_FG_CONFIG: inputs.rows.settings.config.path} if inputs.rows else {}
     for given in (inputs.options, inputs.schema, inputs.descriptors):
         if isinstance(given, str):
             is_message = given is inputs.options and syntax_of(given) == "pbtxt"
             files[OPTIONS_FILE if is_message else os.path.basename(given)] = given
-    return {name: path for name, path in files.items() if path}
+    return files

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from recordgate.records.editing import edited_json
 from recordgate.report.words import quote
 
 FILE = "dataset_info.json"
@@ -16,6 +17,16 @@ class Listed(NamedTuple):
     name: str  # Relative to the folder that the file describes.
     split: str  # Empty if the file does not say.
     records: int
+
+
+class Copied(NamedTuple):
+    """A shard of a repaired copy."""
+
+    path: str
+    split: str | None
+    records: int
+    size: int
+    is_rewritten: bool
 
 
 def listed_shards(text: str) -> dict[str, list[Listed]]:
@@ -47,27 +58,35 @@ def is_companion(name: str) -> bool:
 
 
 def with_counts(
-    text: str,
-    format: str,
-    splits: Collection[str],
-    records: Mapping[str, int],
-    sizes: Mapping[str, int],
-) -> str:
-    """The file for a copy of these splits, whose shards have these numbers of records and bytes."""
+    text: str, format: str, splits: Collection[str], copy: Mapping[str, Copied]
+) -> str | None:
+    """The file for a copy of these splits. None if the copy has none of its shards."""
     document = json.loads(text)
     [own] = (name for name, flag in _FORMATS.items() if flag == format)
-    if document.pop(_key(document, "alternative_file_formats"), None):
+    if _field(document, "alternative_file_formats"):
+        del document[_key(document, "alternative_file_formats")]
         document[_key(document, "file_format")] = own
+    is_used = False
     for split in list(document["splits"]):
         shards = list(_shards(document, split, own))
-        lengths = [records.get(shard.name, shard.records) for shard in shards]
+        copied = [copy[shard.name] for shard in shards if shard.name in copy]
+        lengths = [copy.get(shard.name, shard).records for shard in shards]
+        is_used |= bool(copied)
         if shards and split["name"] not in splits:
             document["splits"].remove(split)
         elif lengths != [shard.records for shard in shards]:
-            split.pop("statistics", None)  # They were of other records.
-            split[_key(split, "shard_lengths")] = list(map(str, lengths))
-            split[_key(split, "num_bytes")] = str(sum(sizes.get(s.name, 0) for s in shards))
-    return json.dumps(document, indent=2) + "\n"
+            stated = _field(split, "shard_lengths")
+            stated[:] = (type(old)(new) for old, new in zip(stated, lengths, strict=True))
+            restate(split, _key(split, "num_bytes"), sum(shard.size for shard in copied))
+            statistics = split.get("statistics") or {}
+            restate(statistics, _key(statistics, "num_examples"), sum(lengths))
+    return edited_json(text, document) if is_used else None
+
+
+def restate(message: dict[str, Any], key: str, number: int) -> None:
+    """Replaces a number, if there is one. One that was written as a string stays a string."""
+    if isinstance(message.get(key), int | float | str):
+        message[key] = type(message[key])(number)
 
 
 def _key(message: dict[str, Any], name: str) -> str:

@@ -4,13 +4,14 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from recordgate.records import containers, dataset_info, shard_names, side_files
 from recordgate.records.dataset_info import Listed
 from recordgate.records.side_files import Rewrite, Total
 
 ReadText = Callable[[str], str]  # By relative path.
+_Value = TypeVar("_Value")
 
 
 class Info(NamedTuple):
@@ -27,13 +28,13 @@ class Info(NamedTuple):
     absent: tuple[str, ...] = ()  # As in a Statement.
 
 
-def _under(folder: str, values: Mapping[str, int]) -> dict[str, int]:
+def _under(folder: str, values: Mapping[str, _Value]) -> dict[str, _Value]:
     prefix = os.path.join(folder, "")
     return {name[len(prefix) :]: n for name, n in values.items() if name.startswith(prefix)}
 
 
 def _from_root(rewrite: Rewrite, folder: str) -> Rewrite:
-    return lambda records, sizes: rewrite(_under(folder, records), _under(folder, sizes))
+    return lambda copy: rewrite(_under(folder, copy))
 
 
 def tfds_info(
@@ -49,6 +50,8 @@ def tfds_info(
         listed = dataset_info.listed_shards(text)
     except ValueError as error:
         return Info(name, {}, str(error))
+    if not listed:
+        return Info(name, {})
     asked = {
         format: {path: s for s in shards if is_asked(path := os.path.join(folder, s.name))}
         for format, shards in listed.items()

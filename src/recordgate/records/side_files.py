@@ -4,17 +4,22 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from copy import deepcopy
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, NamedTuple
 
-from recordgate.records.dataset_info import Listed
+from recordgate.errors import RecordgateError
+from recordgate.records.dataset_info import Copied, Listed, restate
+from recordgate.records.editing import edited_json, edited_yaml
+from recordgate.report.words import listing, plural
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---", re.DOTALL)
 MALFORMED = (TypeError, ValueError, KeyError, AttributeError, RecursionError, OverflowError)
 
-# The text for a copy, from the copy's number of records and of bytes in each shard.
-Rewrite = Callable[[Mapping[str, int], Mapping[str, int]], str]
+_Copy = Mapping[str, Copied]  # By name.
+# The text for a copy, or None if the file is only about shards that the copy lacks.
+Rewrite = Callable[[_Copy], str | None]
 
 
 class Total(NamedTuple):
@@ -44,6 +49,8 @@ def reader_of(name: str, format: str | None) -> tuple[Read, str] | None:
     folder, base = os.path.split(name)
     if base == "README.md" and format in ("parquet", "webdataset"):
         return _dataset_card, folder
+    if base == "dataset_infos.json" and format in ("parquet", "webdataset"):
+        return _dataset_infos, folder
     if f"/{name}".endswith("/meta/info.json") and format == "parquet":
         return _lerobot, os.path.dirname(folder)
     if format != "webdataset":
@@ -57,8 +64,9 @@ def reader_of(name: str, format: str | None) -> tuple[Read, str] | None:
 def _sizes(text: str, names: Collection[str]) -> Statement:
     sizes = json.loads(text)
 
-    def rewrite(records: Mapping[str, int], _: object) -> str:
-        return json.dumps({name: records[name] for name in sizes if name in records}) + "\n"
+    def rewrite(copy: _Copy) -> str | None:
+        kept = {name: type(n)(copy[name].records) for name, n in sizes.items() if name in copy}
+        return edited_json(text, kept) if kept else None
 
     return Statement(tuple(Listed(name, "", int(n)) for name, n in sizes.items()), (), rewrite)
 
@@ -66,7 +74,11 @@ def _sizes(text: str, names: Collection[str]) -> Statement:
 def _length(text: str, names: Collection[str]) -> Statement:
     beside = frozenset(name for name in names if "/" not in name)
     total = Total("the folder", beside, None, int(text))
-    return Statement((), (total,), lambda records, _: str(sum(records.get(n, 0) for n in beside)))
+
+    def rewrite(copy: _Copy) -> str:
+        return text.replace(text.strip(), str(sum(copy[n].records for n in beside if n in copy)))
+
+    return Statement((), (total,), rewrite)
 
 
 def _wids_index(text: str, names: Collection[str]) -> Statement | None:
@@ -77,13 +89,19 @@ def _wids_index(text: str, names: Collection[str]) -> Statement | None:
     for shard in index["shardlist"]:
         shards[os.path.basename(url) if "://" in (url := shard["url"]) else url] = shard
 
-    def rewrite(records: Mapping[str, int], sizes: Mapping[str, int]) -> str:
-        kept = [
-            {"url": name, "nsamples": records[name], "filesize": sizes[name]}
-            for name in shards
-            if name in records
-        ]
-        return json.dumps(index | {"shardlist": kept}, indent=2) + "\n"
+    def rewrite(copy: _Copy) -> str | None:
+        from recordgate.records.checksums import digest
+
+        kept = []
+        for name, shard in shards.items():
+            if copied := copy.get(os.path.normpath(name)):
+                kept.append(shard := shard | {"url": name})  # A URL would lead to the source.
+                restate(shard, "nsamples", copied.records)
+                restate(shard, "filesize", copied.size)
+                if copied.is_rewritten and "md5sum" in shard:
+                    shard["md5sum"] = digest(copied.path, "md5")
+        document = {key: value for key, value in index.items() if key != "base"}
+        return edited_json(text, document | {"shardlist": kept}) if kept else None
 
     listed = (
         Listed(os.path.normpath(n), "", int(shard["nsamples"])) for n, shard in shards.items()
@@ -97,7 +115,21 @@ def _lerobot(text: str, names: Collection[str]) -> Statement | None:
         return None
     frames = frozenset(name for name in names if name.startswith("data/"))
     total = Total("the dataset", frames, None, int(json.loads(text)["total_frames"]))
-    return Statement(totals=(total,), has_splits=True)
+
+    def rewrite(copy: _Copy) -> str:
+        kept = sum(copy[name].records for name in frames if name in copy)
+        if kept != total.records:
+            changed = sorted(name for name in frames if name not in copy or copy[name].is_rewritten)
+            see = f" (see {listing(changed)})" if changed else ""
+            raise RecordgateError(
+                f"cannot repair this LeRobot dataset: the copy would have {kept:,} of its "
+                f"{plural(total.records or 0, 'frame')}{see}, "
+                "and an episode with a hole no longer matches its videos and indexes. Find the "
+                "episodes with `recordgate validate`, and delete them with LeRobot's own tools"
+            )
+        return text
+
+    return Statement((), (total,), rewrite, has_splits=True)
 
 
 def _dataset_card(text: str, names: Collection[str]) -> Statement | None:
@@ -114,32 +146,63 @@ def _dataset_card(text: str, names: Collection[str]) -> Statement | None:
     except yaml.YAMLError as error:
         raise ValueError(f"its header is not YAML: {error}") from error
     configs = dict(_card_configs(card, names))
-    here = {name: own for name, own in configs.items() if any(total.names for total, _ in own)}
-    splits = [split for own in here.values() for split in own]
+    here = {name: own for name, own in configs.items() if any(total.names for total in own)}
 
-    def rewrite(records: Mapping[str, int], _: object) -> str:
-        for total, stated in splits:
-            if stated:
-                stated["num_examples"] = sum(records.get(name, 0) for name in total.names)
-        header = yaml.safe_dump(card, sort_keys=False, allow_unicode=True)
-        return text[: front.start(1)] + header + text[front.end(1) :]
+    def rewrite(copy: _Copy) -> str:
+        recounted = deepcopy(card)
+        infos = _by_config(recounted, "dataset_info")
+        for config in here.keys() & infos.keys():
+            shards = {t.split: [copy[n] for n in t.names if n in copy] for t in here[config]}
+            _recount(infos[config], shards)
+        return text[: front.start(1)] + edited_yaml(front[1], recounted) + text[front.end(1) :]
 
     absent = tuple(name for name, own in configs.items() if own and name not in here)
-    return Statement((), tuple(total for total, _ in splits), rewrite, absent=absent)
+    return Statement((), tuple(t for own in here.values() for t in own), rewrite, absent=absent)
+
+
+def _dataset_infos(text: str, names: Collection[str]) -> Statement:
+    """The counts of an older Hugging Face dataset, to which its reader still holds the shards."""
+
+    def rewrite(copy: _Copy) -> str:
+        configs = json.loads(text)
+        for config, info in configs.items():
+            own = [s for name, s in copy.items() if config in name.split("/")[:-1]]
+            shards: dict[str | None, list[Copied]] = {}
+            for shard in own or (copy.values() if len(configs) == 1 else ()):
+                shards.setdefault(shard.split, []).append(shard)
+            _recount(info, shards)
+        return edited_json(text, configs)
+
+    return Statement(rewrite=rewrite)
+
+
+def _recount(info: Any, shards: Mapping[str | None, list[Copied]]) -> None:
+    """Gives one config of a Hugging Face dataset the counts of these shards, by split."""
+    stated = info.get("splits")
+    splits = list(stated.values()) if isinstance(stated, dict) else _as_list(stated)
+    for split in (split for split in splits if str(split["name"]) in shards):
+        before = int(split.get("num_examples") or 0)
+        records = sum(shard.records for shard in shards[str(split["name"])])
+        restate(split, "num_examples", records)
+        if before and records != before:
+            # The size once loaded is not known without loading, so it shrinks with the count.
+            size = int(float(split.get("num_bytes") or 0))
+            restate(split, "num_bytes", new := size * records // before)
+            restate(info, "dataset_size", int(float(info.get("dataset_size") or 0)) + new - size)
+            restate(info, "download_size", sum(s.size for own in shards.values() for s in own))
 
 
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _card_configs(
-    card: Any, names: Collection[str]
-) -> Iterator[tuple[str, list[tuple[Total, Any]]]]:
-    """The splits of each config, each with its entry of `dataset_info`."""
-    configs, infos = (
-        {str(item.get("config_name", "default")): item for item in _as_list(card.get(key))}
-        for key in ("configs", "dataset_info")
-    )
+def _by_config(card: Any, key: str) -> dict[str, Any]:
+    return {str(item.get("config_name", "default")): item for item in _as_list(card.get(key))}
+
+
+def _card_configs(card: Any, names: Collection[str]) -> Iterator[tuple[str, list[Total]]]:
+    """The splits of each config."""
+    configs, infos = _by_config(card, "configs"), _by_config(card, "dataset_info")
     for config in {**configs, **infos}:
         stated = {str(s["name"]): s for s in _as_list(infos.get(config, {}).get("splits"))}
         globs = _data_files(configs.get(config, {})) or {
@@ -151,7 +214,7 @@ def _card_configs(
             label = f'the split "{split}"' + (f' of "{config}"' if config != "default" else "")
             records = stated.get(split, {}).get("num_examples")
             total = Total(label, files[split], split, None if records is None else int(records))
-            splits.append((total, stated.get(split)))
+            splits.append(total)
         yield config, splits
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import IO, Any, Protocol
 
@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from recordgate.storage.parquet import ParquetReader
+from recordgate.storage.parquet import ERRORS, ParquetReader
 
 _BUFFER = 1 << 20
 _UNITS = ("ns", "us")  # To read INT96 in. One ends in the year 2262, and the other rounds.
@@ -45,6 +45,20 @@ def copy_rows(file: Any, targets: Targets) -> Iterator[int]:
                 yield chosen.num_rows
         for _, to in targets if writers is None else ():
             _writer(source, to).close()
+
+
+def summary_of(paths: Mapping[str, str]) -> bytes | None:
+    """The _metadata file of local files, by their names in it. None if their schemas differ."""
+    try:
+        footers = [pq.read_metadata(path) for path in paths.values()]
+        for name, footer in zip(paths, footers, strict=True):
+            footer.set_file_path(name)
+        for footer in footers[1:]:
+            footers[0].append_row_groups(footer)
+        footers[0].write_metadata_file(summary := io.BytesIO())
+    except (*ERRORS, RuntimeError, IndexError):
+        return None
+    return summary.getvalue()
 
 
 def _wanted(source: ParquetReader, targets: Targets) -> Iterator[tuple[int, int, list[Any]]]:

@@ -35,6 +35,8 @@ from recordgate.validation.sifting import Sifting, repeat_fault
 
 ACCOUNT = "repair.json"
 _REWRITTEN = (*UNREADABLE, "multi-part-record")  # A shard with these is not copied as it is.
+# These leave no record out, and the copy's own report has them.
+_LOSSLESS = ("bad-metadata", "unread-file", "mixed-compression", "mixed-schemas", "empty-split")
 
 
 class Copy(NamedTuple):
@@ -139,7 +141,7 @@ class Repair(Job[Copy]):
             replace(f, hint="")
             for f in tally.report().findings
             if f.severity == ERROR
-            and f.code != "bad-metadata"  # It loses nothing, and the copy's report has it.
+            and f.code not in _LOSSLESS
             and not is_always_warning(budgets, f.code, f.feature)
         ]
         copied, splits = tally[_Copied], tally[Losses].by_split.values()
