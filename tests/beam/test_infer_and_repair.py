@@ -32,7 +32,7 @@ def test_infer(data):
 
 def test_repair(data, tmp_path):
     def repaired(name, *flags):
-        result = cli.run("repair", data, out := tmp_path / name, *flags)
+        result = cli.run("repair", data, out := tmp_path / name, "--max-dropped-fraction=1", *flags)
         files = {p.relative_to(out): p.read_bytes() for p in out.rglob("*") if p.is_file()}
         return result.returncode, result.stdout, files
 

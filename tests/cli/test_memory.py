@@ -21,7 +21,15 @@ def _one_numpy_thread(monkeypatch):
 def repair(folder, record, count, contract):
     save(folder / "data/records.0.gz", gzip.compress(frame(record) * count, 1))
     save(folder / "data/contract.pbtxt", contract)
-    return cli.run("repair", folder / "data", folder / "out", "--jobs", 1, preexec_fn=cap_memory)
+    return cli.run(
+        "repair",
+        folder / "data",
+        folder / "out",
+        "--max-dropped-fraction=1",
+        "--jobs",
+        1,
+        preexec_fn=cap_memory,
+    )
 
 
 def test_repair_of_tiny_records_that_break_every_rule(tmp_path):

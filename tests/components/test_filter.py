@@ -37,7 +37,6 @@ def training(folder, bad):
     kept = RecordFilter(
         examples=source.outputs["result"],
         contract=contract.outputs["contract"],
-        max_dropped_fraction=0.01,
     )
     trainer = tfx.components.Trainer(
         examples=kept.outputs["filtered_examples"], run_fn="tests.components.counting.run_fn"
@@ -130,6 +129,20 @@ def test_the_files_of_a_custom_pattern_go_where_trainer_reads(tmp_path):
     assert not kept.has_custom_property("custom_split_pattern")
     assert counts(opened(report)) == {("not-checked", None): 1}
     assert "b.gz is outside `custom_split_pattern`" in str(opened(report))
+
+
+def test_the_default_ceiling_is_that_of_repair(tmp_path):
+    data = dataset(tmp_path / "data", {"Split-train/a.gz": rows([1, 2], math.nan) + rows([3, 4])})
+    with pytest.raises(RecordgateError, match=r"more than 5%.* set max_dropped_fraction to 0\.5"):
+        filter_examples(tmp_path, [artifact(data)], CONTRACT, ceiling=None)
+
+
+def test_the_copy_of_private_examples_is_private(tmp_path):
+    data = dataset(tmp_path / "data", {"Split-train/a.gz": rows([1], math.nan) + rows([2])})
+    data.chmod(0o700)
+    filter_examples(tmp_path, [artifact(data)], CONTRACT, ceiling=None)
+    written = [*tmp_path.glob("kept/*/*"), *tmp_path.glob("report/rejected/*/*")]
+    assert [path.stat().st_mode & 0o077 for path in written] == [0, 0, 0]
 
 
 STOPS = {

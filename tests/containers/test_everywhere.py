@@ -36,7 +36,12 @@ def test_a_bad_record_is_named_listed_and_dropped(tmp_path, name):
     lines = [json.loads(line) for line in (tmp_path / "f").read_text().splitlines()]
     assert (lines[0]["id"], lines[0]["offset"] is None) == ("k0009", "tar" not in name)
     out = tmp_path / "out"
-    assert cli.report("repair", data, out, "--contract", contract)["records"] == 27
+    assert (
+        cli.report("repair", data, out, "--contract", contract, "--max-dropped-fraction=1")[
+            "records"
+        ]
+        == 27
+    )
     before = values(data)
     assert values(out) == [record for record in before if record["cls"] != [9]]
     assert values(out / ".rejected/train" / name) == before[9::10]

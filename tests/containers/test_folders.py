@@ -77,10 +77,13 @@ def test_counts_are_held_to_the_side_files(tmp_path, layout):
     assert ("count-mismatch", None) not in counts(recordgate.validate(data, pattern=last.name))
     (parquet if last.suffix == ".parquet" else webdataset)(last, rows(range(8)))
     assert counts(recordgate.validate(data)) == {("count-mismatch", None): 1}
-    assert cli.run("repair", data, tmp_path / "no", "--max-dropped-fraction", 0.05).returncode == 1
-    assert cli.run("repair", data, tmp_path / "out").returncode == 0
-    assert recordgate.validate(tmp_path / "out").passed
-    assert recordgate.validate(tmp_path / "out").splits.keys() == splits.keys()
+    if layout == "LeRobot":
+        assert "episode with a hole" in cli.refusal("repair", data, tmp_path / "out")
+    else:
+        assert cli.run("repair", data, tmp_path / "no").returncode == 1
+        assert cli.run("repair", data, tmp_path / "out", "--max-dropped-fraction=1").returncode == 0
+        assert recordgate.validate(tmp_path / "out").passed
+        assert recordgate.validate(tmp_path / "out").splits.keys() == splits.keys()
     last.unlink()
     assert not recordgate.validate(data).passed
 
@@ -89,7 +92,7 @@ def test_a_split_of_a_card_that_is_gone_fails(tmp_path):
     hugging_face(data := tmp_path / "data")
     shutil.rmtree(data / "other")
     assert counts(recordgate.validate(data)) == {("count-mismatch", None): 1}
-    assert cli.run("repair", data, tmp_path / "out").returncode == 0
+    assert cli.run("repair", data, tmp_path / "out", "--max-dropped-fraction=1").returncode == 0
     assert recordgate.validate(tmp_path / "out").passed
 
 
@@ -103,7 +106,10 @@ def test_a_card_that_does_not_apply_is_not_passed_over_in_silence(tmp_path):
 
 def test_a_missing_tar_is_a_share_of_the_dataset(tmp_path):
     LAYOUTS["sizes.json"][0](data := tmp_path / "data").unlink()
-    assert "The dataset lost 10 of 20 records" in cli.run("repair", data, tmp_path / "out").stdout
+    assert (
+        "The dataset lost 10 of 20 records"
+        in cli.run("repair", data, tmp_path / "out", "--max-dropped-fraction=1").stdout
+    )
     save(data / "sizes.json", '{"000.tar": Infinity}')
     assert ("bad-metadata", None) in counts(recordgate.validate(data))
 
@@ -228,7 +234,12 @@ def test_tfds_counts_one_of_its_formats(tfds, tmp_path):
     assert failing(recordgate.validate(data, format="arrayrecord")) == {
         ("count-mismatch", None): [None]
     }
-    assert cli.run("repair", data, tmp_path / "out", "--format", "arrayrecord").returncode == 0
+    assert (
+        cli.run(
+            "repair", data, tmp_path / "out", "--max-dropped-fraction=1", "--format", "arrayrecord"
+        ).returncode
+        == 0
+    )
     load = "import sys, tensorflow_datasets as t; "
     load += "print(len(list(t.builder_from_directory(sys.argv[1]).as_data_source(split='odd'))))"
     loaded = subprocess.run([python_of("tfds"), "-c", load, tmp_path / "out"], capture_output=True)

@@ -166,7 +166,15 @@ def test_repair_keeps_the_messages_bytes(tmp_path, flags):
     path = write(tmp_path / "data/a.tfrecord", [good, bad, b"\xff"])
     contract = save(tmp_path / "c", 'allow_unexpected: true feature { name: "int32" max: 5 }')
     words = [word for name, value in flags.items() for word in (f"--{name}", value)]
-    assert cli.report("repair", path.parent, tmp_path / "out", "--contract", contract, *words)
+    assert cli.report(
+        "repair",
+        path.parent,
+        tmp_path / "out",
+        "--max-dropped-fraction=1",
+        "--contract",
+        contract,
+        *words,
+    )
     assert (tmp_path / "out/a.tfrecord").read_bytes() == write(path, [good]).read_bytes()
 
 

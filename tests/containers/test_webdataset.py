@@ -54,7 +54,9 @@ def test_broken_samples_are_named_and_dropped(tmp_path, case):
     path = tar(tmp_path / "a.tar", [(name, 1) for name in names])
     assert failing(report := recordgate.validate(path)) == {(code, None): records}
     assert [damage.code for damage in recordgate.statistics(path).damage] == [code]
-    assert cli.report("repair", path, tmp_path / "out")["records"] == report.records - len(records)
+    assert cli.report("repair", path, tmp_path / "out", "--max-dropped-fraction=1")[
+        "records"
+    ] == report.records - len(records)
 
 
 def test_a_class_must_be_an_integer(tmp_path):
@@ -69,7 +71,10 @@ def test_reading_goes_on_after_a_damaged_header_without_its_neighbours(tmp_path)
     path = webdataset(tmp_path / "a.tar", rows(range(6)))
     save(path, flip(path.read_bytes(), 5 * 1024 + 3))
     assert counts(recordgate.validate(path)) == {("corrupt-data", None): 1}
-    assert cli.report("repair", path, tmp_path / "out")["verdict"] == "PASS"
+    assert (
+        cli.report("repair", path, tmp_path / "out", "--max-dropped-fraction=1")["verdict"]
+        == "PASS"
+    )
     assert [record["cls"] for record in values(tmp_path / "out")] == [[0], [1], [4], [5]]
 
 

@@ -42,7 +42,9 @@ def test_the_printed_contract_stands_alone_and_prints_as_itself(data, tmp_path):
 
 @pytest.mark.parametrize("flags", [[], ["--contract", "preset:rlds"]])
 def test_repair_stores_the_contract_with_its_includes_resolved(data, tmp_path, flags):
-    cli.run("repair", data, out := tmp_path / "far/out", *flags)
+    if flags:
+        (data / "contract.pbtxt").unlink()
+    cli.run("repair", data, out := tmp_path / "far/out", "--max-dropped-fraction=1", *flags)
     assert (out / "contract.pbtxt").read_text() == cli.run("contract", data, *flags).stdout
 
 

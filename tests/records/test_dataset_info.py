@@ -104,7 +104,7 @@ def test_a_repair_of_one_split_lists_that_split(tmp_path):
 
 def test_a_repair_does_not_hide_a_missing_split(tmp_path):
     data = toy(tmp_path / "data", {EXTRA: None})
-    assert cli.run("repair", data, tmp_path / "out").returncode == 1
+    assert cli.run("repair", data, tmp_path / "out", "--max-dropped-fraction=1").returncode == 1
     assert not recordgate.validate(tmp_path / "out")
 
 
@@ -158,7 +158,12 @@ def test_real_tfds_refuses_a_short_shard_and_reads_a_repaired_copy(tmp_path):
 
         # This empties a shard of no_labels.
         rules = save(tmp_path / "c", 'allow_unexpected: true feature { name: "n" min: 1 }')
-        assert cli.run("repair", data, tmp_path / "out", "--contract", rules).returncode == 0
+        assert (
+            cli.run(
+                "repair", data, tmp_path / "out", "--contract", rules, "--max-dropped-fraction=1"
+            ).returncode
+            == 0
+        )
         refused, read = tfds.communicate(f"{short}\n{tmp_path / 'out'}\n")[0].splitlines()
     assert refused == "refused FailedPreconditionError"
     assert read == f"{ {'no_labels': [1, 2], 'train': [*range(1, 9)]} } ['a', 'b']"

@@ -193,7 +193,12 @@ def test_repair_keeps_exactly_the_good_records(tmp_path):
     narrow, unset = record([1], [1]), record(b"", [1])
     data = frames([good[0], narrow, good[1]]) + flip(frame(good[0]), 0)
     data += frames([good[2], unset, good[3]]) + frame(good[0])[:-3]
-    assert run("repair", save(tmp_path / "a.pbr", data), tmp_path / "out").returncode == 0
+    assert (
+        run(
+            "repair", save(tmp_path / "a.pbr", data), tmp_path / "out", "--max-dropped-fraction=1"
+        ).returncode
+        == 0
+    )
     assert unframe(tmp_path / "out" / "a.pbr") == good
     assert unframe(tmp_path / "out" / ".rejected" / "a.pbr") == [narrow, unset]
 

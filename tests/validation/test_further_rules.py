@@ -88,5 +88,5 @@ def test_repair_keeps_the_first_of_equal_records(tmp_path):
     data = dataset(
         tmp_path / "a", {"a.tfrecord": records}, 'feature { name: "a" } unique_records: true'
     )
-    assert cli.run("repair", data, tmp_path / "b").returncode == 0
+    assert cli.run("repair", data, tmp_path / "b", "--max-dropped-fraction=1").returncode == 0
     assert payloads(tmp_path / "b/a.tfrecord") == list(map(example, records[:3]))

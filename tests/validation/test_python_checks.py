@@ -41,7 +41,12 @@ def test_the_functions_of_a_file_see_the_records_with_no_other_finding(data, tmp
     for runner in [], ["--runner", "DirectRunner"]:
         result = cli.run("validate", data, "--checks", path, "--json", "-", *runner)
         assert (result.returncode, result.stdout) == (1, report.to_json())
-    assert cli.run("repair", data, tmp_path / "out", "--checks", path).returncode == 0
+    assert (
+        cli.run(
+            "repair", data, tmp_path / "out", "--max-dropped-fraction=1", "--checks", path
+        ).returncode
+        == 0
+    )
     assert len(payloads(tmp_path / "out/a.tfrecord")) == 1
 
 

@@ -34,7 +34,7 @@ def test_the_copy_holds_what_passes_and_the_rest_is_accounted_for(tmp_path):
     write(data / "test/a.tfrecord", [record("f")], "zlib")
     before = files(data)
 
-    result = cli.run("repair", data, out)
+    result = cli.run("repair", data, out, "--max-dropped-fraction=1")
     assert result.returncode == 0, result.stderr
     assert "Kept 4 of 8" in result.stdout
     assert files(data) == before
@@ -125,11 +125,10 @@ def test_a_kill_leaves_nothing_that_looks_whole(tmp_path, how):
 
 
 def test_shards_with_nothing_to_keep_become_whole_empty_ones(tmp_path):
-    data = dataset(tmp_path / "data", {"a.tfrecord.gz": [{"x": 1}], "other.tfr": [{"x": 2}]})
+    data = dataset(tmp_path / "data", {"a.tfrecord.gz": [{"x": 1}]})
     save(data / "b.tfrecord.gz", b"")
     save(data / "c.tfrecord.gz", b"\xff" * 40)
     result = cli.run("repair", data, tmp_path / "out")
     assert result.returncode == 0, result.stdout
-    assert "not read: other.tfr" in result.stdout
     for name in "b.tfrecord.gz", "c.tfrecord.gz":
         assert (tmp_path / "out" / name).read_bytes().startswith(b"\x1f\x8b")

@@ -51,7 +51,8 @@ def test_a_small_split_past_the_ceiling_stops_it_all(data, tmp_path):
     assert (account["verdict"], account["notes"]) == (
         "FAIL",
         [
-            "No copy was made: the split val would lose more than 5%.",
+            "No copy was made: the split val would lose more than 5%. "
+            "If that loss is meant, set --max-dropped-fraction to 0.1.",
             "The split val would lose 1 of 10 records (10%); it has out-of-range x (1).",
             "The split train would lose 3 of 1,000 records (0.3%).",
             "The split test would lose 0 of 1 record (0%).",
@@ -65,9 +66,44 @@ def test_the_ceiling_itself_may_be_lost(data, ceiling, is_made):
     assert repaired(data, ceiling)[1] == is_made
 
 
+BY_DEFAULT = {
+    "5%": (frames([BAD] * 5 + [GOOD] * 95), None),
+    "one record of two": (frames([BAD, GOOD]), None),
+    "5% and a cut": (frames([BAD] * 5 + [GOOD] * 96)[:-3], None),
+    "6%": (frames([BAD] * 6 + [GOOD] * 94), 0.06),
+    "two records of 39": (frames([BAD] * 2 + [GOOD] * 37), 0.06),
+    "bad checksums": (flip(flip(frames([GOOD] * 10), 14), SIZE + 14), 0.2),
+    "6% and a cut": (frames([BAD] * 6 + [GOOD] * 95)[:-3], 1),
+}
+
+
+@pytest.mark.parametrize(("stored", "needed"), BY_DEFAULT.values(), ids=list(BY_DEFAULT))
+def test_the_default_ceiling_holds_for_each_split_and_names_one_that_would_do(
+    tmp_path, stored, needed
+):
+    data = dataset(tmp_path / "data", {"train/a.tfrecord": [{"x": 0}] * 1000}, RULE)
+    save(data / "val/a.tfrecord", stored)
+    account, is_made = repaired(data)
+    assert is_made == (needed is None)
+    if needed:
+        assert account.notes[0].endswith(f"set --max-dropped-fraction to {needed}.")
+        assert repaired(data, needed)[1]
+
+
+def test_a_cut_shard_of_bad_records_is_written_if_its_split_loses_little(tmp_path):
+    data = dataset(tmp_path / "data", {"a.tfrecord": [GOOD] * 1000}, RULE)
+    save(data / "b.tfrecord", frames([BAD, BAD, GOOD, GOOD])[:-3])
+    assert repaired(data)[1] and len(payloads(tmp_path / "out/b.tfrecord")) == 1
+
+
 def test_every_split_has_its_share_printed_with_no_ceiling(tmp_path):
     shards = {f"Split-s{n}/a.tfrecord": [GOOD] + [BAD] * n for n in range(9)}
-    result = cli.run("repair", dataset(tmp_path / "data", shards, RULE), tmp_path / "out")
+    result = cli.run(
+        "repair",
+        dataset(tmp_path / "data", shards, RULE),
+        tmp_path / "out",
+        "--max-dropped-fraction=1",
+    )
     assert result.returncode == 0
     assert all(f"The split s{n} lost {n} of {n + 1} record" in result.stdout for n in range(9))
 
@@ -101,7 +137,7 @@ def test_a_loss_that_cannot_be_counted_is_past_the_ceiling(tmp_path, stored):
 
 
 @pytest.mark.parametrize("ceiling", [None, 1])
-def test_it_is_copied_with_no_ceiling_and_said_to_be_unknown(tmp_path, ceiling):
+def test_it_is_copied_by_default_and_said_to_be_unknown(tmp_path, ceiling):
     account, is_made = repaired(save(tmp_path / "data/a.tfrecord", WHOLE[:-3]).parent, ceiling)
     assert is_made and "The dataset lost an unknown share: 0 of 99 records" in account.notes[1]
 
@@ -165,6 +201,6 @@ def test_only_a_shard_with_a_bad_record_is_compressed_again(tmp_path):
 
 def test_an_unused_contract_that_cannot_be_parsed_is_just_copied(tmp_path):
     data = dataset(tmp_path / "data", {"a.tfrecord": [GOOD]}, "include: nonsense")
-    schema = save(data / "schema.pbtxt", 'feature { name: "x" type: INT }')
-    assert repaired(data, schema=str(schema))[1]
+    given = save(tmp_path / "c.pbtxt", RULE)
+    assert cli.run("repair", data, tmp_path / "out", "--contract", given).returncode == 0
     assert (tmp_path / "out/contract.pbtxt").read_text() == "include: nonsense"

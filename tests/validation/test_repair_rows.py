@@ -28,7 +28,15 @@ def flags(tmp_path):
 @pytest.fixture
 def repair(tmp_path, flags):
     def run(*more, **options):
-        return cli.run("repair", tmp_path / "data", tmp_path / "out", *flags, *more, **options)
+        return cli.run(
+            "repair",
+            tmp_path / "data",
+            tmp_path / "out",
+            "--max-dropped-fraction=1",
+            *flags,
+            *more,
+            **options,
+        )
 
     return run
 
@@ -178,7 +186,12 @@ def test_wide_rows_are_dropped_by_line_through_many_batches(tmp_path):
     starts = {3: "x;1", 5: "1;nan", 7: "1;1\x021"}
     lines = [starts.get(n % 11, f"1;{n}") + "\x020" * 59 + "\n" for n in range(9000)]
     source = save(tmp_path / "a", "".join(lines))
-    assert cli.run("repair", source, tmp_path / "out", "--fg-config", config).returncode == 0
+    assert (
+        cli.run(
+            "repair", source, tmp_path / "out", "--fg-config", config, "--max-dropped-fraction=1"
+        ).returncode
+        == 0
+    )
     good = [line for n, line in enumerate(lines) if n % 11 not in starts]
     assert (tmp_path / "out/a").read_text() == "".join(good)
     bad = [n for n in range(9000) if n % 11 in starts]

@@ -216,8 +216,10 @@ def test_the_index_of_tars_is_true_of_the_copy(data):
         shard = {"url": "0.tar", "md5sum": hashlib.md5(stored).hexdigest(), "nsamples": count}
         return json.dumps({"wids_version": 1, "shardlist": [shard | {"filesize": len(stored)}]})
 
-    webdataset(data / "0.tar", [{"y": 1} if n == 3 else {"x": n} for n in range(40)])
-    save(data / "contract.pbtxt", 'allow_unexpected: true feature { name: "x.cls" }')
+    webdataset(
+        data / "0.tar", [{"__key__": n, "y.cls" if n == 3 else "cls": b"1"} for n in range(40)]
+    )
+    save(data / "contract.pbtxt", 'allow_unexpected: true feature { name: "cls" }')
     save(data / "index.json", index(data, 40))
     out, _ = repair(data)
     assert (out / "index.json").read_text() == index(out, 39)
@@ -248,6 +250,9 @@ def test_a_lerobot_dataset_is_copied_whole_or_refused(data, tmp_path):
     parquet(data / "data/chunk-000/file-000.parquet", GOOD)
     assert files(data).items() <= files(repair(data)[0]).items()
     parquet(data / "data/chunk-000/file-000.parquet", ONE_BAD)
-    message = cli.refusal("repair", data, tmp_path / "holed")
-    assert "39 of its 40 frames (see data/chunk-000/file-000.parquet)" in message
+    for source in data, data / "data":
+        message = cli.refusal(
+            "repair", source, tmp_path / "holed", "--contract", data / "contract.pbtxt"
+        )
+        assert "chunk-000/file-000.parquet, and a LeRobot episode with a hole" in message
     assert not (tmp_path / "holed").exists()

@@ -20,14 +20,10 @@ from recordgate.report.model import Report
 from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
 from recordgate.storage.permissions import audience, write_for
-from recordgate.validation.carrying import (
-    REJECTED,
-    Carrier,
-    copy_side_file,
-    refuse_tables_with_a_log,
-)
+from recordgate.validation.carrying import REJECTED, Carrier, copy_side_file
 from recordgate.validation.losses import check_ceiling
 from recordgate.validation.repair import ACCOUNT, Repair
+from recordgate.validation.unrepairable import refuse_holes_in_episodes, refuse_tables_with_a_log
 
 _FG_CONFIG = "fg.json"
 
@@ -72,6 +68,7 @@ def repair(
         rejected = os.path.join(staging, REJECTED)
         copied = runner.run(Repair(job, staging, rejected, max_dropped_fraction))
         account, kept = copied.account, copied.kept
+        refuse_holes_in_episodes(found, copied)
         if copied.is_refused:
             raise TooMuchLost(account)
         if not all(os.path.isfile(os.path.join(staging, name)) for name in kept):

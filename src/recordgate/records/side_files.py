@@ -9,10 +9,8 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, NamedTuple
 
-from recordgate.errors import RecordgateError
 from recordgate.records.dataset_info import Copied, Listed, restate
 from recordgate.records.editing import edited_json, edited_yaml
-from recordgate.report.words import listing, plural
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---", re.DOTALL)
 MALFORMED = (TypeError, ValueError, KeyError, AttributeError, RecursionError, OverflowError)
@@ -115,21 +113,7 @@ def _lerobot(text: str, names: Collection[str]) -> Statement | None:
         return None
     frames = frozenset(name for name in names if name.startswith("data/"))
     total = Total("the dataset", frames, None, int(json.loads(text)["total_frames"]))
-
-    def rewrite(copy: _Copy) -> str:
-        kept = sum(copy[name].records for name in frames if name in copy)
-        if kept != total.records:
-            changed = sorted(name for name in frames if name not in copy or copy[name].is_rewritten)
-            see = f" (see {listing(changed)})" if changed else ""
-            raise RecordgateError(
-                f"cannot repair this LeRobot dataset: the copy would have {kept:,} of its "
-                f"{plural(total.records or 0, 'frame')}{see}, "
-                "and an episode with a hole no longer matches its videos and indexes. Find the "
-                "episodes with `recordgate validate`, and delete them with LeRobot's own tools"
-            )
-        return text
-
-    return Statement((), (total,), rewrite, has_splits=True)
+    return Statement(totals=(total,), has_splits=True)
 
 
 def _dataset_card(text: str, names: Collection[str]) -> Statement | None:

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from recordgate import storage
 from recordgate.errors import RecordgateError
@@ -17,7 +16,6 @@ from recordgate.limits import MAX_CONFIG_BYTES
 from recordgate.records import containers, dataset_info
 from recordgate.records.checksums import Subjects, is_checksum_file, with_checksums
 from recordgate.records.containers.framed import TFRECORD
-from recordgate.records.containers.parquet import PARQUET
 from recordgate.records.dataset_info import Copied
 from recordgate.records.discovery import Listing
 from recordgate.records.editing import saved_like
@@ -30,13 +28,6 @@ from recordgate.validation.repair import ACCOUNT, Copy
 
 REJECTED = ".rejected"  # Hidden, so that nothing takes its files for shards.
 _EARLIER = f"{REJECTED}/.earlier"  # Where the account and the rejects of an earlier repair go.
-# The files by which a table's log is known, relative to the table's folder.
-_LOGS = {
-    "a Delta table": "_delta_log/*",
-    "a Hudi table": ".hoodie/*",
-    "an Iceberg table": "metadata/*.metadata.json*",
-    "the output of a Spark stream": "_spark_metadata/*",
-}
 _TOOLS_OWN = re.compile(r"(.*/)?\.(git|hg|svn|dvc|cache|snapshot|recordgate-\w+\.partial)(?=/|$)")
 _INDEX_ENDINGS = (".idx", ".index", ".tfindex", ".tfidx")
 _SUMMARY = "_metadata"
@@ -49,25 +40,6 @@ _UNCHECKED = "Not copied, as they are shards that were not read, or describe onl
 _NO_FILE = "Not copied, as they are pipes, devices or broken links: {}."
 _STALE = "Not copied, as they are checksums or indexes of files that changed; make them anew: {}."
 _DOUBTFUL = "These files speak of a shard that changed, so their counts may be out of date: {}."
-
-
-def refuse_tables_with_a_log(found: Listing) -> None:
-    """Their readers go by the log, which holds each file's size and which rows are deleted."""
-    tables = [file.name for file in found.files if containers.named_by(file.name) == PARQUET]
-    if found.single or not tables:
-        return
-    root = found.dataset.folder()
-    above = () if storage.is_url(root) else Path(storage.resolved(root), "x").parents
-    for kind, log in _LOGS.items():
-        pattern = re.compile("(|.*/)" + re.escape(log).replace(r"\*", ".*"))
-        folders = {match[1] for match in map(pattern.fullmatch, found.passed_over) if match}
-        is_below = any(name.startswith(tuple(folders)) for name in tables)
-        if is_below or any(any(folder.glob(log)) for folder in above):
-            raise RecordgateError(
-                f"cannot repair {found.dataset.location}: its files belong to {kind}, whose log "
-                "would not match the copy. Delete the rows with the table's own engine, or export "
-                "the table as plain Parquet and repair that"
-            )
 
 
 class Carrier:
