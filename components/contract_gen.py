@@ -13,7 +13,14 @@ from recordgate import storage
 from recordgate.components.artifacts import Artifacts, ContractArtifact, single
 from recordgate.contract.expand import expand_layer, to_message
 from recordgate.contract.layers import merge
-from recordgate.contract.load import CONTRACT_FILE, find_contract, given_layers, load_schema
+from recordgate.contract.load import (
+    CONTRACT_FILE,
+    Contracts,
+    contract_layers,
+    each_contract,
+    find_contract,
+    load_schema,
+)
 from recordgate.contract.model import Contract, Layer
 from recordgate.contract.text import parse_message, to_text
 from recordgate.errors import RecordgateError
@@ -50,7 +57,9 @@ class ContractGen(base_component.BaseComponent):
     """Makes the `contract` artifact, from a contract file, generator options or both; or a schema.
 
     With options alone the contract is SafetyNet's. With a contract file and a schema, the contract
-    goes over the schema. The files are read when the pipeline is built, and become part of it: so
+    goes over the schema. A list of contract files gives layers, the last on top.
+
+    The files are read when the pipeline is built, and become part of it: so
     an edit is never hidden by TFX's cache, and workers need not see them.
     """
 
@@ -59,7 +68,7 @@ class ContractGen(base_component.BaseComponent):
 
     def __init__(
         self,
-        contract_path: storage.PathLike | None = None,
+        contract_path: Contracts | None = None,
         options_path: storage.PathLike | None = None,
         schema: types.BaseChannel | None = None,
     ) -> None:
@@ -69,8 +78,8 @@ class ContractGen(base_component.BaseComponent):
             if contract is None:
                 raise RecordgateError("give ContractGen contract_path, options_path or schema")
             text = _stored(contract.name, contract)
-        elif contract_path is not None:
-            layers = given_layers(None, contract_path, options_path, None)
+        elif paths := each_contract(contract_path):
+            layers = contract_layers(None, paths, options_path, whole=False)
             text = _NEXT_LAYER.join(_stored(os.path.basename(one.path), one) for one in layers)
         elif options_path is not None:
             raise RecordgateError("a schema has no blocks; options_path needs contract_path")

@@ -9,7 +9,7 @@ import recordgate
 from recordgate import RecordgateError, load_contract
 from recordgate.contract.expand import expand_layer, to_message
 from recordgate.contract.layers import merge
-from recordgate.contract.load import find_contract, given_layers
+from recordgate.contract.load import contract_layers, find_contract
 from recordgate.contract.text import parse_message, to_text
 from tests.support import cli
 from tests.support.records import counts, dataset, save
@@ -30,7 +30,11 @@ STACKS = {
     "long_bound": (a(f"max: {2**60 + 1}"), a("max: 9"), a("max: 9")),
     "long_bound_above": (a("max: 9"), a(f"max: {2**60 + 1}"), a(f"max: {2**60 + 1}")),
     "stays_optional": (a("optional: true"), a(""), a("optional: true")),
-    "turned_off": (a("optional: true finite: true"), a("optional: false finite: false"), a("")),
+    "turned_off": (
+        a("optional: true finite: true"),
+        a("optional: false finite: false"),
+        a("finite: false"),
+    ),
     "zero": (a("min_length: 2 min_records: 3"), a("min_length: 0 min_records: 0"), a("")),
     "length_over_bounds": (a("min_length: 1 max_length: 2"), a("length: 5"), a("length: 5")),
     "bound_over_length": (a("length: 2"), a("max_length: 4"), a("min_length: 2 max_length: 4")),
@@ -137,7 +141,7 @@ def test_the_merged_contract_is_stored_whole(files):
 def test_blocks_expand_over_a_schema(files):
     data, path, schema = files
     save(path, 'block { for_each { name: "n" option: "names" } feature { name: "{n}" max: 200 } }')
-    [_, upper] = given_layers(None, path, {"names": ["age"]}, schema)
+    [upper] = contract_layers(None, path, {"names": ["age"]}, whole=False)
     assert list(upper.rules["feature"]) == ["age"]
     report = recordgate.validate(data, path, schema=schema, options={"names": ["age"]})
     assert counts(report) == {("unexpected-feature", "more"): 1}
@@ -179,6 +183,6 @@ def test_the_rules_of_fg_json_stay_under_a_contract_or_a_schema(rows, tmp_path):
     assert rows(save(tmp_path / "c.pbtxt", 'feature { name: "city" max: 7 }')) == {}
 
 
-def test_a_contract_beside_rtp_rows_is_not_checked(rows, tmp_path):
+def test_a_contract_beside_rtp_rows_goes_over_that_of_fg_json(rows, tmp_path):
     save(tmp_path / "rows" / "contract.pbtxt", 'feature { name: "tag" }')
-    assert rows() == {("out-of-range", "city"): 1, ("not-checked", None): 1}
+    assert rows() == {("out-of-range", "city"): 1, ("missing-feature", "tag"): 1}

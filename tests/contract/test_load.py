@@ -160,7 +160,7 @@ def test_which_contract_applies(tmp_path):
     assert recordgate.validate(data).passed
     assert recordgate.validate(data / "a.tfrecord").contract == "contract.pbtxt"
     schema = save(tmp_path / "schema.pbtxt", 'feature { name: "a" type: INT }')
-    assert recordgate.validate(data, schema=schema).contract == "schema.pbtxt"
+    assert recordgate.validate(data, schema=schema).contract == "contract.pbtxt"
     given = save(tmp_path / "given.pbtxt", "")
     assert recordgate.validate(data, given, schema=schema).contract == "given.pbtxt"
 

@@ -37,7 +37,7 @@ TFDV = {
     "optional": (x("type: FLOAT"), x("kind: FLOAT optional: true")),
     "mostly_present": (
         x("presence { min_fraction: 0.5 min_count: 1 }"),
-        x("optional: true min_records: 1") + note("presence { min_fraction: 0.5 }"),
+        x("optional: true min_records: 1 min_presence: 0.5"),
     ),
     "may_be_empty": (
         x(f"{ALWAYS} value_count {{ min: 0 max: 3 }}"),
@@ -75,7 +75,7 @@ TFDV = {
     ),
     "no_infinity": (
         x("shape {} float_domain { min: 0 disallow_inf: true }"),
-        x(f"length: 1 kind: FLOAT min: 0 max: {FLOAT32_MAX}"),
+        x(f"length: 1 kind: FLOAT finite: false min: 0 max: {FLOAT32_MAX}"),
     ),
     "shared_domain": (
         x('shape {} domain: "d"') + 'string_domain { name: "d" value: ["a", "b"] }',
@@ -83,7 +83,8 @@ TFDV = {
     ),
     "domain_mass": (
         x('shape {} string_domain { value: "a" } distribution_constraints { min_domain_mass: .9 }'),
-        x("length: 1 kind: BYTES") + note("string_domain, with min_domain_mass: 0.9"),
+        x('length: 1 kind: BYTES allowed: "a"')
+        + 'budget { codes: "not-allowed" features: "x" max_fraction: 0.1 }',
     ),
     "bool": (x("shape {} type: INT bool_domain {}"), x("length: 1 kind: INT64 min: 0 max: 1")),
     "bool_words": (
@@ -99,9 +100,7 @@ TFDV = {
     "statistics": (
         x("shape {} unique_constraints { max: 5 } annotation { tag: 't' }")
         + "dataset_constraints { min_examples_count: 9 }",
-        x("length: 1")
-        + note("unique_constraints { max: 5 }")
-        + 'not_checked { rule: "dataset_constraints { min_examples_count: 9 }" }',
+        x("length: 1") + note("unique_constraints { max: 5 }") + "size { min_records: 9 }",
     ),
     "environments": (
         x('shape {} not_in_environment: "SERVING"') + 'default_environment: ["TRAIN", "SERVING"]',

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner, storage_flags
-from recordgate.contract.load import ContractLike
+from recordgate.contract.load import Contracts
 from recordgate.contract.options import OptionsLike
 from recordgate.limits import MAX_CACHE_BYTES, MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.records.rtp import Listed
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def validate(
     dataset: PathLike,
-    contract: ContractLike | None = None,
+    contract: Contracts | None = None,
     *,
     keys_only: bool = False,
     checks: ChecksLike | None = None,
@@ -58,7 +58,8 @@ def validate(
 ) -> Report:
     """Checks every record of a dataset: a file, a glob or a folder, local or a URL.
 
-    `contract` is a Contract or the path of one; by default it is looked for beside the data.
+    `contract` is a Contract, the path of one, or a list of these as layers, the last on top. By
+    default it is looked for beside the data, and then in the dataset that the data is a part of.
     `checks` is a Python file with functions named `check_NAME`, or such functions themselves.
     `failures` is a file to write, with a JSON line for every finding of every record.
     `cache` is a folder, with which only new and changed shards are read.
@@ -75,10 +76,8 @@ def validate(
 def to_validation(arguments: Mapping[str, Any]) -> Validation:
     """The job for the arguments of `validate`."""
     inputs = Inputs.among(arguments)
-    data = inputs.whole_dataset(arguments["dataset"])
     return validation_job(
-        data,
-        inputs.contract(arguments["contract"], data),
+        *inputs.to_check(arguments["dataset"], arguments["contract"]),
         **{name: arguments[name] for name in ("keys_only", "checks", "failures", "max_pixels")},
         on_beam=arguments["runner"] is not None,
     )
@@ -87,7 +86,7 @@ def to_validation(arguments: Mapping[str, Any]) -> Validation:
 def diff(
     control: PathLike,
     candidate: PathLike,
-    contract: ContractLike | None = None,
+    contract: Contracts | None = None,
     *,
     pair: str | None = None,
     id: Names | None = None,
@@ -139,7 +138,7 @@ def to_diff(arguments: Mapping[str, Any]) -> Diff:
     own = "pair", "id", "rtol", "atol", "expect", "failures", "max_pixels"
     return diff_job(
         datasets,
-        inputs.contract(arguments["contract"], datasets[0]),
+        inputs.contract(arguments["contract"], datasets[0], to_compare=True),
         **{name: arguments[name] for name in own},
         ignore=[*names_of(arguments["ignore"]), *inputs.unshared_labels],
         on_beam=arguments["runner"] is not None,

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from recordgate import storage
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner, storage_flags
-from recordgate.contract.load import ContractLike
+from recordgate.contract.load import CONTRACT_FILES, Contracts, beside
 from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_CACHE_BYTES, MAX_RECORD_BYTES, MAX_REPORT_BYTES
+from recordgate.records.enclosing import placed
 from recordgate.records.rtp import Listed
 from recordgate.report.model import Report
 from recordgate.setups import Names, Splits, statistics_job
@@ -71,7 +72,7 @@ def describe(dataset: PathLike, inputs: Inputs, runner: JobRunner) -> Described:
 def drift(
     baseline: Source | Sequence[Source],
     current: Source,
-    contract: ContractLike | None = None,
+    contract: Contracts | None = None,
     *,
     jobs: int | None = None,
     runner: str | None = None,
@@ -117,11 +118,11 @@ def drift(
         return compare(earlier, now, rules, is_own_baseline=is_itself)
 
 
-def _contract(
-    given: ContractLike | None, inputs: Inputs, datasets: list[PathLike]
-) -> Contract | None:
-    found = (inputs.contract(given, inputs.dataset(dataset)) for dataset in datasets)
-    return next(filter(None, found), None) or inputs.contract(given, None)
+def _contract(given: Contracts | None, inputs: Inputs, datasets: list[PathLike]) -> Contract | None:
+    """Unless one is given, it is that of the first dataset that has one of its own."""
+    found = (placed(inputs.dataset(dataset), given) for dataset in datasets)
+    owners = (d for d in found if given or any(beside(d.home, name) for name in CONTRACT_FILES))
+    return inputs.contract(given, next(owners, None), to_compare=True)
 
 
 def _is_stored(location: PathLike) -> bool:

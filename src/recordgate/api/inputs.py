@@ -18,7 +18,7 @@ from recordgate.setups import Names, Splits, to_dataset
 from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
-    from recordgate.contract.load import ContractLike
+    from recordgate.contract.load import Contracts
     from recordgate.contract.options import OptionsLike
     from recordgate.records.rtp.reader import RtpRows
 
@@ -113,7 +113,7 @@ class Inputs:
         return to_dataset(*shards, format=self.format, payload=payload)
 
     def whole_dataset(self, location: PathLike) -> Dataset:
-        """A dataset to validate. Unlike `dataset`, this may read the start of its first file."""
+        """A dataset to scan. Unlike `dataset`, this may read the start of its first file."""
         if given := self._given(*_CANDIDATE_FLAGS):
             raise RecordgateError(f"{given} is only for a diff")
         return self._surveyed(location, self.rows)
@@ -134,10 +134,19 @@ class Inputs:
             return ()
         return tuple(label for side in sides for label in side.labels)
 
-    def contract(self, given: ContractLike | None, dataset: Dataset | None) -> Contract | None:
-        from recordgate.contract.load import find_contract, over_derived
+    def to_check(
+        self, location: PathLike, given: Contracts | None
+    ) -> tuple[Dataset, Contract | None]:
+        """A dataset to validate, and its contract. A part of another keeps its split's name."""
+        from recordgate.records.enclosing import placed
 
-        folder = dataset.folder if dataset else None
-        if self.rows:
-            return over_derived(self.rows.contract(), folder, given, self.options, self.schema)
-        return find_contract(folder, given, self.options, self.schema)
+        dataset = placed(self.whole_dataset(location), given)
+        return dataset, self.contract(given, dataset)
+
+    def contract(
+        self, given: Contracts | None, dataset: Dataset | None, *, to_compare: bool = False
+    ) -> Contract | None:
+        from recordgate.records.enclosing import contract_of
+
+        layers = given, self.options, self.schema, self.rows and self.rows.contract()
+        return contract_of(dataset, *layers, to_compare=to_compare)

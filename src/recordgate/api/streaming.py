@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from recordgate.contract.load import ContractLike, find_contract
+from recordgate.contract.load import Contracts, find_contract
 from recordgate.contract.options import OptionsLike
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, positive
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def check_records(
     records: Iterable[bytes],
-    contract: ContractLike | None = None,
+    contract: Contracts | None = None,
     *,
     options: OptionsLike | None = None,
     schema: PathLike | None = None,

@@ -12,7 +12,7 @@ from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
 from recordgate.beam.stages import messages, run_stages
 from recordgate.beam.transforms import dataset_maker, for_pipeline, records_of
-from recordgate.contract.load import ContractLike, find_contract
+from recordgate.contract.load import Contracts, find_contract
 from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.errors import RecordgateError
@@ -87,7 +87,7 @@ class DetectDrift(beam.PTransform):
 
     def __init__(
         self,
-        contract: ContractLike | None = None,
+        contract: Contracts | None = None,
         *,
         options: OptionsLike | None = None,
         schema: PathLike | None = None,

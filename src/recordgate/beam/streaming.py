@@ -11,7 +11,7 @@ from apache_beam.transforms.window import FixedWindows, GlobalWindows, Sessions
 from recordgate.beam.elements import BATCH
 from recordgate.beam.transforms import Outputs, for_pipeline
 from recordgate.beam.workers import runner_name
-from recordgate.contract.load import ContractLike, find_contract
+from recordgate.contract.load import Contracts, find_contract
 from recordgate.contract.options import OptionsLike
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS
@@ -40,7 +40,7 @@ class CheckRecords(beam.PTransform):
 
     def __init__(
         self,
-        contract: ContractLike | None = None,
+        contract: Contracts | None = None,
         *,
         options: OptionsLike | None = None,
         schema: PathLike | None = None,

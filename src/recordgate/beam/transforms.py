@@ -10,7 +10,8 @@ from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
 from recordgate.beam.stages import messages, run_stages, up_to
 from recordgate.beam.workers import runner_name, using_storage
-from recordgate.contract.load import SAFETYNET, ContractLike, find_contract, load_contract
+from recordgate.contract.layers import merge
+from recordgate.contract.load import SAFETYNET, Contracts, contract_layers, find_contract
 from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.diffing.job import SIDES, Diff
@@ -18,6 +19,7 @@ from recordgate.errors import RecordgateError
 from recordgate.jobs import Send
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.records.discovery import Dataset
+from recordgate.records.enclosing import contract_of, placed
 from recordgate.records.payloads import to_payload
 from recordgate.setups import RANGE_BYTES, Names, Splits, diff_job, to_dataset, validation_job
 from recordgate.storage import PathLike, is_url
@@ -36,9 +38,7 @@ class DeriveExpectedKeys(beam.PTransform):
     keys = options_files | DeriveExpectedKeys()  # The keys of each, in turn.
     """
 
-    def __init__(
-        self, contract: ContractLike = SAFETYNET, options: OptionsLike | None = None
-    ) -> None:
+    def __init__(self, contract: Contracts = SAFETYNET, options: OptionsLike | None = None) -> None:
         super().__init__()
         self._contract, self._options = contract, options
 
@@ -53,8 +53,8 @@ class DeriveExpectedKeys(beam.PTransform):
         return source | "Keys" >> using_storage(source.pipeline, _keys, self._contract)
 
 
-def _keys(options: OptionsLike, path: PathLike) -> list[str]:
-    return sorted(load_contract(path, options).keys)
+def _keys(options: OptionsLike, paths: Contracts) -> list[str]:
+    return sorted(merge(contract_layers(None, paths, options, whole=True)).keys)
 
 
 class ReadRecords(beam.PTransform):
@@ -106,7 +106,8 @@ class Outputs(dict[str, beam.PCollection]):
 
 def for_pipeline(make: Callable[[], _Made], *paths: object) -> Callable[[beam.Pipeline], _Made]:
     """Calls `make` at once, unless it needs remote files, which take the pipeline's flags."""
-    if not any(isinstance(path, str) and is_url(path) for path in paths):
+    each = (item for path in paths for item in (path if isinstance(path, list | tuple) else [path]))
+    if not any(isinstance(path, str) and is_url(path) for path in each):
         job = make()
         return lambda _: job
 
@@ -156,7 +157,7 @@ class ValidateRecords(beam.PTransform):
 
     def __init__(
         self,
-        contract: ContractLike | None = None,
+        contract: Contracts | None = None,
         *,
         dataset: PathLike | None = None,
         options: OptionsLike | None = None,
@@ -178,10 +179,10 @@ class ValidateRecords(beam.PTransform):
         data = None if dataset is None else dataset_at(dataset)
 
         def make() -> Validation:
-            rules = find_contract(data.folder if data else None, contract, options, schema)
+            files = data and placed(data, contract)
             return validation_job(
-                data,
-                rules,
+                files,
+                contract_of(files, contract, options, schema),
                 keys_only=keys_only,
                 checks=checks,
                 max_pixels=max_pixels,
@@ -240,7 +241,7 @@ class DiffRecords(beam.PTransform):
 
     def __init__(
         self,
-        contract: ContractLike | None = None,
+        contract: Contracts | None = None,
         *,
         control: PathLike | None = None,
         candidate: PathLike | None = None,
@@ -271,7 +272,7 @@ class DiffRecords(beam.PTransform):
         def make() -> Diff:
             return diff_job(
                 (given[0], given[1]) if given else None,
-                find_contract(given[0].folder if given else None, contract, options, schema),
+                contract_of(next(iter(given), None), contract, options, schema, to_compare=True),
                 pair=pair,
                 id=id,
                 ignore=ignore,

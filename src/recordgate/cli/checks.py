@@ -23,11 +23,9 @@ from recordgate.cli.flags import (
     MaxPixels,
     Runner,
 )
-from recordgate.cli.output import check, echo, echo_pieces, mention_displaced, write_output
-from recordgate.contract.load import nearby_contract
+from recordgate.cli.output import check, echo_pieces, write_output
 from recordgate.limits import MAX_CACHE_BYTES, MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
-from recordgate.report.words import printable
 
 
 def validate(
@@ -83,11 +81,6 @@ def validate(
 
                 found, report = where.run_cached(job, Describing.beside)
                 write_output(stats, found.to_json)
-        mention_displaced(dataset, contract, schema)
-        if report.contract is None and (flag := nearby_contract(dataset)):
-            echo(
-                printable(f"No contract was applied. To use the one nearby, give {flag}"), err=True
-            )
         return report
 
     check(

@@ -7,9 +7,11 @@ from typer import Argument, Context, Option
 
 Dataset = Annotated[str, Argument(help="A file, a quoted glob or a folder; local, gs:// or s3://.")]
 Contract = Annotated[
-    str | None,
+    list[str] | None,
     Option(
-        metavar="FILE", help="A contract or preset:NAME; by default the dataset's contract.pbtxt."
+        metavar="FILE",
+        help="A contract or preset:NAME, in place of the dataset's contract.pbtxt. "
+        "Repeat it for layers, the last on top.",
     ),
 ]
 Options = Annotated[
@@ -19,7 +21,7 @@ Schema = Annotated[
     str | None,
     Option(
         metavar="FILE",
-        help="A TFDV schema, TFDS features.json or label map: the contract, or a layer under it.",
+        help="A TFDV schema, TFDS features.json or label map, as a layer under the contract.",
     ),
 ]
 Checks = Annotated[
@@ -101,6 +103,7 @@ def input_files(context: Context) -> list[str | None]:
     """What the command reads, which no report may replace."""
     given = context.params.get
     configs = map(given, ("fg_config", "candidate_fg_config"))
-    named = ("dataset", "source", "control", "candidate", "contract", "options", "schema")
+    named = ("dataset", "source", "control", "candidate", "options", "schema")
     unmarked = (path and path.removeprefix("!") for path in configs)
-    return [*map(given, (*named, "expect", "descriptors")), *unmarked, *(given("checks") or ())]
+    repeated = (path for name in ("contract", "checks") for path in given(name) or ())
+    return [*map(given, (*named, "expect", "descriptors")), *unmarked, *repeated]

@@ -25,8 +25,12 @@ def is_preset(path: str) -> bool:
     return path.lower().startswith(_PREFIX)
 
 
-def read_with_includes(path: str) -> list[ContractFile]:
-    """From the bottom layer up. A file that is included twice stands where it comes first."""
+def read_with_includes(path: str, below: set[str] | None = None) -> list[ContractFile]:
+    """From the bottom layer up. A file that is included twice stands where it comes first.
+
+    `below` has the files that earlier calls have read as lower layers, and gains these.
+    """
+    below = set() if below is None else below
     files: dict[str, ContractFile] = {}
 
     def visit(file: ContractFile, above: tuple[str, ...]) -> None:
@@ -36,7 +40,7 @@ def read_with_includes(path: str) -> list[ContractFile]:
                 lower_path = _resolve(include, file.path)
                 if _identity(lower_path) in above:
                     raise Mistake(f'"{include}" includes this file in turn')
-                if _identity(lower_path) in files:
+                if _identity(lower_path) in below:
                     continue
                 if len(files) + len(above) > MAX_INCLUDES:
                     raise Mistake(f"more than {MAX_INCLUDES} files are included, the limit")
@@ -46,6 +50,7 @@ def read_with_includes(path: str) -> list[ContractFile]:
                     raise Mistake(str(error)) from None
             visit(_parsed(lower_path, source), above)
         files[above[-1]] = file
+        below.add(above[-1])
 
     visit(_parsed(path, _read(path)), ())
     return list(files.values())

@@ -1,31 +1,24 @@
 """Finds and reads contracts."""
 
 import os
-import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from recordgate import configs, storage
 from recordgate.contract import text
 from recordgate.contract.expand import as_layer, expand, expand_layer
-from recordgate.contract.includes import read_with_includes
+from recordgate.contract.includes import ContractFile, read_with_includes
 from recordgate.contract.layers import merge
 from recordgate.contract.model import Contract, Layer, Rule
 from recordgate.contract.options import OptionsLike, load_options
 from recordgate.contract.rules import located, require
 from recordgate.errors import RecordgateError
 
-CONTRACT_FILE = "contract.pbtxt"
-OPTIONS_FILE = "dataset_generator.pbtxt"
+CONTRACT_FILES = CONTRACT_FILE, OPTIONS_FILE = "contract.pbtxt", "dataset_generator.pbtxt"
 SAFETYNET = os.path.join(os.path.dirname(configs.__file__), "safetynet.pbtxt")
-_FLAGS = {
-    CONTRACT_FILE: "--contract",
-    OPTIONS_FILE: "--options",
-    "schema.pbtxt": "--schema",
-    "features.json": "--schema",
-}
 
 ContractLike = Contract | storage.PathLike
+Contracts = ContractLike | Sequence[ContractLike]  # Several are layers, the last on top.
 
 
 def load_contract(path: storage.PathLike, options: OptionsLike | None = None) -> Contract:
@@ -34,7 +27,7 @@ def load_contract(path: storage.PathLike, options: OptionsLike | None = None) ->
     `path` may be `preset:NAME`. `options` is a `.pbtxt`, `.json` or `.yaml` file, a protobuf
     message or a mapping.
     """
-    return merge(_contract_layers(None, path, options, whole=True))
+    return merge(contract_layers(None, path, options, whole=True))
 
 
 def load_schema(path: storage.PathLike) -> Contract:
@@ -73,44 +66,39 @@ def _in_any_case(folder: str, name: str) -> str | None:
     return paths[0] if paths else None
 
 
+def each_contract(given: Contracts | None) -> list[ContractLike]:
+    return [given] if isinstance(given, Contract | str | os.PathLike) else list(given or ())
+
+
 def find_contract(
     folder: Callable[[], str] | None,
-    contract: ContractLike | None = None,
+    contract: Contracts | None = None,
     options: OptionsLike | None = None,
     schema: storage.PathLike | None = None,
+    derived: Contract | None = None,
 ) -> Contract | None:
-    """The contract given, over the schema given. With neither, the one that the folder implies.
+    """The contracts given, or else the folder's, over the schema, over what an fg.json derives.
 
     `folder` is asked only if it is needed, since it may have to reach remote storage.
     """
-    if schema is not None:
-        return merge(given_layers(folder, contract, options, schema))
-    if isinstance(contract, Contract) and options is None:
-        return contract
-    contract = beside(folder, CONTRACT_FILE) if contract is None else contract
-    if contract is None:
+    is_alone = schema is None and derived is None
+    given = each_contract(contract) or each_contract(beside(folder, CONTRACT_FILE))
+    if not given and options is not None and not is_alone:
+        what = "fg.json" if schema is None else "a schema"
+        raise RecordgateError(f"{what} has no blocks, so --options does not apply to it")
+    if not given and derived is None:
         options = beside(folder, OPTIONS_FILE) if options is None else options
-        return None if options is None else load_contract(SAFETYNET, options)
-    return merge(_contract_layers(folder, contract, options, whole=True))
-
-
-def over_derived(
-    derived: Contract,
-    folder: Callable[[], str] | None,
-    contract: ContractLike | None,
-    options: OptionsLike | None,
-    schema: storage.PathLike | None,
-) -> Contract:
-    """The contract and schema given, over the contract that is derived from an fg.json."""
-    upper = given_layers(folder, contract, options, schema)
-    if not upper:
-        if options is not None:
-            raise RecordgateError("fg.json has no blocks, so --options does not apply to it")
-        if path := beside(folder, CONTRACT_FILE):
-            unused = None, f"{os.path.basename(path)} is beside the rows; give it as --contract"
-            return replace(derived, not_checked=(*derived.not_checked, unused))
+        given = [] if options is None else [SAFETYNET]
+    if is_alone and options is None and len(given) == 1 and isinstance(given[0], Contract):
+        return given[0]
+    layers = [] if schema is None else [*load_schema(schema).layers]
+    layers += contract_layers(folder, given, options, whole=is_alone)
+    if not layers:
         return derived
+    return merge(layers) if derived is None else _over_derived(derived, layers)
 
+
+def _over_derived(derived: Contract, upper: list[Layer]) -> Contract:
     # fg.json says nothing of presence, so a feature that a layer lists is required unless it says.
     def leave_presence(rules: Mapping[str, Rule], field: str) -> dict[str, Rule]:
         listed = {name for layer in upper for name in layer.rules[field]}
@@ -121,41 +109,28 @@ def over_derived(
     return merge([as_layer(replace(derived, features=features, feature_lists=lists)), *upper])
 
 
-def given_layers(
-    folder: Callable[[], str] | None,
-    contract: ContractLike | None,
-    options: OptionsLike | None,
-    schema: storage.PathLike | None,
+def contract_layers(
+    folder: Callable[[], str] | None, given: Contracts, options: OptionsLike | None, *, whole: bool
 ) -> list[Layer]:
-    """The schema's layer and then the contract's, of those that are given."""
-    if contract is None and schema is not None and options is not None:
-        raise RecordgateError("a schema has no blocks, so --options does not apply to it")
-    layers = [] if schema is None else [*load_schema(schema).layers]
-    if contract is not None:
-        layers += _contract_layers(folder, contract, options, whole=False)
-    return layers
-
-
-def _contract_layers(
-    folder: Callable[[], str] | None,
-    contract: ContractLike,
-    options: OptionsLike | None,
-    *,
-    whole: bool,
-) -> list[Layer]:
-    if isinstance(contract, Contract):
-        if options is not None:
-            raise RecordgateError(
-                "this contract is expanded already; give options to load_contract"
-            )
-        return [*contract.layers] or [as_layer(contract)]
-    files = read_with_includes(os.fspath(contract))
-    if options is None and any(file.message.block for file in files):
+    """From the bottom up. `whole` if no other layer will be under these."""
+    contracts = each_contract(given)
+    if options is not None and contracts and all(isinstance(c, Contract) for c in contracts):
+        raise RecordgateError("this contract is expanded already; give options to load_contract")
+    stack: list[Layer | ContractFile] = []
+    seen: set[str] = set()
+    for contract in contracts:
+        if isinstance(contract, Contract):
+            stack += contract.layers or [as_layer(contract)]
+        else:
+            stack += read_with_includes(os.fspath(contract), seen)
+    if options is None and any(isinstance(f, ContractFile) and f.message.block for f in stack):
         options = beside(folder, OPTIONS_FILE)
     loaded = None if options is None else load_options(options)
     return [
-        expand_layer(file.message, file.path, loaded, file.source, whole=whole and file is files[0])
-        for file in files
+        expand_layer(item.message, item.path, loaded, item.source, whole=whole and not position)
+        if isinstance(item, ContractFile)
+        else item
+        for position, item in enumerate(stack)
     ]
 
 
@@ -175,15 +150,3 @@ def with_expect(contract: Contract | None, path: str, source: str) -> Contract:
         budgets=(*top.budgets, *lower.budgets),
         expected=top,
     )
-
-
-def nearby_contract(location: str) -> str | None:
-    """The flag for a contract or schema beside a local shard or split, or beside its dataset."""
-    if not os.path.exists(location):
-        return None
-    here = location if os.path.isdir(location) else os.path.dirname(location)
-    for folder in here, os.path.join(here, os.pardir):
-        for name, flag in _FLAGS.items():
-            if os.path.isfile(path := os.path.normpath(os.path.join(folder, name))):
-                return f"{flag} {shlex.quote(path)}"
-    return None

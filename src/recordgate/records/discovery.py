@@ -32,6 +32,18 @@ class Listing(NamedTuple):
     is_left_out: Callable[[str], bool] | None = None  # By a glob or `--pattern`, if there is one.
 
 
+class Place(NamedTuple):
+    """The dataset whose contract applies to some shards. They may be only a part of it."""
+
+    folder: str
+    is_part: bool = False
+    split: str | None = None  # What that dataset calls the split of the part's shards,
+    exceptions: tuple[tuple[str, str | None], ...] = ()  # and of the few in another.
+    whole: frozenset[str | None] = frozenset()  # The splits that the part has every shard of.
+    others: frozenset[str | None] = frozenset()
+    is_all: bool = True  # It has every shard that there is.
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Where a dataset is and how to read it. Making one touches no storage."""
@@ -45,13 +57,21 @@ class Dataset:
     exact: tuple[tuple[str, str], ...] = ()
     format: str | None = None  # Which container its shards are, as `--format` says.
     reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
+    place: Place | None = None  # None until `enclosing.placed` has looked for it.
 
     def folder(self) -> str:
-        """Where the dataset's contract and options are, and what its shards are relative to."""
+        """What its shards' names are relative to."""
         if storage.stat(self.location) is not None:
             return os.path.dirname(self.location)
         glob = self.glob()
         return glob.root if glob else self.location
+
+    def home(self) -> str:
+        """Where its contract and options are."""
+        return self.place.folder if self.place else self.folder()
+
+    def reads_whole(self, split: str | None) -> bool:
+        return self.place is None or split not in self.place.others
 
     def glob(self) -> Glob | None:
         """None if the location has no wildcard, or is a folder with one in its name."""
@@ -59,6 +79,14 @@ class Dataset:
         return Glob(self.location) if is_pattern else None
 
     def discover(self) -> Listing:
+        found, place = self._list(), self.place
+        if not (place and place.is_part):
+            return found
+        splits = dict(place.exceptions)
+        files = [file._replace(split=splits.get(file.name, place.split)) for file in found.files]
+        return found._replace(files=files, assumed_splits=())
+
+    def _list(self) -> Listing:
         if self.exact:
             return Listing(self, sorted(self._exact_files()), [])
         stat = storage.stat(self.location)

@@ -70,6 +70,12 @@ def _add_passed_over(tally: Tally, listing: Listing, side: str | None) -> None:
 
 def _add_notes(tally: Tally, listing: Listing, of: str) -> None:
     names = [file.name for file in listing.files]
+    if (place := listing.dataset.place) and not place.is_all:
+        whole = words.listing(sorted(filter(None, place.whole))) or "none"
+        tally.notes.add(
+            "These shards are a part of a larger dataset, so rules of size and presence held only "
+            f"for the splits that were read whole: {whole}."
+        )
     if names and any("_delta_log" in name.split("/") for name in listing.passed_over):
         tally.notes.add(f"The folder{of} is a Delta table, whose files may also hold deleted rows.")
     if listing.aliases:

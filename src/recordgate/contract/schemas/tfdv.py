@@ -4,6 +4,7 @@ Each step clears the fields that it has turned into rules. Whatever is left at t
 `not_checked`, so that a field which a later release adds is not dropped.
 """
 
+import glob
 import math
 from typing import Any
 
@@ -84,6 +85,10 @@ class _Importer:
         for weighted in schema.weighted_feature:
             parts = [".".join(path.step) for path in (weighted.feature, weighted.weight_feature)]
             self._tie(weighted, parts, "feature", "weight_feature")
+        if (constraints := schema.dataset_constraints).min_examples_count > 0:
+            self._contract.size.add(min_records=constraints.min_examples_count)
+        if constraints.HasField("min_examples_count"):
+            constraints.ClearField("min_examples_count")
         for group in schema.tensor_representation_group.values():
             self._note_tensor_shapes(group.tensor_representation)
         _clear(schema, "feature", "sparse_feature", "weighted_feature", "default_environment")
@@ -152,12 +157,11 @@ class _Importer:
         required = presence.min_fraction == 1 or feature.HasField("shape")
         if not required:
             rule.optional = True
-        records = max(presence.min_count, int(presence.min_fraction > 0))
-        if records > (1 if required else 0):
-            rule.min_records = records
-        if required or presence.min_fraction == 0:
-            presence.ClearField("min_fraction")
-        presence.ClearField("min_count")
+        if presence.min_count > (1 if required else 0):
+            rule.min_records = presence.min_count
+        if presence.min_fraction and not required:
+            rule.min_presence = presence.min_fraction
+        _clear(presence, "min_fraction", "min_count")
 
     def _set_lengths(self, rule: Feature, feature: Any, *, stepwise: bool) -> None:
         if feature.HasField("shape"):
@@ -243,12 +247,16 @@ class _Importer:
     def _set_strings(self, rule: Feature, domain: Any, constraints: Any) -> None:
         if not domain.value:
             self._note(rule.name, "a string_domain with no values")
-        elif constraints.min_domain_mass >= 1:
+        elif constraints.min_domain_mass > 0:
             rule.allowed.extend(dict.fromkeys(domain.value))
             if _LARGE_VALUE in domain.value:
                 rule.allow_longer_than = _LARGE_VALUE_BYTES
-        elif constraints.min_domain_mass > 0:
-            self._note(rule.name, f"string_domain, with {_one_line(constraints)}")
+            if constraints.min_domain_mass < 1:
+                self._contract.budget.add(
+                    codes=["not-allowed"],
+                    features=[glob.escape(rule.name)],
+                    max_fraction=round(1 - constraints.min_domain_mass, 12),
+                )
         domain.ClearField("value")
         constraints.ClearField("min_domain_mass")
 
@@ -276,12 +284,14 @@ class _Importer:
             return
         if domain.disallow_nan:
             rule.finite = True
-        elif domain.disallow_inf:  # Bounds refuse the infinities and let NaN be.
+        elif domain.disallow_inf:
             least, most = max(least, -_FLOAT32_MAX), min(most, _FLOAT32_MAX)
         if least > -math.inf:
             rule.min = least
         if most < math.inf:
             rule.max = most
+        if not domain.disallow_nan:
+            rule.finite = False
         _clear(domain, "disallow_nan", "disallow_inf")
 
     def _set_environments(self, rule: Feature, feature: Any) -> None:
