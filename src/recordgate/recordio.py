@@ -9,7 +9,7 @@ import numpy as np
 
 from recordgate.api.inputs import Inputs
 from recordgate.api.running import storage_flags
-from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, ContractLike, beside
+from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, Contracts, beside, each_contract
 from recordgate.contract.options import OptionsLike
 from recordgate.conversion.arrays import Arrays
 from recordgate.conversion.converter import Converter
@@ -95,7 +95,7 @@ def convert(
     label: str | None = None,
     storage: str | None = None,
     dtype: str | None = None,
-    contract: ContractLike | None = None,
+    contract: Contracts | None = None,
     options: OptionsLike | None = None,
     schema: PathLike | None = None,
     pattern: Names | None = None,
@@ -122,7 +122,7 @@ def convert(
     """
     inputs = Inputs.among(locals())
     with storage_flags(beam_args):
-        dataset = inputs.whole_dataset(source)
+        dataset, rules = inputs.to_check(source, contract)
         wanted = Options(
             to=to,
             features=features,
@@ -131,10 +131,10 @@ def convert(
             dtype=dtype,
             max_record_bytes=dataset.reading.max_record_bytes,
         )
-        given = [contract, options, schema]
+        given = [*each_contract(contract), options, schema]
         side_files = [
             *given,
-            *(beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE)),
+            *(beside(dataset.home, name) for name in (CONTRACT_FILE, OPTIONS_FILE)),
         ]
         if fg_config is not None:
             side_files.append(os.fspath(fg_config).removeprefix("!"))
@@ -142,7 +142,7 @@ def convert(
             dataset,
             os.fspath(out),
             wanted,
-            validate=lambda: run_local(validation_job(dataset, inputs.contract(contract, dataset))),
+            validate=lambda: run_local(validation_job(dataset, rules)),
             has_contract=any(item is not None for item in given),
             side_files=[
                 os.fspath(path) for path in side_files if isinstance(path, str | os.PathLike)

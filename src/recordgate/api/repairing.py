@@ -16,6 +16,7 @@ from recordgate.contract.options import syntax_of
 from recordgate.contract.text import to_text
 from recordgate.errors import RecordgateError
 from recordgate.records.discovery import Dataset, Listing
+from recordgate.records.enclosing import standing_alone
 from recordgate.report.model import Report
 from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
@@ -39,7 +40,7 @@ class TooMuchLost(Exception):
 def repair(
     location: str,
     out: str,
-    contract: str | None,
+    contracts: Sequence[str] | None,
     inputs: Inputs,
     max_pixels: int,
     runner: JobRunner,
@@ -54,8 +55,7 @@ def repair(
         raise RecordgateError(
             "repair writes to a local folder, which Dataflow's workers cannot reach"
         )
-    dataset = inputs.whole_dataset(location)
-    rules = inputs.contract(contract, dataset)
+    dataset, rules = inputs.to_check(location, contracts)
     job = validation_job(
         dataset, rules, checks=checks, max_pixels=max_pixels, on_beam=runner.is_beam
     )
@@ -76,7 +76,7 @@ def repair(
                 f"the workers must share the folder that {out} is in; they do not"
             )
         carrier = Carrier(found, copied, staging)
-        notes = _carry_with_contract(carrier, staging, dataset, contract, inputs, rules)
+        notes = _carry_with_contract(carrier, staging, dataset, contracts or (), inputs, rules)
         account = replace(account, notes=(*account.notes, *notes))
         with write_for(readers, os.path.join(staging, ACCOUNT)) as file:
             file.write(account.to_json().encode())
@@ -110,7 +110,7 @@ def _carry_with_contract(
     carrier: Carrier,
     staging: str,
     dataset: Dataset,
-    contract: str | None,
+    contracts: Sequence[str],
     inputs: Inputs,
     rules: Contract | None,
 ) -> list[str]:
@@ -119,16 +119,22 @@ def _carry_with_contract(
     Returns notes.
     """
     own, options = (beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE))
+    contract, *lower = [*reversed(contracts)] or [None]
+    if rules and (place := dataset.place) and (place.is_part or place.folder != dataset.folder()):
+        # The dataset's contract lies above the shards, or asks for splits that the copy lacks.
+        rules = standing_alone(rules, place) if place.is_part else rules
+        storage.write_text(f"{staging}/{CONTRACT_FILE}", to_text(to_message(rules)))
+        own = contract = None
     carrier.add(os.path.basename(path) for path in (own, options) if path)
     texts, given = {}, _given_files(inputs)
     if own and not _stands_with(own, {os.path.join(dataset.folder(), n) for n in carrier.names}):
         whole = load_contract(own, inputs.options or options)
         texts[os.path.basename(own)] = to_text(to_message(whole))
     notes = carrier.run(texts)
-    if contract and own and not storage.same_file(contract, own):
+    if contract and own and (lower or not storage.same_file(contract, own)):
         notes.append(f"The copy has the dataset's own {CONTRACT_FILE}, and not the one given.")
     elif contract and not own:
-        if inputs.schema or (options and inputs.options) or not _stands_with(contract, ()):
+        if lower or inputs.schema or (options and inputs.options) or not _stands_with(contract, ()):
             assert rules
             storage.write_text(f"{staging}/{CONTRACT_FILE}", to_text(to_message(rules)))
         else:

@@ -11,11 +11,9 @@ import typer
 from recordgate import storage
 from recordgate.cli import report_files
 from recordgate.cli.progress import is_terminal, progress_bar
-from recordgate.contract.load import CONTRACT_FILE
 from recordgate.errors import RecordgateError
 from recordgate.report import terminal
 from recordgate.report.model import Report
-from recordgate.report.words import printable
 
 _CHARACTERS_A_WRITE = 1 << 16
 
@@ -67,13 +65,6 @@ def print_report(report: Report, *, heading: str | None = None, err: bool = Fals
     console = Console(stderr=err, soft_wrap=True)
     for text, style in lines:
         console.print(Text(text, style))
-
-
-def mention_displaced(dataset: str, contract: str | None, schema: str | None) -> None:
-    own = os.path.join(dataset, CONTRACT_FILE)
-    if schema and not contract and os.path.isfile(own):
-        text = f"--schema took the place of the dataset's contract. For both, add --contract {own}"
-        echo(printable(text), err=True)
 
 
 def write_output(path: str | None, render: Callable[[], str]) -> None:

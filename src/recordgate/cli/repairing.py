@@ -9,7 +9,7 @@ from recordgate.api.inputs import Inputs
 from recordgate.api.running import JobRunner
 from recordgate.cli import dataset_flags as flags
 from recordgate.cli.flags import Html, Jobs, Json, Junit, Markdown, MaxPixels, Runner
-from recordgate.cli.output import check, echo, mention_displaced, print_report
+from recordgate.cli.output import check, echo, print_report
 from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from recordgate.report.model import Report
 from recordgate.report.terminal import MOST_NOTES
@@ -68,7 +68,6 @@ def repair(
             )
         except TooMuchLost as refusal:
             return refusal.account
-        mention_displaced(dataset, contract, schema)
         err = "-" in (json, html, junit, markdown)
         heading = "Left out:" if account.findings else "Nothing was left out."
         print_report(replace(account, notes=()), heading=heading, err=err)
