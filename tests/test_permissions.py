@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from PIL import Image
 
 from recordgate import recordio
 from recordgate.storage import local
@@ -77,6 +78,16 @@ def test_a_closed_file_or_folder_stays_closed_when_it_is_replaced(tmp_path):
     with local.folder_whole("out"), local.write_whole("one"):
         pass
     assert (mode("out"), mode("one")) == (0o700, 0o600)
+
+
+@pytest.mark.parametrize(("closed", "expected"), [(0o644, 0o644), (0o600, 0o600)])
+def test_clips_are_as_closed_as_any_of_their_frames(closed, expected):
+    for folder, ending, kind in ("JPEGImages", "jpg", "RGB"), ("Annotations", "png", "P"):
+        os.makedirs(f"videos/{folder}/a")
+        Image.new(kind, (8, 8), 1).save(f"videos/{folder}/a/00000.{ending}")
+    os.chmod("videos/JPEGImages/a/00000.jpg", closed)
+    assert cli.run("video", "sample", "videos", "--eval", "--tfrecord", "out").returncode == 0
+    assert mode("out/clips.tfrecord") == mode("out") & 0o666 == expected
 
 
 def test_links_buckets_and_other_groups(monkeypatch):

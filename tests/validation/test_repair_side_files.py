@@ -256,3 +256,25 @@ def test_a_lerobot_dataset_is_copied_whole_or_refused(data, tmp_path):
         )
         assert "chunk-000/file-000.parquet, and a LeRobot episode with a hole" in message
     assert not (tmp_path / "holed").exists()
+
+
+@pytest.mark.parametrize("part", ["train", "train/a.tfrecord", "t*", "*/a.tf*"])
+def test_the_copy_of_a_part_has_the_contract_of_the_whole(shards, tmp_path, part):
+    save(shards / "contract.pbtxt", f'{RULE} required_split: "val"')
+    out = tmp_path / "out"
+    assert cli.report("repair", shards / part, out)["verdict"] == "PASS"
+    assert cli.report("validate", out)["verdict"] == "PASS"
+    save(next(out.glob("[!.]*/a.tfrecord"), out / "a.tfrecord"), frames(ONE_BAD))
+    assert "out-of-range" in cli.run("validate", out).stdout
+
+
+def test_several_contracts_are_merged_for_a_copy_that_has_none(shards, tmp_path):
+    lower = shutil.move(shards / "contract.pbtxt", tmp_path)
+    flags = (
+        "--contract",
+        lower,
+        "--contract",
+        save(tmp_path / "top", 'feature { name: "x" max: 99 }'),
+    )
+    text = (repair(shards, *flags)[0] / "contract.pbtxt").read_text()
+    assert "min: 0" in text and "max: 99" in text

@@ -119,26 +119,27 @@ def _carry_with_contract(
     Returns notes.
     """
     own, options = (beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE))
-    contract, *lower = [*reversed(contracts)] or [None]
-    if rules and (place := dataset.place) and (place.is_part or place.folder != dataset.folder()):
-        # The dataset's contract lies above the shards, or asks for splits that the copy lacks.
-        rules = standing_alone(rules, place) if place.is_part else rules
-        storage.write_text(f"{staging}/{CONTRACT_FILE}", to_text(to_message(rules)))
-        own = contract = None
     carrier.add(os.path.basename(path) for path in (own, options) if path)
-    texts, given = {}, _given_files(inputs)
-    if own and not _stands_with(own, {os.path.join(dataset.folder(), n) for n in carrier.names}):
-        whole = load_contract(own, inputs.options or options)
-        texts[os.path.basename(own)] = to_text(to_message(whole))
-    notes = carrier.run(texts)
-    if contract and own and (lower or not storage.same_file(contract, own)):
-        notes.append(f"The copy has the dataset's own {CONTRACT_FILE}, and not the one given.")
-    elif contract and not own:
-        if lower or inputs.schema or (options and inputs.options) or not _stands_with(contract, ()):
-            assert rules
-            storage.write_text(f"{staging}/{CONTRACT_FILE}", to_text(to_message(rules)))
+    carried = [os.path.join(dataset.folder(), name) for name in carrier.names]
+    given, place, notes = _given_files(inputs), dataset.place, []
+    merged = None  # The copy's contract, if no one file says it.
+    if rules and place and place.is_part:
+        merged = standing_alone(rules, place)
+    elif own:
+        if not _stands_with(own, carried):
+            merged = load_contract(own, options or inputs.options)
+        if not all(storage.same_file(contract, own) for contract in contracts):
+            notes.append(f"The copy has the dataset's own {CONTRACT_FILE}, and not the one given.")
+    elif contracts or (place and place.folder != dataset.folder()):
+        is_one_file = len(contracts) == 1 and not (inputs.schema or (options and inputs.options))
+        if is_one_file and _stands_with(contracts[0], ()):
+            given[CONTRACT_FILE] = contracts[0]
         else:
-            given[CONTRACT_FILE] = contract
+            merged = rules
+    texts = {os.path.basename(own or CONTRACT_FILE): to_text(to_message(merged))} if merged else {}
+    notes += carrier.run(texts)
+    for name in texts.keys() - carrier.names:
+        storage.write_text(f"{staging}/{name}", texts[name])
     for name, path in given.items():
         if not (os.path.exists(f"{staging}/{name}") or (options and name == OPTIONS_FILE)):
             copy_side_file(path, f"{staging}/{name}")
