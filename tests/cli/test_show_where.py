@@ -9,7 +9,7 @@ import recordgate
 from tests.conversion import wire
 from tests.support import cli
 from tests.support.media import blank, photo
-from tests.support.records import dataset, example, failing, flip, frames, save, write
+from tests.support.records import NO_FLOATS, dataset, example, failing, flip, frames, save, write
 
 RECORDS = [
     {"k": "a", "n": 1, "x": [0.1, 3.0], "raw": struct.pack("<2f", 1, 2), "im": photo(0)},
@@ -67,12 +67,16 @@ def test_a_record_that_breaks_a_rule_can_be_found(data):
     )
     assert ("out-of-range", "n") in failing(recordgate.validate(data))
     assert ids(data, "--where", "n > 50") == "ef"
+    write(data / "records.3", [RECORDS[0] | {"k": "g", "n": [60, 61]}])
+    assert ids(data, "--where", "n > 50") == "efg"
 
 
 @pytest.mark.parametrize(
     ("odd", "expr", "count", "why"),
     [
-        ({"n": [7, 8]}, "n > 1", 3, '1 record in which "n" is not one value'),
+        ({"x": NO_FLOATS}, "x > 0.6", 2, "1 record in which a list is empty"),
+        ({"x": NO_FLOATS}, "not x <= 0.6", 2, "1 record in which a list is empty"),
+        ({}, "o == 1 or n < 3", 4, '1 record in which "o" is absent'),
         ({"raw": b"abc"}, "raw > 2", 3, '1 record in which "raw" does not decode'),
         ({"raw": 5}, "raw > 2", 3, '1 record in which "raw" does not decode'),
         ({}, "o == 1", 1, '4 records in which "o" is absent'),

@@ -41,6 +41,15 @@ class WrittenFloat(float):
     pass
 
 
+# How well a condition is met, from worst to best.
+FALSE, UNKNOWN, SKIPPED, EMPTY, TRUE = range(5)
+
+
+class Graded(NamedTuple):
+    each: list | Single
+    if_empty: int  # The grade of a record with no value.
+
+
 class Misfit(Exception):
     pass
 
@@ -103,17 +112,26 @@ def compare(op, a, b):
     return OPERATORS[op](*(float(v) if isinstance(v, F32) else v for v in (a, b)))
 
 
-def any_of(*values):
-    if any(value is not None and value for value in values):
-        return True
-    return None if any(value is None for value in values) else False
+def is_logic(node):
+    if isinstance(node, ast.Call):
+        return node.func.id in ("all", "any")
+    is_not = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+    return is_not or isinstance(node, ast.BoolOp | ast.Compare)
 
 
-negation = known(operator.not_)
+def names_read(tree):
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    unread = [c.func for c in calls] + [c.args[0] for c in calls if c.func.id in ("len", "present")]
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in unread}
 
 
-def all_of(*values):
-    return negation(any_of(*map(negation, values)))
+def join(choose, parts):
+    grades = each(lambda *own: choose(own), *(part.each for part in parts))
+    return Graded(grades, choose(part.if_empty for part in parts))
+
+
+def single(grade):
+    return Graded(Single(grade), grade)
 
 
 def total(values, divisor=None):
@@ -136,15 +154,42 @@ class Model:
     def __init__(self, record, singles):
         self.record, self.singles = record, singles
 
-    def holds(self, text):
+    def verdict(self, text):
         try:
             with np.errstate(all="ignore"):
-                result = self.visit(ast.parse(text, mode="eval").body)
+                graded = self.grade(ast.parse(text, mode="eval").body, True, EMPTY)
         except Misfit:
-            return False
-        return all_of(*items(result)) is True
+            return UNKNOWN
+        return min(items(graded.each), default=graded.if_empty)
+
+    def grade(self, node, wanted, if_empty):
+        every, some = (min, max) if wanted else (max, min)
+        if not is_logic(node):
+            return self.simple(node, self.visit, wanted, if_empty)
+        if isinstance(node, ast.UnaryOp):
+            return self.grade(node.operand, not wanted, if_empty)
+        if isinstance(node, ast.BoolOp):
+            parts = [self.grade(value, wanted, if_empty) for value in node.values]
+            return join(some if isinstance(node.op, ast.Or) else every, parts)
+        if isinstance(node, ast.Call):
+            choose = every if node.func.id == "all" else some
+            graded = self.grade(node.args[0], wanted, TRUE if choose is min else FALSE)
+            return single(choose(items(graded.each), default=graded.if_empty))
+        lefts = [node.left, *node.comparators]
+        links = map(ast.Compare, lefts, ([op] for op in node.ops), ([n] for n in node.comparators))
+        return join(every, [self.simple(link, self.link, wanted, if_empty) for link in links])
+
+    def simple(self, node, visit, wanted, if_empty):
+        if not names_read(node) <= self.record.keys():
+            return single(SKIPPED)
+        grades = each(
+            lambda v: UNKNOWN if v is None else TRUE if bool(v) == wanted else FALSE, visit(node)
+        )
+        return single(grades.value) if isinstance(grades, Single) else Graded(grades, if_empty)
 
     def visit(self, node):
+        if is_logic(node):
+            return each({TRUE: True, FALSE: False}.get, self.grade(node, True, EMPTY).each)
         try:
             literal = ast.literal_eval(node)
         except ValueError:
@@ -155,32 +200,21 @@ class Model:
 
     def Name(self, node):
         values = self.record[node.id]
-        return Single(values[0]) if node.id in self.singles else values
+        return Single(values[0]) if node.id in self.singles and len(values) == 1 else values
 
     def UnaryOp(self, node):
-        minus = known(lambda v: like(-v, v))
-        return each(negation if isinstance(node.op, ast.Not) else minus, self.visit(node.operand))
-
-    def BoolOp(self, node):
-        return each(
-            any_of if isinstance(node.op, ast.Or) else all_of, *map(self.visit, node.values)
-        )
+        return each(known(lambda v: like(-v, v)), self.visit(node.operand))
 
     def BinOp(self, node):
         operands = self.visit(node.left), self.visit(node.right)
         return each(known(lambda a, b: arithmetic(type(node.op), a, b)), *operands)
 
-    def Compare(self, node):
-        operands = list(map(self.visit, [node.left, *node.comparators]))
-        if isinstance(node.ops[0], ast.In | ast.NotIn):
-            is_in = known(lambda v: any(compare(ast.Eq, v, key) for key in operands[1]))
-            found = each(is_in, operands[0])
-            return found if isinstance(node.ops[0], ast.In) else each(negation, found)
-        links = (
-            each(known(lambda a, b, op=op: compare(type(op), a, b)), *operands[at : at + 2])
-            for at, op in enumerate(node.ops)
-        )
-        return each(all_of, *links)
+    def link(self, node):
+        [op], left, right = node.ops, self.visit(node.left), self.visit(node.comparators[0])
+        if not isinstance(op, ast.In | ast.NotIn):
+            return each(known(lambda a, b: compare(type(op), a, b)), left, right)
+        wanted = isinstance(op, ast.In)
+        return each(known(lambda v: any(compare(ast.Eq, v, key) for key in right) == wanted), left)
 
     def Subscript(self, node):
         if isinstance(node.value, ast.Dict):
@@ -214,8 +248,8 @@ class Model:
             return each(known(of_each[name]), x)
         if name == "diff":
             return each(known(lambda a, b: arithmetic(ast.Sub, a, b)), values[1:], values[:-1])
-        if name in ("len", "all", "any"):
-            return Single({"len": lambda *v: len(v), "all": all_of, "any": any_of}[name](*values))
+        if name == "len":
+            return Single(len(values))
         of_all = {
             "sum": lambda v: total(v) if v else 0,
             "mean": lambda v: total(v, len(v)) if v else None,

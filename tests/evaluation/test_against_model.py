@@ -1,6 +1,5 @@
 """The evaluator agrees with a plain model, over random expressions and ragged records."""
 
-import ast
 import json
 import math
 import random
@@ -9,10 +8,11 @@ import pytest
 
 import recordgate
 from recordgate import _native
+from recordgate.evaluation.condition import Condition
 from recordgate.records.shard import File, Reading, Shard
 from recordgate.validation.rules import Rules
 from recordgate.validation.shard_check import ShardCheck
-from tests.evaluation.model import F32, Model
+from tests.evaluation.model import EMPTY, F32, SKIPPED, TRUE, Model
 from tests.support.records import NO_BYTES, NO_FLOATS, NO_INTS, example, save
 
 VALUES = {
@@ -125,14 +125,14 @@ def random_record(rng):
     record, usual = {}, rng.randint(0, 4)
     for kind, names in NAMES.items():
         values = VALUES[kind][: rng.choice([6, 99])]
-        for name in (name for name in names if rng.random() < 0.95):
+        for name in (name for name in names if rng.random() < 0.85):
             length = 1 if name in SINGLES else usual if rng.random() < 0.8 else rng.randint(0, 5)
             record[name] = rng.choices(values, k=length)
     return record
 
 
 def serialize(record):
-    empty = {"ij": NO_INTS, "xy": NO_FLOATS, "st": NO_BYTES}
+    empty = {"ijn": NO_INTS, "xyz": NO_FLOATS, "stu": NO_BYTES}
     plain = {
         name: values or next(none for names, none in empty.items() if name in names)
         for name, values in record.items()
@@ -142,16 +142,13 @@ def serialize(record):
     return example(plain, None if steps is None else {"steps": [steps[:2] or NO_INTS, *steps[2:]]})
 
 
-def fails_in_model(record, expr, where):
-    trees = [ast.parse(text, mode="eval") for text in (expr, where)]
-    nodes = [node for tree in trees for node in ast.walk(tree)]
-    calls = [node for node in nodes if isinstance(node, ast.Call)]
-    unread = [c.func for c in calls] + [c.args[0] for c in calls if c.func.id in ("len", "present")]
-    if any(isinstance(n, ast.Name) and n not in unread and n.id not in record for n in nodes):
-        return False
+def verdict(record, expr):
     stored = {k: [F32(v) if isinstance(v, float) else v for v in vs] for k, vs in record.items()}
-    model = Model(stored, SINGLES)
-    return model.holds(where) and not model.holds(expr)
+    return Model(stored, SINGLES).verdict(expr)
+
+
+def fails_in_model(record, expr, where):
+    return verdict(record, where) >= EMPTY and verdict(record, expr) < SKIPPED
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -181,3 +178,20 @@ def test_the_records_that_fail_are_those_of_the_model(tmp_path, seed):
         assert failing[name] == expected, (expr, where, differing[:1])
     findings = check.finish().findings()
     assert findings and all(sample.detail for f in findings for sample in f.samples)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_records_that_where_matches_are_those_of_the_model(tmp_path, seed):
+    rng = random.Random(seed)
+    writer, records = Writer(rng), [random_record(rng) for _ in range(40)]
+    for record in records[::3]:  # These break `length: 1`.
+        kind = rng.choice(list(NAMES))
+        record[NAMES[kind][2]] = rng.choices(VALUES[kind], k=rng.choice([0, 2]))
+    contract = recordgate.load_contract(save(tmp_path / "contract.pbtxt", CONTRACT))
+    batch = _native.Batch("example", [(serialize(r), i, 0) for i, r in enumerate(records)])
+    for expr in (writer.condition(rng.randint(1, 4)) for _ in range(60)):
+        scan = _native.Scan()
+        gatherer = _native.ColumnGatherer(scan, lambda *_: True)
+        scan.feed(batch, [gatherer])
+        expected = [i for i, record in enumerate(records) if verdict(record, expr) == TRUE]
+        assert Condition(expr, contract, 1).choose(gatherer).indexes == expected, expr

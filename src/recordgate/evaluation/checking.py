@@ -5,13 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from recordgate.contract import checks
-from recordgate.contract.expression import Node
 from recordgate.contract.model import Check
-from recordgate.evaluation.evaluate import Evaluation
+from recordgate.evaluation.evaluate import Evaluation, grade
 from recordgate.evaluation.explain import explain
-from recordgate.evaluation.features import Feature, Features, in_groups
+from recordgate.evaluation.features import Feature, Features
+from recordgate.evaluation.grades import EMPTY, SKIPPED
 from recordgate.evaluation.images import Images
-from recordgate.evaluation.lists import Array
 
 
 class ParsedCheck:
@@ -32,28 +31,14 @@ class Outcome:
         self, check: ParsedCheck, it: str | None, features: Features, images: Images
     ) -> None:
         self._check, self._it, self._features, self._images = check, it, features, images
-        self._read = [self._feature(name) for name, is_read in check.features.items() if is_read]
-        usable = np.ones(features.rows, bool)
-        for name, is_read in check.features.items():
-            feature = self._feature(name)
-            if (needed := feature.readable if is_read else feature.countable) is not None:
-                usable &= needed
+        rows = features.every_row
         if it is not None and features[it].rule is None:
-            usable &= features[it].has_key  # No other record knows of an unlisted feature.
-        rows = features.every_row if usable.all() else np.flatnonzero(usable)
+            rows = np.flatnonzero(features[it].has_key)  # No other record knows of an unlisted one.
         for where in check.where:
-            rows = self._select(where, rows, holding=True)
-        self.is_reached = len(rows) > 0
-        self.failing = self._select(check.expr, rows, holding=False)
-
-    def _select(self, tree: Node, rows: Array, *, holding: bool) -> Array:
-        if not len(rows):
-            return rows
-        chosen = [
-            group[Evaluation(self._feature, group, self._images).holds(tree) == holding]
-            for group in in_groups(rows, self._read)
-        ]
-        return chosen[0] if len(chosen) == 1 else np.sort(np.concatenate(chosen))
+            rows = rows[grade(where, rows, self._feature, images) >= EMPTY]
+        grades = grade(check.expr, rows, self._feature, images)
+        self.is_reached = bool((grades != SKIPPED).any())
+        self.failing = rows[grades < SKIPPED]
 
     def _feature(self, name: str | None) -> Feature:
         return self._features[(self._it or "") if name is None else name]

@@ -133,19 +133,6 @@ def _exact_for_both(a: Lists, b: Lists) -> Any:
     return object if integers and magnitude(integers[0]) > _EXACT_IN_A_DOUBLE else np.float64
 
 
-def combine(word: str, a: Lists, b: Lists) -> Lists:
-    """`and` or `or`. One operand that decides the result outweighs one that is unknown."""
-    if a.unknown is None and b.unknown is None:
-        return Lists(a.truth | b.truth if word == "or" else a.truth & b.truth, a.offsets)
-    operands, decided = (a, b), np.zeros(len(a.values), bool)
-    for x in operands:
-        decides = x.truth if word == "or" else ~x.truth
-        decided |= decides if x.unknown is None else decides & ~x.unknown
-    unknown = either(*(x.unknown for x in operands))
-    values = decided if word == "or" else ~decided
-    return Lists(values, a.offsets, None if unknown is None else unknown & ~decided)
-
-
 def find(x: Lists, keys: Sequence[Literal]) -> Array:
     """The position of each value among the keys, or -1."""
     values, usable = x.values, np.arange(len(keys))

@@ -1,7 +1,7 @@
 """Evaluates an expression's tree over some records of a run."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,22 +9,21 @@ import numpy as np
 from recordgate.contract.expression import IMAGE_FUNCTIONS, Node
 from recordgate.contract.expression_types import misuse
 from recordgate.evaluation import elementwise, reductions
-from recordgate.evaluation.features import Feature
+from recordgate.evaluation.features import Feature, in_groups
+from recordgate.evaluation.grades import EMPTY, FALSE, SKIPPED, TRUE, UNKNOWN, Grades
 from recordgate.evaluation.images import Images
 from recordgate.evaluation.lists import Array, Lists, Mask, either, pair_up, repeated
 
+LOGIC = ("and", "or", "not", "all", "any")
 _OF_ONE_OPERAND: dict[str, Callable[[Lists], Lists]] = {
     "negate": elementwise.negate,
     "abs": elementwise.absolute,
     "finite": elementwise.finite,
-    "not": lambda x: Lists(~x.truth, x.offsets, x.unknown),
     "len": lambda x: Lists(x.lengths),
     "sum": reductions.total,
     "mean": reductions.mean,
     "min": partial(reductions.extreme, np.minimum),
     "max": partial(reductions.extreme, np.maximum),
-    "all": reductions.all_true,
-    "any": reductions.any_true,
     "diff": reductions.differences,
     "distinct": reductions.distinct,
 }
@@ -33,7 +32,8 @@ _OF_ONE_OPERAND: dict[str, Callable[[Lists], Lists]] = {
 class Evaluation:
     """`feature` gives a feature by name, or by None for `it`. `rows` are of one group.
 
-    With `keeps_steps`, `steps` has each node's result, for a finding to quote.
+    With `keeps_steps`, `steps` has each node's result, for a finding to quote, and `graded` has
+    each condition's grades with the truth that was wanted of it.
     """
 
     def __init__(
@@ -47,30 +47,72 @@ class Evaluation:
         self.feature, self._rows, self.images = feature, rows, images
         self._keeps_steps = keeps_steps
         self.steps: dict[Node, Lists] = {}
+        self.graded: dict[Node, tuple[Grades, bool]] = {}
         # The records in which a node's operands do not fit together. Nothing outweighs that.
         self.misfits: dict[Node, Mask] = {}
 
-    def holds(self, tree: Node) -> Mask:
-        return self._holds(self._result(tree))
-
-    def verdicts(self, tree: Node) -> tuple[Mask, Mask]:
-        """Where it holds; and where it is not false either, being unknown or a misfit."""
-        result = self._result(tree)
-        holds = self._holds(result)
-        false = ~result.truth if result.unknown is None else ~result.truth & ~result.unknown
-        return holds, self._or_misfit(~holds & ~result.any_in_record(false))
-
-    def _result(self, tree: Node) -> Lists:
+    def grades(self, tree: Node) -> Array:
+        """One for each record, which is the worst of its values'."""
         with np.errstate(all="ignore"):
-            return self._evaluate(tree)
+            grades = self._grade(tree, True, EMPTY).by_record(np.minimum)
+        misfits = either(*self.misfits.values())
+        return grades if misfits is None else np.where(misfits, UNKNOWN, grades)
 
-    def _holds(self, result: Lists) -> Mask:
-        return ~self._or_misfit(result.any_in_record(either(~result.truth, result.unknown)))
+    def _grade(self, node: Node, wanted: bool, if_empty: int) -> Grades:
+        """A `not` is passed down as `wanted`, by De Morgan's laws."""
+        choose = np.minimum if needs_every(node, wanted) else np.maximum
+        if node.op == "not":
+            grades = self._grade(node.operands[0], not wanted, if_empty)
+        elif node.op in ("all", "any"):
+            each = self._grade(node.operands[0], wanted, TRUE if choose is np.minimum else FALSE)
+            grades = Grades.single(each.by_record(choose))
+        else:
+            parts = self._parts(node, wanted, if_empty)
+            grades = next(parts)
+            for part in parts:  # Two at a time, so that a long one takes no more memory.
+                grades, unequal = grades.joined(choose, part)
+                self._note_misfit(node, unequal)
+        if self._keeps_steps:
+            self.graded[node] = grades, wanted
+            if node.op in (*LOGIC, "compare"):
+                self.steps[node] = grades.truth(wanted)
+        return grades
 
-    def _or_misfit(self, records: Mask) -> Mask:
-        for misfit in self.misfits.values():
-            records = records | misfit
-        return records
+    def _parts(self, node: Node, wanted: bool, if_empty: int) -> Iterator[Grades]:
+        """The operands of `and` or `or`, the links of `a < b < c`, or else the node itself."""
+        if node.op in ("and", "or"):
+            yield from (self._grade(operand, wanted, if_empty) for operand in node.operands)
+            return
+        is_chain = node.op == "compare"
+        shared = None  # The operand between two links, if it was evaluated in every record.
+        for at, nodes in enumerate(pairwise(node.operands) if is_chain else [(node,)]):
+            usable = self._usable(nodes)
+            if usable is not None and not usable.any():
+                shared = None
+                yield Grades.single(np.full(len(usable), SKIPPED, np.uint8))
+                continue
+            part = self
+            if usable is not None:
+                part, shared = Evaluation(self.feature, self._rows[usable], self.images), None
+            result = shared or part._evaluate(nodes[0])
+            if is_chain:
+                right = part._evaluate(nodes[1])
+                result = part._compare(node, node.value[at], result, right)
+                shared = right if usable is None else None
+            grades = Grades.of(result, wanted, if_empty)
+            if usable is not None:
+                grades = grades.among(usable)
+                for misfit, rows in part.misfits.items():
+                    self._note_misfit(misfit, np.isin(self._rows, part._rows[rows]))
+            yield grades
+
+    def _usable(self, nodes: Iterable[Node]) -> Mask | None:
+        """The records that have all that these nodes need. None is every record."""
+        named = (item for node in nodes for item in _features_of(node).items())
+        lacking = either(*(self.feature(name).lacking(is_read) for name, is_read in named))
+        if lacking is None or not (lacking := self._of_rows(lacking)).any():
+            return None
+        return ~lacking
 
     def _evaluate(self, node: Node) -> Lists:
         result = self._leaf(node) or self._operation(node)
@@ -109,14 +151,8 @@ class Evaluation:
         return paired
 
     def _operation(self, node: Node) -> Lists:
-        if node.op == "compare":
-            return self._chain(node)
-        if node.op in ("and", "or"):  # Two at a time, so that a long one takes no more memory.
-            result = self._evaluate(node.operands[0])
-            for operand in node.operands[1:]:
-                both = self._paired(node, [result, self._evaluate(operand)])
-                result = elementwise.combine(node.op, *both)
-            return result
+        if node.op in (*LOGIC, "compare"):
+            return self._grade(node, True, EMPTY).truth(True)
         operands = [self._evaluate(operand) for operand in node.operands]
         if node.op == "arithmetic":
             operands = self._paired(node, operands)
@@ -126,18 +162,10 @@ class Evaluation:
                 return operands[0]
         return self._apply(node, operands)
 
-    def _chain(self, node: Node) -> Lists:
-        result = None
-        links = pairwise(map(self._evaluate, node.operands))
-        for symbol, link in zip(node.value, links, strict=True):
-            a, b = self._paired(node, link)
-            is_misused = misuse(node, [a.type, b.type])
-            this = _unknown_like(a) if is_misused else elementwise.compare(symbol, a, b)
-            if result is not None:
-                this = elementwise.combine("and", *self._paired(node, [result, this]))
-            result = this
-        assert result
-        return result
+    def _compare(self, node: Node, symbol: str, left: Lists, right: Lists) -> Lists:
+        a, b = self._paired(node, (left, right))
+        is_misused = misuse(node, [a.type, b.type])
+        return _unknown_like(a) if is_misused else elementwise.compare(symbol, a, b)
 
     def _apply(self, node: Node, operands: Sequence[Lists]) -> Lists:
         x = operands[0]
@@ -164,6 +192,25 @@ class Evaluation:
         if node.op in IMAGE_FUNCTIONS:
             return self.images.ask(node.op, x)
         return _OF_ONE_OPERAND[node.op](x)
+
+
+def grade(
+    tree: Node, rows: Array, feature: Callable[[str | None], Feature], images: Images
+) -> Array:
+    """The grade of each of these records, whatever the types of their values."""
+    grades = np.empty(len(rows), np.uint8)
+    read = [feature(name) for name, is_read in _features_of(tree).items() if is_read]
+    for group in in_groups(rows, read) if len(rows) else ():
+        grades[group] = Evaluation(feature, rows[group], images).grades(tree)
+    return grades
+
+
+def needs_every(node: Node, wanted: bool) -> bool:
+    """Whether all of its parts must be as wanted, and not just one."""
+    return (node.op not in ("or", "any")) == wanted
+
+
+_features_of = lru_cache(maxsize=1 << 15)(Node.features)
 
 
 def _unknown_like(x: Lists) -> Lists:

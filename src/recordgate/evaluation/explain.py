@@ -6,8 +6,9 @@ import numpy as np
 
 from recordgate.contract.expression import IMAGE_FUNCTIONS, Node
 from recordgate.contract.expression_types import misuse
-from recordgate.evaluation.evaluate import Evaluation
-from recordgate.evaluation.lists import Lists, either
+from recordgate.evaluation.evaluate import LOGIC, Evaluation, needs_every
+from recordgate.evaluation.grades import SKIPPED, UNKNOWN
+from recordgate.evaluation.lists import Array, Lists
 from recordgate.records import wording
 from recordgate.report.words import plural, printable, shorten_middle
 
@@ -27,12 +28,11 @@ _WHY_UNKNOWN = {
 
 def explain(evaluation: Evaluation, tree: Node) -> str:
     """`evaluation` is of one record, and keeps its steps."""
-    evaluation.holds(tree)
+    evaluation.grades(tree)
     explanation = _Explanation(evaluation)
     if evaluation.misfits:
         return explanation.misfit(next(iter(evaluation.misfits)))
-    first = explanation.first(tree, wanted=True)
-    facts = list(dict.fromkeys(explanation.facts(tree, first, wanted=True)))
+    facts = list(dict.fromkeys(explanation.facts(tree, explanation.first(tree))))
     text, last_position = "", None
     for position, fact in facts[:_MOST_FACTS]:
         if position in (None, last_position):
@@ -56,38 +56,46 @@ class _Explanation:
     def misfit(self, node: Node) -> str:
         if node.op == "slice":
             return f"{self.name(node)} needs one known number for each bound, and a step but 0"
-        lists = (operand for operand in node.operands if self.steps[operand].offsets is not None)
-        lengths = {len(self.steps[operand].values): operand for operand in reversed(list(lists))}
+        lists = [o for o in node.operands if o in self.steps and self.steps[o].offsets is not None]
+        lengths = {len(self.steps[operand].values): operand for operand in reversed(lists)}
         (a, first), (b, second) = list(reversed(lengths.items()))[:2]
         text = f"{self.name(first)} has {plural(a, 'value')} and {self.name(second)} has {b:,}"
         return text + ("; a feature with `length: 1` pairs with any" if 1 in (a, b) else "")
 
-    def first(self, node: Node, *, wanted: bool) -> int:
-        """The first position whose value is not the one wanted."""
-        result = self.steps[node]
-        return int(np.argmax(np.asarray(either(result.truth != wanted, result.unknown))))
+    def grades(self, node: Node) -> Array:
+        """A condition's grade at each position, or its only one."""
+        grades, _ = self.evaluation.graded[node]
+        return grades.each.values if len(grades.each.values) else grades.if_empty
+
+    def grade(self, node: Node, position: int) -> int:
+        grades = self.grades(node)
+        return int(grades[min(position, len(grades) - 1)])
+
+    def first(self, node: Node) -> int:
+        """The first position at which a condition fails."""
+        return int(np.argmax(self.grades(node) < SKIPPED))
+
+    def has_value(self, node: Node) -> bool:
+        return node in self.steps and len(self.steps[node].values) > 0
 
     def is_unknown(self, node: Node, position: int) -> bool:
+        if not self.has_value(node):
+            return False
         result = self.steps[node]
         at = 0 if result.offsets is None else position
         return result.unknown is not None and bool(result.unknown[at])
 
-    def is_as_wanted(self, node: Node, position: int, wanted: bool) -> bool:
-        result = self.steps[node]
-        truth = result.truth[0 if result.offsets is None else position]
-        return bool(truth == wanted) and not self.is_unknown(node, position)
-
-    def facts(self, node: Node, position: int, *, wanted: bool) -> Iterator[tuple[int | None, str]]:
-        """Why the node is not the truth wanted there. Each fact has its position, if it has one."""
-        if node.op in ("and", "or"):
-            faulty = [o for o in node.operands if not self.is_as_wanted(o, position, wanted)]
-            for operand in faulty[:1] if (node.op == "and") == wanted else faulty:
-                yield from self.facts(operand, position, wanted=wanted)
-        elif node.op == "not":
-            yield from self.facts(node.operands[0], position, wanted=not wanted)
-        elif node.op == ("all" if wanted else "any"):
+    def facts(self, node: Node, position: int) -> Iterator[tuple[int | None, str]]:
+        """Why a condition fails there. Each fact has its position, if it has one."""
+        is_every = needs_every(node, self.evaluation.graded[node][1])
+        if node.op in ("and", "or", "not"):
+            faulty = [o for o in node.operands if self.grade(o, position) < SKIPPED]
+            for operand in faulty[:1] if is_every else faulty:
+                yield from self.facts(operand, position)
+        elif node.op in ("all", "any") and (is_every or self.grade(node, 0) == UNKNOWN):
             [operand] = node.operands
-            yield from self.facts(operand, self.first(operand, wanted=wanted), wanted=wanted)
+            at = self.first(operand) if is_every else int(self.grades(operand).argmax())
+            yield from self.facts(operand, at)
         elif node.op in _OPENED and not self.misuse(node):
             for operand in node.operands:
                 yield from self.values(operand, position)
@@ -100,7 +108,7 @@ class _Explanation:
         return misuse(node, [self.steps[operand].type for operand in node.operands])
 
     def values(self, node: Node, position: int) -> Iterator[tuple[int | None, str]]:
-        if node.op == "literal":
+        if node.op == "literal" or not self.has_value(node):
             return
         result = self.steps[node]
         at = None if result.offsets is None or len(result.values) == 1 else position
@@ -135,9 +143,12 @@ class _Explanation:
         self, node: Node, position: int, at: int | None
     ) -> Iterator[tuple[int | None, str]]:
         """Goes down to where the unknown value arose."""
+        if node.op in LOGIC:
+            yield from self.facts(node, position)
+            return
         if not (cause := self.misuse(node)):
             for operand in node.operands:
-                unknown = self.steps[operand].unknown
+                unknown = self.steps[operand].unknown if operand in self.steps else None
                 if node.op in _EACH_VALUE and self.is_unknown(operand, position):
                     yield from self.values(operand, position)
                     return

@@ -1,15 +1,16 @@
 """The features of a run of records, as checks see them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
 from recordgate.columns import Column, Run
 from recordgate.contract.model import Contract, Rule
-from recordgate.evaluation.lists import Array, Lists, Mask, offsets_of
+from recordgate.evaluation.lists import Array, Lists, Mask, either, offsets_of
 from recordgate.evaluation.strings import Strings
-from recordgate.records.encodings import decode
+from recordgate.records.encodings import Undecodable, decode
 from recordgate.records.kinds import KIND_OF, KINDS
 
 _KIND_NAMES = Strings.of([(kind or "").encode() for kind in KINDS])
@@ -47,10 +48,13 @@ class Feature:
     def readable(self) -> Mask:
         return self.present & ~self._broken
 
-    @property
-    def countable(self) -> Mask | None:
-        """Where `len` has an answer. None is everywhere."""
-        return None
+    @cached_property
+    def _unreadable(self) -> Mask | None:
+        return None if self.readable.all() else ~self.readable
+
+    def lacking(self, is_read: bool) -> Mask | None:
+        """The records that cannot give its values, or if they are not read, its length."""
+        return self._unreadable if is_read else None
 
     @cached_property
     def lengths(self) -> Array:
@@ -70,12 +74,26 @@ class Feature:
     def groups(self) -> Array | None:
         """A number for each record. Those with one number can be evaluated together."""
         held = [column.held for column in self._columns]
-        return np.argmax(held, axis=0) if len(held) > 1 else None
+        types = np.argmax(held, axis=0) if len(held) > 1 else None
+        if self._misshapen is None:
+            return types
+        return self._misshapen if types is None else 2 * types + self._misshapen
+
+    @cached_property
+    def _misshapen(self) -> Mask | None:
+        """Where a feature of `length: 1` has another length. There it is a list like any other."""
+        if not self._is_single:
+            return None
+        odd = either(
+            *(column.offsets[1:] - column.offsets[:-1] != column.held for column in self._columns)
+        )
+        return odd if odd is not None and odd.any() else None
 
     def values(self, rows: Array) -> Lists:
         """`rows` are ascending, readable and of one group."""
         stored = self._stored(rows)
-        return Lists(stored.values, strings=stored.strings) if self._is_single else stored
+        is_single = self._is_single and (self._misshapen is None or not self._misshapen[rows[0]])
+        return Lists(stored.values, strings=stored.strings) if is_single else stored
 
     def _stored(self, rows: Array) -> Lists:
         column = next(column for column in self._columns if column.held[rows[0]])
@@ -109,20 +127,26 @@ class TensorFeature(Feature):
 
     @cached_property
     def _tensors(self) -> dict[int, list[Array]]:
-        """By row. Most are views of the stored bytes, or of one repeated value."""
+        """By row, for those that decode. Most are views of the stored bytes, or of one value."""
         how = self._decoding
-        tensors: dict[int, list[Array]] = {
-            row: [] for row in np.flatnonzero(self.readable).tolist()
-        }
-        for column in (column for column in self._columns if column.type == "bytes"):
+        tensors: dict[int, list[Array]] = {}
+        for column in self._columns:
             strings, offsets = Strings(column.values, column.string_ends), column.offsets.tolist()
-            for row, found in tensors.items():
-                found += (decode(strings.item(i), *how) for i in range(*offsets[row : row + 2]))
+            for row in np.flatnonzero(column.held & ~self._broken).tolist():
+                stored = range(offsets[row], offsets[row + 1])
+                if column.type == "bytes" or not stored:
+                    with suppress(Undecodable):
+                        tensors[row] = [decode(strings.item(i), *how) for i in stored]
         return tensors
 
-    @property
-    def countable(self) -> Mask:
-        return self.readable | ~self.present
+    @cached_property
+    def readable(self) -> Mask:
+        readable = np.zeros(self._rows, bool)
+        readable[list(self._tensors)] = True
+        return readable
+
+    def lacking(self, is_read: bool) -> Mask | None:
+        return self._unreadable if is_read else self.present & ~self.readable
 
     @cached_property
     def lengths(self) -> Array:
@@ -152,7 +176,7 @@ class TensorFeature(Feature):
 
 
 class Features:
-    """`broken` has, by name, the indexes of the records in which a rule in Python failed."""
+    """`broken` has, by name, the indexes of the records in which a rule found it unreadable."""
 
     def __init__(
         self, run: Run, contract: Contract, broken: Mapping[str, list[int]], max_pixels: int
@@ -184,12 +208,16 @@ class Features:
         return Feature(name, rule, is_list, columns, broken)
 
 
-def in_groups(rows: Array, features: Sequence[Feature]) -> Iterator[Array]:
-    """Parts the rows so that, in each part, each feature's values have one type."""
-    groups = [feature.groups[rows] for feature in features if feature.groups is not None]
-    if not groups:
-        yield rows
-        return
-    numbers = np.unique(groups, axis=1, return_inverse=True)[1].reshape(-1)
-    for number in range(numbers.max() + 1):
-        yield rows[numbers == number]
+def in_groups(rows: Array, features: Sequence[Feature]) -> Iterator[Array | slice]:
+    """Parts the rows so that, in each part, each feature's values have one type and layout.
+
+    Each part is an index into `rows`.
+    """
+    numbers = None
+    for groups in (feature.groups[rows] for feature in features if feature.groups is not None):
+        pairs = groups if numbers is None else numbers * (int(groups.max()) + 1) + groups
+        numbers = np.unique(pairs, return_inverse=True)[1]
+    if numbers is None:
+        yield slice(None)
+    else:
+        yield from (numbers == number for number in range(numbers.max() + 1))

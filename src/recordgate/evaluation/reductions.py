@@ -51,18 +51,6 @@ def extreme(operation: np.ufunc, x: Lists) -> Lists:
     return Lists(values, None, either(_unknown(x), x.lengths == 0), is_literal=x.is_literal)
 
 
-def any_true(x: Lists) -> Lists:
-    if x.unknown is None:
-        return Lists(x.any_in_record(x.truth))
-    found = x.any_in_record(x.truth & ~x.unknown)
-    return Lists(found, None, x.any_in_record(x.unknown) & ~found)
-
-
-def all_true(x: Lists) -> Lists:
-    found = any_true(Lists(~x.truth, x.offsets, x.unknown))
-    return Lists(~found.values, None, found.unknown)
-
-
 def differences(x: Lists) -> Lists:
     starts, lengths = x.bounds[:-1], (x.lengths - 1).clip(min=0)
     return elementwise.arithmetic("-", x.runs(starts + 1, lengths), x.runs(starts, lengths))
