@@ -35,6 +35,7 @@ from recordgate.report.tally import Tally
 from recordgate.setups import names_of
 from recordgate.stats.drifting import compare
 from recordgate.stats.model import Statistics
+from recordgate.stats.rare import concealed
 
 _TYPES = {"": standard_artifacts.Examples, "_statistics": standard_artifacts.ExampleStatistics}
 
@@ -120,7 +121,7 @@ class Executor(checking.CheckExecutor):
             raise RecordgateError("there is no current dataset to compare")
         self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
         stored = artifacts.read_statistics(str(_stored_statistics(statistics)))
-        storage.write_text(path, stored.to_json())
+        storage.write_text(path, concealed(stored)[0].to_json())
         digests.copy_checked(statistics, report)
         return Tally()
 

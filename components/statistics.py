@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import apache_beam as beam
@@ -21,28 +22,49 @@ from recordgate.errors import RecordgateError
 from recordgate.records.payloads import Payload
 from recordgate.setups import names_of, statistics_job
 from recordgate.stats.job import Described
+from recordgate.stats.model import Statistics
 from recordgate.stats.tfdv import to_tfdv
-from recordgate.stats.values import SplitStatistics
+from recordgate.stats.values import Damage, SplitStatistics
 
 _EMPTINESS = ("empty-dataset",)  # StatisticsGen describes an empty split, and drift reports it.
 
 
 class WriteStatistics(beam.PTransform):
-    def __init__(self, splits: Sequence[Split], message: Payload | None, path: str) -> None:
+    """Writes their JSON to `path`. `also` is called with them, on the worker."""
+
+    def __init__(
+        self,
+        splits: Sequence[Split],
+        message: Payload | None,
+        path: str,
+        also: Callable[[Statistics], None] | None = None,
+    ) -> None:
         super().__init__()
-        self._job, self._path = (
-            statistics_job(dataset_of(splits, message=message), on_beam=True),
-            path,
-        )
+        self._job = statistics_job(dataset_of(splits, message=message), on_beam=True)
+        self._path, self._also = path, also
 
     def expand(self, begin: Any) -> beam.PCollection:
-        write = using_storage(begin.pipeline, _write, self._path)
+        write = using_storage(begin.pipeline, _write, self._path, self._also)
         return run_stages(begin.pipeline, self._job) | "Write" >> write
 
 
-def _write(described: Described, path: str) -> tuple[()]:
+def _write(described: Described, path: str, also: Callable[[Statistics], None] | None) -> tuple[()]:
     storage.write_text(path, described.statistics.to_json())
+    if also:
+        also(described.statistics)
     return ()  # The step has no output.
+
+
+def _write_tfdv(uri: str, names: Sequence[str], with_lists: bool, found: Statistics) -> None:
+    """SchemaGen needs the rare strings, so these files cannot be made from the JSON."""
+    for name in () if _first_damage(found) else names:
+        split = found.splits.get(name, SplitStatistics(0, {}))
+        with storage.write_whole(f"{uri}/Split-{name}/FeatureStats.pb") as file:
+            file.write(to_tfdv({"": split}, with_lists=with_lists))
+
+
+def _first_damage(found: Statistics) -> Damage | None:
+    return next((damage for damage in found.damage if damage.code not in _EMPTINESS), None)
 
 
 class Spec(types.ComponentSpec):
@@ -66,24 +88,20 @@ class Executor(checking.CheckExecutor):
             output, channel, checking.excluded_splits(exec_properties), message
         )
         path = os.path.join(output.uri, STATISTICS_FILE)
+        names = list(dict.fromkeys(split.name for split in splits))
+        # As StatisticsGen, which sees feature lists only in examples that declare them.
+        declared = {examples.get_string_custom_property("payload_format") for examples in channel}
+        tfdv = partial(_write_tfdv, output.uri, names, "FORMAT_TF_SEQUENCE_EXAMPLE" in declared)
         with self._make_beam_pipeline() as pipeline:
-            _ = pipeline | WriteStatistics(splits, message, path)
+            _ = pipeline | WriteStatistics(splits, message, path, tfdv)
         found = artifacts.read_statistics(path)
-        for damage in (damage for damage in found.damage if damage.code not in _EMPTINESS):
+        if damage := _first_damage(found):
             # SchemaGen would take the statistics of a part for those of the whole.
             raise RecordgateError(f"the examples are damaged: {damage.code} in {damage.first}")
         storage.write_text(os.path.join(output.uri, "statistics.html"), found.to_html())
-        names = list(dict.fromkeys(split.name for split in splits))
         output.split_names = artifact_utils.encode_split_names(names)
         output.span = max(examples.span for examples in channel)
         output.set_int_custom_property("records", found.records)
-        # As StatisticsGen, which sees feature lists only in examples that declare them.
-        declared = {examples.get_string_custom_property("payload_format") for examples in channel}
-        with_lists = "FORMAT_TF_SEQUENCE_EXAMPLE" in declared
-        for name in names:
-            split = found.splits.get(name, SplitStatistics(0, {}))
-            with storage.write_whole(f"{output.uri}/Split-{name}/FeatureStats.pb") as file:
-                file.write(to_tfdv({"": split}, with_lists=with_lists))
 
 
 class RecordStatistics(base_beam_component.BaseBeamComponent):

@@ -27,7 +27,7 @@ py::dict describe(NumberSummary& numbers) {
   });
   if (const NumberSummary::Many* many = numbers.many.get()) {
     sums = many->sums;
-    many->sketch.each_frequent(count);
+    many->sketch.each_frequent([&](uint64_t bits, uint64_t n, uint64_t) { count(bits, n); });
     many->buckets.each([&](uint64_t key, uint64_t n) { buckets.insert(buckets.end(), {key, n}); });
     for (uint64_t hash : many->sketch.smallest.kept()) sample.push_back(unscramble(hash));
     out["sketch"] =
@@ -42,8 +42,8 @@ py::dict describe(NumberSummary& numbers) {
 
 py::dict describe(StringSummary& strings) {
   strings.settle();
-  auto entry = [](const Text& text, uint64_t count) {
-    return py::make_tuple(text.text, text.size, text.is_utf8, text.hash, count);
+  auto entry = [](const Text& text, uint64_t count, uint64_t surely_in_records) {
+    return py::make_tuple(text.text, text.size, text.is_utf8, text.hash, count, surely_in_records);
   };
   py::list counted, examples;
   NumberSummary sizes;
@@ -51,14 +51,19 @@ py::dict describe(StringSummary& strings) {
   sizes.merge(strings.sizes);
   for (const Text& text : strings.texts) {
     const uint64_t count = strings.few[text.hash];
-    counted.append(entry(text, count));
+    counted.append(entry(text, count, count - strings.repeats[text.hash]));
     sizes.add_integer(text.size, count);
     not_utf8 += text.is_utf8 ? 0 : count;
   }
-  if (strings.many)
-    strings.many->each_frequent(
-        [&](const Text& text, uint64_t n) { counted.append(entry(text, n)); });
-  for (const auto& [hash, text] : strings.examples) examples.append(entry(text, 1));
+  if (strings.many) {
+    // `seen` depends on the order of the records. A quarter of the estimate does not, and is less
+    // than `seen` unless the estimate is of other values that share all its cells.
+    strings.many->each_frequent([&](const Text& text, uint64_t estimate, uint64_t seen) {
+      const uint64_t surely = std::min(estimate / 4, seen);
+      counted.append(entry(text, estimate, surely / strings.most_in_record(text.hash)));
+    });
+  }
+  for (const auto& [hash, text] : strings.examples) examples.append(entry(text, 1, 1));
   return py::dict(
       "counted"_a = counted, "examples"_a = examples, "sizes"_a = describe(sizes),
       "not_utf8"_a = not_utf8,

@@ -51,6 +51,11 @@ class Counts {
   }
   void warm() const { recordgate::warm(slots_); }
   void clear() { slots_.assign(slots_.size(), {}), size_ = 0; }
+  // Empties it, and leaves just enough room for so many keys.
+  void clear_for(size_t keys) {
+    shift_ = __builtin_clzll(2 * keys | 1);
+    slots_.assign(size_t(1) << (64 - shift_), {}), size_ = 0;
+  }
 
   template <class Archive>
   void fields(Archive& archive) {

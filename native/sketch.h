@@ -100,7 +100,8 @@ class SmallestHashes {
 // Finds the frequent values with a count-min sketch, whose cells are plain sums.
 //
 // Which values are candidates depends on the order. But a value that is frequent in the whole has
-// at least that share of some part, and so is always among them.
+// at least that share of some part, and so is always among them. A candidate is also counted
+// exactly while it is one, which misses at most half of a frequent value's occurrences.
 template <class Item>
 class Sketch {
  public:
@@ -114,7 +115,7 @@ class Sketch {
     uint64_t least = UINT64_MAX;
     for (size_t row = 0; row < kRows; ++row)
       least = std::min(least, cells_[cell(hash, row)] += count);
-    if (is_candidate(least)) propose(hash, make);
+    if (is_candidate(least)) propose(hash, count, make);
   }
 
   // As `add` for each, with a count of 1. One row at a time stays in the nearest cache.
@@ -133,7 +134,7 @@ class Sketch {
     }
     for (uint64_t hash : hashes) {
       if (is_candidate(cells[cell(hash, 0)]) && is_candidate(at_most(hash)))
-        propose(hash, [&] { return make(hash); });
+        propose(hash, 1, [&] { return make(hash); });
     }
   }
 
@@ -141,17 +142,20 @@ class Sketch {
     smallest.merge(other.smallest);
     total_ += other.total_;
     for (size_t i = 0; i < cells_.size(); ++i) cells_[i] += other.cells_[i];
-    candidates_.insert(other.candidates_.begin(), other.candidates_.end());
+    for (const auto& [hash, theirs] : other.candidates_) {
+      const auto [ours, is_new] = candidates_.emplace(hash, theirs);
+      if (!is_new) ours->second.seen += theirs.seen;
+    }
     prune();
   }
 
-  // Calls `visit(item, estimated count)`.
+  // Calls `visit(item, estimated count, a count that it surely reaches)`.
   template <class Visit>
   void each_frequent(Visit&& visit) const {
     const uint64_t noise = *std::min_element(cells_.begin(), cells_.end());
-    for (const auto& [hash, item] : candidates_) {
+    for (const auto& [hash, candidate] : candidates_) {
       uint64_t count = at_most(hash);
-      if (count * kFrequent >= total_) visit(item, count - noise);
+      if (count * kFrequent >= total_) visit(candidate.item, count - noise, candidate.seen);
     }
   }
 
@@ -164,6 +168,15 @@ class Sketch {
 
  private:
   static constexpr size_t kRows = 6, kBits = 11;
+
+  struct Candidate {
+    Item item;
+    uint64_t seen;
+    template <class Archive>
+    void fields(Archive& archive) {
+      archive(item, seen);
+    }
+  };
 
   static size_t cell(uint64_t hash, size_t row) {
     uint64_t bits = row < 5 ? hash >> (kBits * row) : hash * 0x9e3779b97f4a7c15 >> (64 - kBits);
@@ -178,9 +191,10 @@ class Sketch {
   bool is_candidate(uint64_t count) const { return count * 2 * kFrequent >= total_; }
 
   template <class Make>
-  void propose(uint64_t hash, Make&& make) {
-    if (candidates_.count(hash)) return;
-    candidates_.emplace(hash, make());
+  void propose(uint64_t hash, uint64_t count, Make&& make) {
+    const auto known = candidates_.find(hash);
+    if (known != candidates_.end()) return void(known->second.seen += count);
+    candidates_.emplace(hash, Candidate{make(), count});
     if (candidates_.size() >= prune_at_) prune();
   }
   [[gnu::noinline]] void prune() {
@@ -191,7 +205,7 @@ class Sketch {
 
   std::vector<uint64_t> cells_ = std::vector<uint64_t>(kRows << kBits);
   uint64_t total_ = 0;
-  std::map<uint64_t, Item> candidates_;
+  std::map<uint64_t, Candidate> candidates_;
   size_t prune_at_ = 256;
 };
 

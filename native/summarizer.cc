@@ -91,7 +91,7 @@ inline uint8_t Summarizer::add_values(const Values& values, FeatureSummary& to) 
   };
   if (values.type == Type::kBytes) {
     each_string(values, [&](Bytes value) {
-      to.strings.add(value);
+      hashes_.push_back(to.strings.add(value));
       if (value.size() >= kSmallestImage) add_image(value, to);
     });
   } else if (values.type == Type::kInt64 && values.layout == Values::kVarints) {
@@ -121,6 +121,11 @@ inline uint8_t Summarizer::add_values(const Values& values, FeatureSummary& to) 
   return seen;
 }
 
+inline void Summarizer::finish_strings(FeatureSummary& to) {
+  if (hashes_.size() > 1) to.strings.add_repeats(hashes_, hash_counts_);
+  hashes_.clear();
+}
+
 void Summarizer::visit(const Frame&, const Record& record) {
   ++summary_.records;
   by_key_.resize(names.key_count());
@@ -135,6 +140,7 @@ void Summarizer::visit(const Frame&, const Record& record) {
     } else {
       const uint64_t length = feature.tensor ? feature.tensor->size : values.count;
       add_record(to, values.kind(), length, add_values(values, to));
+      if (values.type == Type::kBytes) finish_strings(to);
       if (length > values.count)  // A sparse tensor's zeros.
         (values.kind() == Kind::kFloat ? to.floats : to.integers).zeros += length - values.count;
     }
@@ -159,6 +165,7 @@ void Summarizer::visit(const Frame&, const Record& record) {
     seen |= add_values(values, to);
   }
   add_record(to, kind, length, seen);
+  finish_strings(to);
 }
 
 Summary Summarizer::take() {

@@ -92,10 +92,13 @@ class Summarizer : public Visitor {
   FeatureSummary* start(Key key);
   void add_list(const Record& record, const Feature& feature, FeatureSummary& to);
   uint8_t add_values(const Values& values, FeatureSummary& to);
+  void finish_strings(FeatureSummary& to);
 
   Summary summary_;
   std::vector<FeatureSummary*> by_key_;
   std::string scratch_;
+  std::vector<uint64_t> hashes_;  // Of one feature's strings in this record.
+  Counts hash_counts_;
 };
 
 }  // namespace recordgate

@@ -129,6 +129,18 @@ void StringSummary::add_new(uint64_t hash, Bytes value) {
   keep({hash, value.size(), is_text, std::string(is_kept ? value : Bytes())});
 }
 
+void StringSummary::add_repeats(const std::vector<uint64_t>& hashes, Counts& scratch) {
+  scratch.clear_for(hashes.size());
+  for (uint64_t hash : hashes) scratch.add(hash, 1);
+  if (scratch.size() == hashes.size()) return;
+  most_repeats.resize(kRepeatCells, 1);
+  scratch.each([&](uint64_t hash, uint64_t count) {
+    uint32_t& most = most_repeats[hash % kRepeatCells];
+    most = std::max(most, uint32_t(count));
+    if (count > 1 && !many) repeats.add(hash, count - 1);
+  });
+}
+
 void StringSummary::keep(Text text) {
   texts.push_back(std::move(text));
   if (few.size() > kMostExact - bool(many)) flush();
@@ -164,6 +176,10 @@ void StringSummary::merge(const StringSummary& other) {
   for (const Text& text : other.texts) {
     if (few.add(text.hash, other.few[text.hash])) keep(text);
   }
+  if (!other.most_repeats.empty()) most_repeats.resize(kRepeatCells, 1);
+  for (size_t i = 0; i < other.most_repeats.size(); ++i)
+    most_repeats[i] = std::max(most_repeats[i], other.most_repeats[i]);
+  if (!many) other.repeats.each([&](uint64_t hash, uint64_t count) { repeats.add(hash, count); });
 }
 
 }  // namespace recordgate

@@ -112,11 +112,19 @@ struct Text {
 
 class StringSummary {
  public:
-  static constexpr size_t kExamples = 128;
+  static constexpr size_t kExamples = 128, kRepeatCells = 1024;
 
-  void add(Bytes value) {
+  // Returns its hash.
+  uint64_t add(Bytes value) {
     uint64_t hash = XXH3_64bits(value.data(), value.size());
     if (few.add(hash, 1)) add_new(hash, value);
+    return hash;
+  }
+  // Notes which values one record held more than once, given their hashes.
+  void add_repeats(const std::vector<uint64_t>& hashes, Counts& scratch);
+  // No record holds this value more often.
+  uint64_t most_in_record(uint64_t hash) const {
+    return most_repeats.empty() ? 1 : most_repeats[hash % kRepeatCells];
   }
   void merge(const StringSummary& other);
   void settle() {
@@ -125,11 +133,15 @@ class StringSummary {
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(few, texts, many, examples, sizes, not_utf8);
+    archive(few, texts, repeats, most_repeats, many, examples, sizes, not_utf8);
   }
 
   Counts few;               // By hash.
   std::vector<Text> texts;  // Of those.
+  // By hash, the occurrences after the first in a record. It is of no use once there is `many`.
+  Counts repeats;
+  // By the hash's low bits, the most times that one record holds such a value. Empty if all are 1.
+  std::vector<uint32_t> most_repeats;
   // The rest is about the values that have left `few`.
   std::unique_ptr<Sketch<Text>> many;
   std::map<uint64_t, Text> examples;  // Those with the smallest hashes.

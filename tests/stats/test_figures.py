@@ -1,5 +1,6 @@
 """Statistics agree with numpy, and do not depend on how the records are cut or run."""
 
+import itertools
 import json
 import math
 import pickle
@@ -84,7 +85,8 @@ def test_strings(tmp_path, most):
     data = dataset(tmp_path, {"records.0": [{"x": values[n::100]} for n in range(100)]})
     found, counts = recordgate.statistics(data).splits[""].features["x"], Counter(values)
     if most == 1000:
-        assert (dict(found.top), found.distinct) == (counts, len(counts))
+        named = {found.hidden.get(label, label): count for label, count in found.top}
+        assert (named, found.distinct) == (counts, len(counts))
     assert found.distinct == pytest.approx(len(counts), rel=0.05)
     for (value, count), expected in zip(found.top[:10], counts.most_common(10), strict=True):
         assert (value, count) == (expected[0], pytest.approx(expected[1], rel=0.02))
@@ -144,6 +146,25 @@ def test_recordio_counts_unstored_zeros_and_keeps_doubles(tmp_path):
     assert (values.values, values.zeros, values.max, values.mean) == (4, 2, 1e300, 0)
     assert values.std == pytest.approx(1e300 / math.sqrt(2))
     assert "svg" in found.to_html() and found.to_tfdv()
+
+
+@pytest.mark.filterwarnings("error")
+def test_doubles_of_any_size_are_drawn_and_compared(tmp_path):
+    sides = []
+    for n, values in enumerate([
+        [5e-324 * i for i in range(3000)],
+        [5e-324 * (i % 3) for i in range(300)],
+        [5e-324] * 300,
+        [1e-310 * i for i in range(-300, 300)] + [1e300],
+        [5.9e305 * i for i in range(-300, 300)],
+        [10.0 + i for i in range(300)],
+    ]):  # fmt: skip
+        rows = [wire.record(wire.tensor([value], "float64")) for value in values]
+        sides.append(recordgate.statistics(wire.write(tmp_path / f"{n}.pbr", rows)))
+        assert "svg" in sides[-1].to_html() and sides[-1].to_tfdv()
+    for before, after in itertools.product(sides, sides):
+        report = recordgate.drift(before, after)
+        assert report.passed == (before is after) and "svg" in report.to_html()
 
 
 def test_rtp_rows(tmp_path):

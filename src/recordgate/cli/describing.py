@@ -1,5 +1,6 @@
 """`stats` and `drift`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
@@ -15,6 +16,7 @@ from recordgate.cli.output import check, echo, print_report, write_output
 from recordgate.cli.progress import progress_bar
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_CACHE_BYTES, MAX_RECORD_BYTES
+from recordgate.stats.rare import without_values
 
 
 def stats(
@@ -72,6 +74,7 @@ def stats(
     echo(str(found), err="-" in paths)
     if report.findings or report.notes:
         heading = "" if report.passed else "The data is damaged, so the statistics are incomplete:"
+        report = replace(report, findings=list(map(without_values, report.findings)))
         print_report(report, heading=heading or "Remarks:", err=True)
     raise Exit(0 if report.passed else 1)
 

@@ -1,5 +1,6 @@
 """Histograms of one feature in several datasets, over the same bins."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,11 +10,12 @@ from numpy.typing import NDArray
 
 from recordgate.report.values import Chart
 from recordgate.stats.distribution import MOST_POINTS, Distribution
-from recordgate.stats.phrases import figure, value_text
+from recordgate.stats.phrases import figure, is_worth_naming, value_text
 from recordgate.stats.pooling import Pooled
 
 _BINS = 24
 _MOST_CATEGORIES = 12
+_FAR = 8e307  # The difference of two such numbers is still finite.
 
 
 def chart_of(sides: Sequence[Pooled]) -> Chart | None:
@@ -44,7 +46,11 @@ def _categories(sides: Sequence[Pooled]) -> Chart | None:
     weights: Counter[str] = Counter()
     for side in sides:
         weights.update(
-            {v: share for v, share in side.shares.items() if share * side.sizes.total > 1.5}
+            {
+                v: share
+                for v, share in side.shares.items()
+                if is_worth_naming(v, share * side.sizes.total)
+            }
         )
     common = sorted(weights, key=lambda value: (-weights[value], value))[:_MOST_CATEGORIES]
     if sum(weights.values()) < 0.2:
@@ -61,12 +67,13 @@ def _histogram(sides: Sequence[Distribution], caption: str) -> Chart | None:
     shares = [(0.01, 0.99) if len(side.values) > _BINS else (0, 1) for side in filled]
     low = min(side.quantile(ends[0]) for side, ends in zip(filled, shares, strict=True))
     high = max(side.quantile(ends[1]) for side, ends in zip(filled, shares, strict=True))
-    bins, width = _BINS, high / _BINS - low / _BINS
-    start = float(low)
     if isinstance(low, int) or low == high:  # Each bin then has as many integers.
         width = max(1, -(-(high - low + 1) // _BINS))
-        bins, start = int((high - low) // width) + 1, low - 0.5
-    edges = start + float(width) * np.arange(1, bins)
+        bins = int((high - low) // width) + 1
+        edges = low - 0.5 + float(width) * np.arange(1, bins)
+    else:
+        bins, steps = _BINS, np.arange(1, _BINS) / _BINS
+        edges = np.sort(low * (1 - steps) + high * steps)  # Rounding may swap subnormal ones.
     series = [np.diff([0, *_share_below(s, edges), 1]) if s.total else [0] * bins for s in sides]
     return _scaled(series, figure(low), caption, figure(high) if high > low else "")
 
@@ -79,4 +86,9 @@ def _share_below(side: Distribution, edges: NDArray[Any]) -> NDArray[Any]:
     reach = np.where(is_large, side.counts / 2, 0)
     middles = side.cumulative - side.counts / 2
     shares = np.column_stack([middles - reach, middles + reach]).reshape(-1) / side.total
-    return np.asarray(np.interp(edges, np.repeat(side.values, 2), shares, left=0, right=1))
+    # The slope between two subnormal values would overflow, so tiny values are scaled up.
+    scale = max(0, -math.frexp(float(np.abs(edges).max(initial=0)))[1])
+    with np.errstate(over="ignore"):
+        edges, values = np.ldexp(edges, scale), np.ldexp(side.values.astype(float), scale)
+    values = np.repeat(values.clip(-_FAR, _FAR), 2)
+    return np.asarray(np.interp(edges, values, shares, left=0, right=1))

@@ -1,11 +1,12 @@
-"""Turns the scanner's summary of a split into its statistics."""
+"""Turns the scanner's summary of a split into its statistics, which rare.py then finishes."""
 
 from typing import Any
 
 from recordgate import _native
 from recordgate.records.kinds import KINDS
 from recordgate.stats.numbers import Numbers
-from recordgate.stats.values import QUANTILES, FeatureStatistics, SplitStatistics
+from recordgate.stats.rare import stand_in
+from recordgate.stats.values import FEWEST_RECORDS, QUANTILES, FeatureStatistics, SplitStatistics
 
 LIST_SUFFIX = " (feature list)"  # Only if a plain feature has its name.
 _TOP_INTEGERS = 10
@@ -67,20 +68,21 @@ def _add_numbers(feature: FeatureStatistics, numbers: Numbers) -> None:
 def _label(text: str, size: int, is_utf8: bool, hash: int) -> str:
     """A value that is long or not text goes by its size and hash."""
     is_whole = is_utf8 and (text or not size)
-    return text if is_whole else f"<{'text' if is_utf8 else 'binary'} of {size} bytes, {hash:016x}>"
+    return text if is_whole else stand_in(size, hash, is_text=is_utf8)
 
 
 def _add_strings(feature: FeatureStatistics, summary: dict[str, Any]) -> None:
     strings = summary["BYTES"]
     sizes = Numbers(strings["sizes"])
-    top = ([_label(*value), count] for *value, count in strings["counted"])
-    feature.top = sorted(top, key=lambda item: (-item[1], item[0]))
+    counted = [(_label(*value), count, records) for *value, count, records in strings["counted"]]
+    feature.top = [[label, count] for label, count, _ in counted]
+    feature.rare = [label for label, _, records in counted if records < FEWEST_RECORDS]
     feature.distinct, feature.not_utf8 = (
         min(strings["distinct"], sizes.all.total),
         strings["not_utf8"],
     )
     feature.sizes, feature.mean_size = sizes.all.to_points(), sizes.mean
-    others = {_label(*value) for *value, _ in strings["examples"]}
+    others = {_label(*value) for *value, _, _ in strings["examples"]}
     feature.other_values = sorted(others.difference(label for label, _ in feature.top)) or None
     if "images" in summary:
         formats, heights, widths = summary["images"]

@@ -25,6 +25,7 @@ from recordgate.stats.moves import (
 )
 from recordgate.stats.phrases import figure, percent
 from recordgate.stats.pooling import Pooled
+from recordgate.stats.rare import concealed
 from recordgate.stats.values import SplitStatistics, StatisticsValues
 
 _DEFAULT = Drift(("*",))
@@ -41,6 +42,7 @@ def compare(
     *,
     is_own_baseline: bool = False,
 ) -> Report:
+    *baselines, current = concealed(*baselines, current)
     comparing = _Comparing(baselines, current, contract or Contract(""))
     if is_own_baseline:
         detail = "the current dataset is also a baseline, which hides how far it moved"

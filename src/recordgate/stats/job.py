@@ -10,7 +10,9 @@ from recordgate.report.codes import DAMAGE, ERROR
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.words import sample_line
+from recordgate.stats.json_format import to_json
 from recordgate.stats.model import Statistics
+from recordgate.stats.rare import concealed, without_values
 from recordgate.stats.values import Damage
 from recordgate.validation.job import Validation
 from recordgate.validation.summaries import ReadErrors, Summaries
@@ -53,11 +55,17 @@ class Describing(Job[Described]):
         splits = {split: describe_split(summaries[split]) for split in sorted(summaries)}
         errors = [f for f in report.findings if f.code in _UNCOUNTED and f.severity == ERROR]
         errors += [f for f in tally[ReadErrors].tally.findings() if f.code not in _UNCOUNTED]
-        damage = [Damage(f.code, f.count, "".join(map(sample_line, f.samples[:1]))) for f in errors]
-        return Described(Statistics(splits, damage), report)
+        damage = [
+            Damage(f.code, f.count, "".join(map(sample_line, f.samples[:1])))
+            for f in map(without_values, errors)
+        ]
+        [statistics] = concealed(Statistics(splits, damage))
+        return Described(statistics, report)
 
     def pack(self, result: Described) -> str:
-        return json.dumps([result.statistics.to_json(), self.validation.pack(result.report)])
+        return json.dumps(
+            [to_json(result.statistics, with_hidden=True), self.validation.pack(result.report)]
+        )
 
     def unpack(self, text: str) -> Described:
         statistics, report = json.loads(text)

@@ -15,11 +15,13 @@ _NEEDS = {"BYTES": ("top", "sizes", "distinct"), None: ()} | dict.fromkeys(
 )
 
 
-def to_json(statistics: StatisticsValues) -> str:
-    """One line for each feature."""
+def to_json(statistics: StatisticsValues, *, with_hidden: bool = False) -> str:
+    """One line for each feature. `with_hidden` is for a result on its way from a worker."""
     splits = []
     for name, split in statistics.splits.items():
-        lines = (f"\n  {json.dumps(n)}: {_feature(f)}" for n, f in split.features.items())
+        lines = (
+            f"\n  {json.dumps(n)}: {_feature(f, with_hidden)}" for n, f in split.features.items()
+        )
         head = f'{json.dumps(name)}: {{"records": {split.records}, "features": '
         splits.append(f"\n {head}{{{','.join(lines)}}}}}")
     damage = json.dumps(list(map(asdict, statistics.damage)))
@@ -27,8 +29,10 @@ def to_json(statistics: StatisticsValues) -> str:
     return f'{{"version": {VERSION}, "splits": {{{",".join(splits)}}}{rest}}}\n'
 
 
-def _feature(feature: FeatureStatistics) -> str:
+def _feature(feature: FeatureStatistics, with_hidden: bool) -> str:
     fields = {k: value for k, value in vars(feature).items() if value is not None or k == "kind"}
+    if not with_hidden:
+        del fields["hidden"]
     return json.dumps(fields, allow_nan=False)
 
 

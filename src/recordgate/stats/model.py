@@ -27,13 +27,13 @@ class Statistics(StatisticsValues):
         """One self-contained page."""
         from recordgate.stats.page import to_html
 
-        return to_html(self)
+        return to_html(self._shown())
 
     def to_markdown(self) -> str:
         """A summary for a pull request or a CI job's page, of under 60,000 characters."""
         from recordgate.stats.markdown import to_markdown
 
-        return to_markdown(self)
+        return to_markdown(self._shown())
 
     def to_tfdv(self) -> bytes:
         """A serialized DatasetFeatureStatisticsList, with a dataset for each split."""
@@ -44,12 +44,18 @@ class Statistics(StatisticsValues):
     def _repr_html_(self) -> str:
         from recordgate.stats.page import to_notebook
 
-        return to_notebook(self)
+        return to_notebook(self._shown())
 
     def __str__(self) -> str:
         from recordgate.stats.table import to_table
 
-        return to_table(self)
+        return to_table(self._shown())
+
+    def _shown(self) -> Statistics:
+        """Stored statistics may name rare strings."""
+        from recordgate.stats.rare import concealed
+
+        return concealed(self)[0]
 
     def __repr__(self) -> str:
         return f"<Statistics of {self.records:,} records>"

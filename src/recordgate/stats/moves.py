@@ -9,12 +9,11 @@ import numpy as np
 from recordgate.stats.distribution import MOST_POINTS, Distribution
 from recordgate.stats.phrases import figure, percent, span, value_text
 from recordgate.stats.pooling import Pooled
-from recordgate.stats.values import FREQUENT
+from recordgate.stats.values import FEWEST_RECORDS, FREQUENT
 
 _CHANCE = 0.001
 _KS_FACTOR = math.sqrt(-math.log(_CHANCE / 2) / 2)
 _Z = 3.2905  # A normal value is farther from 0 than this with that chance.
-_FEWEST_RECORDS = 5  # That hold a string, for it to be a frequent one.
 _MANY = 1000  # Distinct ids or times. A few may rightly shrink to one.
 _TIMES = 631_152_000, 2_840_140_800  # From 1990 to 2060, in seconds.
 _UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
@@ -63,7 +62,7 @@ def are_mostly_rare(side: Pooled) -> bool:
 
 
 def _is_frequent(share: float, records: float) -> bool:
-    return share * records >= _FEWEST_RECORDS - 1e-9
+    return share * records >= FEWEST_RECORDS - 1e-9
 
 
 def moves(old: Pooled, new: Pooled, *, values_may_move: bool) -> Iterator[Move]:
@@ -155,7 +154,7 @@ def _distribution_move(
     texts = []
     if before != after:
         texts.append(f"{median} {_change(before, after)}")
-        if before * after > 0 and _is_rescaled(old, new, after / before):
+        if before and 1e-300 < after / before < 1e300 and _is_rescaled(old, new, after / before):
             ratio = float(f"{max(after / before, before / after):.2g}")
             sign = "\N{MULTIPLICATION SIGN}" if after / before > 1 else "\N{DIVISION SIGN}"
             return Move(f"{texts[0]}, about {sign}{figure(ratio)}", distance, noise)

@@ -4,9 +4,8 @@ import re
 from typing import Any
 
 from recordgate.report.words import printable, quote
-from recordgate.stats.values import FeatureStatistics, Points, SplitStatistics
-
-_STAND_IN = re.compile(r"<(text|binary) of (\d+) bytes, [0-9a-f]{16}>")
+from recordgate.stats.rare import STAND_IN
+from recordgate.stats.values import FEWEST_RECORDS, FeatureStatistics, Points, SplitStatistics
 
 
 def figure(number: float | None) -> str:
@@ -25,16 +24,15 @@ def percent(share: float) -> str:
     return ">99.9%" if 0.999 < share < 1 else f"{share * 100:.{2 if share < 0.1 else 3}g}%"
 
 
-def stands_for(label: str) -> str | None:
-    """ "text" or "binary", if the label is in the place of a value that is not kept."""
-    found = _STAND_IN.fullmatch(label)
-    return found[1] if found else None
+def is_worth_naming(label: str, count: float) -> bool:
+    """Whether a string says more about its feature than the sizes do."""
+    return round(count) >= (FEWEST_RECORDS if STAND_IN.fullmatch(label) else 2)
 
 
 def value_text(value: Any, width: int = 30) -> str:
     if not isinstance(value, str):
         return figure(value)
-    found = _STAND_IN.fullmatch(value)
+    found = STAND_IN.fullmatch(value)
     return f"a value of {int(found[2]):,} bytes" if found else quote(value, width)
 
 
@@ -52,7 +50,11 @@ def strings_text(feature: FeatureStatistics, most: int = 3) -> str:
     if feature.image_formats and 2 * sum(feature.image_formats.values()) > total:
         size = f"{_span_of(feature.image_heights)} x {_span_of(feature.image_widths)}"
         return f"{' and '.join(feature.image_formats)}, {size}"
-    common = [(v, n) for v, n in (feature.top or ())[:most] if n > 1 or feature.distinct == 1]
+    common = [
+        (v, n)
+        for v, n in (feature.top or ())[:most]
+        if is_worth_naming(v, n) or feature.distinct == 1
+    ]
     if common:
         return ", ".join(f"{value_text(v, 20)} {percent(n / total)}" for v, n in common)
     return f"{_span_of(feature.sizes)} bytes" if total else ""

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from recordgate.stats.distribution import Distribution
-from recordgate.stats.values import MOST_EXACT, FeatureStatistics, SplitStatistics
+from recordgate.stats.values import FeatureStatistics, SplitStatistics
 
 
 class Pooled:
@@ -47,9 +47,7 @@ class Pooled:
 
     @property
     def is_exact(self) -> bool:
-        return all(
-            (part.distinct or 0) <= MOST_EXACT and not part.other_values for part in self._parts
-        )
+        return all(part.is_exact for part in self._parts)
 
     @property
     def is_list(self) -> bool:

@@ -11,12 +11,11 @@ from tensorflow_metadata.proto.v0 import statistics_pb2 as pb
 
 from recordgate.stats.describing import LIST_SUFFIX
 from recordgate.stats.distribution import Distribution
-from recordgate.stats.phrases import stands_for
+from recordgate.stats.rare import STAND_IN
 from recordgate.stats.values import FeatureStatistics, SplitStatistics
 
 _SEQUENCE = "##SEQUENCE##"
 _TYPES = {"INT64": "INT", "FLOAT": "FLOAT", "BYTES": "STRING", None: "STRING"}
-_STAND_INS = {"binary": "__BYTES_VALUE__", "text": "__LARGE_BYTES__"}
 _BUCKETS, _TOP_VALUES, _LARGE_BYTES = 10, 20, 1024
 
 
@@ -101,12 +100,19 @@ def _add_quantiles(histogram: Any, values: Distribution) -> None:
 def _fill_strings(stats: Any, feature: FeatureStatistics) -> None:
     """SchemaGen makes a domain of up to 100 labels, so a list that is not whole must be longer."""
     stats.avg_length, stats.invalid_utf8_count = feature.mean_size or 0, feature.not_utf8 or 0
-    counts: Counter[str] = Counter()
-    for label, count in *(feature.top or ()), *((label, 1) for label in feature.other_values or ()):
-        form = stands_for(label)
-        is_large = form is not None and int(label.split()[2]) > _LARGE_BYTES
-        counts[_STAND_INS["text" if is_large else form] if form else label] += count
     stats.unique = feature.distinct
+    counts: Counter[str] = Counter()
+    listed = [*(feature.top or ()), *((label, 1) for label in feature.other_values or ())]
+    named = ((feature.hidden.get(label, label), count) for label, count in listed)
+    for label, count in sorted(named, key=lambda item: (-item[1], item[0])):
+        if not (found := STAND_IN.fullmatch(label)):
+            counts[label] += count
+        elif int(found[2]) > _LARGE_BYTES:
+            counts["__LARGE_BYTES__"] += count
+        elif found[1] == "binary":
+            counts["__BYTES_VALUE__"] += count
+        else:
+            return  # The JSON has only hashes of rare strings, which would make a false domain.
     for rank, (label, count) in enumerate(counts.most_common()):
         stats.rank_histogram.buckets.add(
             low_rank=rank, high_rank=rank, label=label, sample_count=count

@@ -8,6 +8,7 @@ from typing import Any
 
 MOST_EXACT = 1024  # Distinct values that are counted exactly, as in native/sketch.h.
 FREQUENT = 1 / 250  # Past that, `top` has the values with this share or more.
+FEWEST_RECORDS = 5  # A string that fewer records have is rare.
 QUANTILES = ("0.01", "0.25", "0.5", "0.75", "0.99")
 
 # A distribution, as ascending [value, count] pairs. Past 200 values, a pair stands for a few
@@ -36,6 +37,7 @@ class FeatureStatistics:
     distinct: int | None = None
     quantiles: dict[str, float] | None = None
     top: list[list[Any]] | None = None
+    rare: list[str] | None = None  # The strings that `top` names though they are rare.
     records_with_nan: int | None = None
     records_with_infinity: int | None = None
     records_with_nonzero: int | None = None
@@ -55,6 +57,13 @@ class FeatureStatistics:
     kindless_steps: int | None = None
     min_step_length: int | None = None
     max_step_length: int | None = None
+    # The rare strings by their labels. Only TFDV's file takes them, and the JSON never does.
+    hidden: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether `top` has every string."""
+        return (self.distinct or 0) <= MOST_EXACT and not self.other_values
 
     @property
     def records_by_kind(self) -> Counter[str]:

@@ -1,0 +1,103 @@
+"""Replaces rare strings by their hashes, in features such as names, addresses and free text."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from recordgate.report.values import Finding
+from recordgate.stats.values import FEWEST_RECORDS, FeatureStatistics, StatisticsValues
+
+STAND_IN = re.compile(r"<(text|binary) of (\d+) bytes, [0-9a-f]{16}>")
+_QUOTING = ("wrong-kind", "not-allowed", "malformed-row", "wrong-field-count", "wrong-column-count")
+_QUOTED = re.compile('".*"')
+_MANY_RARE = 10  # So many are no rare categories, if they are also most of the distinct values.
+
+_Statistics = TypeVar("_Statistics", bound=StatisticsValues)
+
+
+def stand_in(size: int, hash: int, *, is_text: bool = True) -> str:
+    """The label of a value that is not shown."""
+    return f"<{'text' if is_text else 'binary'} of {size} bytes, {hash:016x}>"
+
+
+def without_values(finding: Finding) -> Finding:
+    """A reader's finding without the ids of its records, or the stored values that it quotes."""
+    samples = [replace(sample, id=None) for sample in finding.samples]
+    if finding.code in _QUOTING:
+        samples = [replace(s, detail=_QUOTED.sub('"..."', s.detail)) for s in samples]
+    return replace(finding, samples=tuple(samples))
+
+
+def _hashed(label: str) -> str:
+    if STAND_IN.fullmatch(label):
+        return label
+    value = label.encode(errors="surrogatepass")
+    return stand_in(len(value), int.from_bytes(hashlib.blake2b(value, digest_size=8).digest()))
+
+
+def concealed(*sides: _Statistics) -> list[_Statistics]:
+    """Copies in which each value has one label, its text or its hash, in every side and split."""
+    copies = [
+        replace(
+            side, splits={n: replace(s, features={**s.features}) for n, s in side.splits.items()}
+        )
+        for side in sides
+    ]
+    splits = [split.features for copy in copies for split in copy.splits.values()]
+    for name in {name for split in splits for name, own in split.items() if own.kind == "BYTES"}:
+        holding = [split for split in splits if name in split and split[name].kind == "BYTES"]
+        for split, feature in zip(holding, _relabelled([s[name] for s in holding]), strict=True):
+            split[name] = feature
+    return copies
+
+
+def _relabelled(parts: Sequence[FeatureStatistics]) -> list[FeatureStatistics]:
+    hashes = {label: _hashed(label) for part in parts for label in _labels(part)}
+    common = {hashes[label] for part in parts for label in _common(part)}
+    hides = any(_is_mostly_rare(part, common, hashes) for part in parts)
+    texts = {hash: label for label, hash in hashes.items() if label != hash}
+    shown = {hash: text for hash, text in texts.items() if hash in common or not hides}
+    labels = {label: shown.get(hash, hash) for label, hash in hashes.items()}
+
+    def relabel(part: FeatureStatistics) -> FeatureStatistics:
+        top = [[labels[label], count] for label, count in part.top or ()]
+        hidden = {labels[own]: own for own in _labels(part) if hashes[own] == labels[own] != own}
+        return replace(
+            part,
+            top=sorted(top, key=lambda item: (-item[1], item[0])),
+            rare=sorted(label for label, _ in top if label in named_and_rare),
+            other_values=sorted(labels[label] for label in part.other_values or ()) or None,
+            hidden=part.hidden | hidden,
+        )
+
+    named_and_rare = {text for hash, text in shown.items() if hash not in common}
+    return list(map(relabel, parts))
+
+
+def _labels(part: FeatureStatistics) -> list[str]:
+    return [*(label for label, _ in part.top or ()), *(part.other_values or ())]
+
+
+def _common(part: FeatureStatistics) -> list[str]:
+    """The values that enough records surely have.
+
+    Where `rare` does not say, a record may hold a value many times, and a count may be an estimate.
+    """
+    too_few = (FEWEST_RECORDS - 1) * (part.max_length or 1) * (1 if part.is_exact else 4)
+    rare = set(part.rare or ())
+    return [
+        label
+        for label, count in part.top or ()
+        if (
+            count > too_few if part.rare is None or STAND_IN.fullmatch(label) else label not in rare
+        )
+    ]
+
+
+def _is_mostly_rare(part: FeatureStatistics, common: set[str], hashes: dict[str, str]) -> bool:
+    counts = [count for _, count in part.top or ()]
+    rare = [count for label, count in part.top or () if hashes[label] not in common]
+    are_many = len(rare) >= _MANY_RARE and 2 * len(rare) > len(counts)
+    return not part.is_exact or are_many or 2 * sum(rare) > sum(counts)
