@@ -106,8 +106,14 @@ def sample(root, *args):
 
 
 def codes(report):
-    """The findings' codes, with a `?` after each warning's."""
-    return {f["code"] + "?" * (f["severity"] == "warning") for f in report["findings"]}
+    """The findings' codes, with a `?` after each warning's.
+
+    Most datasets here have one video, so it leaves out `empty-dataset` if that video is skipped.
+    """
+    found = {f["code"] + "?" * (f["severity"] == "warning") for f in report["findings"]}
+    if 0 < report["records"] == skipped(report):
+        found.remove("empty-dataset")
+    return found
 
 
 def details(report):

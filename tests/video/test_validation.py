@@ -209,7 +209,8 @@ def test_planted_fault(tmp_path, layout, case):
     assert text in details(report)
     for finding in report["findings"]:
         assert finding["count"] == 1
-        assert finding["code"] == "not-checked" or finding["samples"][0]["id"] == "v"
+        is_general = finding["code"] in ("not-checked", "empty-dataset")
+        assert is_general or finding["samples"][0]["id"] == "v"
         assert "record" not in finding["hint"]
 
 
@@ -248,6 +249,26 @@ def test_an_image_over_the_pixel_limit_fails(tmp_path, layout):
     report = validate(tmp_path, "--frames", 1, "--max-pixels", 239)
     assert codes(report) == {"undecodable"}
     assert "20x12 is over the --max-pixels limit of 239 (and 1 more" in details(report)
+
+
+def test_training_must_keep_at_least_one_video(tmp_path):
+    write_palette(tmp_path, [(1,)] * 3, name="short")
+    [error] = (f for f in validate(tmp_path)["findings"] if f["severity"] == "error")
+    assert error["code"] == "empty-dataset" and "--frames" in error["hint"]
+    assert validate(tmp_path, "--frames", 3)["verdict"] == "PASS"
+    write_palette(tmp_path, [(1,)] * 8, name="long")
+    assert validate(tmp_path)["verdict"] == "PASS"
+
+
+def test_files_in_place_of_video_folders_are_named(tmp_path):
+    for file in "JPEGImages/a_1.jpg", "Annotations/a_1.png":
+        (tmp_path / file).parent.mkdir()
+        (tmp_path / file).touch()
+    assert "JPEGImages is flat: it has images such as a_1.jpg" in details(validate(tmp_path))
+    write_palette(tmp_path, [(1,)])
+    (tmp_path / "list.txt").write_text("a_1\nv\n")
+    report = validate(tmp_path, "--frames", 1, "--list", "list.txt")
+    assert "no folder of frames, but a file a_1.jpg" in details(report)
 
 
 def test_every_runner_writes_the_same_json(tmp_path):

@@ -17,7 +17,7 @@ from recordgate.report.words import plural
 from recordgate.video.dataset import Video, entries
 from recordgate.video.faults import BadAnnotation, BadVideo, VideoFault
 from recordgate.video.images import decode, dimensions
-from recordgate.video.names import Listing, is_image, is_number
+from recordgate.video.names import Listing, file_in_place, is_image, is_number
 from recordgate.video.rle import parse_rle
 from recordgate.video.sav import Masklets, parse_masklets
 
@@ -237,7 +237,7 @@ def open_masks(video: Video, frames: dict[int, str], listing: Listing) -> Masks:
         except BadVideo as error:
             return none(error.code, error.fault.detail)
     if not os.path.isdir(path):
-        return none("missing-file", "no folder of masks")
+        return none("missing-file", f"no folder of masks{file_in_place(video, video.masks_path)}")
     masks = (PaletteMasks if video.layout == "palette" else ObjectMasks)(video, listing)
     if not masks.files and not any(fault.ambiguous for fault in listing.faults):
         return none("missing-mask", f"no masks in the {video.layout} layout")

@@ -11,6 +11,7 @@ from recordgate.video.dataset import Video, entries
 from recordgate.video.faults import VideoFault
 
 _IMAGE = re.compile(r"[^.].*\.(jpe?g|png|bmp|webp|tiff?)", re.IGNORECASE | re.DOTALL)
+_FILE_ENDINGS = ("jpg", "jpeg", "png", "bmp", "webp", "tif", "tiff", "mp4", "avi", "mov", "mkv")
 _MOST_DIGITS = 18  # A frame number is written as an int64.
 
 
@@ -60,6 +61,13 @@ def is_image(name: str) -> bool:
     return _IMAGE.fullmatch(name) is not None
 
 
+def file_in_place(video: Video, folder: str) -> str:
+    """The end of a detail, if an image or a video file has the name of this missing folder."""
+    files = (f"{folder}.{spelt}" for end in _FILE_ENDINGS for spelt in (end, end.upper()))
+    found = next((file for file in files if os.path.isfile(video.locate(file))), None)
+    return f", but a file {os.path.basename(found)}: a video must be a folder" if found else ""
+
+
 def _first_part(name: str) -> str:
     return name.partition(".")[0]
 
@@ -68,8 +76,9 @@ def list_frames(video: Video, listing: Listing) -> dict[int, str]:
     """The path of every frame, by number."""
     folder = video.frames_path
     if not os.path.isdir(video.locate(folder)):
+        detail = f"no folder of frames{file_in_place(video, folder)}"
         listing.faults.append(
-            VideoFault("missing-file", folder, "no folder of frames", ambiguous=True, skipped=True)
+            VideoFault("missing-file", folder, detail, ambiguous=True, skipped=True)
         )
         return {}
     names = entries(video.locate(folder))

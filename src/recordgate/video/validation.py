@@ -13,8 +13,9 @@ from recordgate.report.values import Sample
 from recordgate.report.words import plural
 from recordgate.video.checks import NOTABLE_CHANCE, Inspection
 from recordgate.video.contents import Contents, list_contents
-from recordgate.video.dataset import Dataset, Video
+from recordgate.video.dataset import Dataset, Video, entries
 from recordgate.video.faults import VideoFault
+from recordgate.video.names import is_image
 from recordgate.video.samplers import RandomUniformSampler
 
 # By code and lesser form, where the code's own hint would mislead.
@@ -30,6 +31,8 @@ _HINTS: dict[tuple[str, str | None], str] = {
     ("no-visible-object", "rare"): "Trim the video to the part that shows its objects.",
 }
 _ASSUMED_LENGTH = "This assumes SAM 2's clip length. Give yours as --frames to make it an error."
+_SHORTER_CLIPS = "Train on clips that the videos are long enough for, and give that as --frames."
+_NEST = "Give each video a folder, as in JPEGImages/VIDEO/00000.jpg, and its masks another."
 _NOTES = {
     "sometimes": "training would also skip {} on some draws",
     "late": "in {}, an object first appears after the first frame, which is evaluation's prompt",
@@ -39,7 +42,7 @@ _NOTES = {
 
 @dataclass
 class _Topics(Part):
-    videos: NamedCounts[str] = field(default_factory=NamedCounts)  # By "skipped" or a note's key.
+    videos: NamedCounts[str] = field(default_factory=NamedCounts)  # By "skipped", "short" or note.
 
 
 class ValidateVideos(ReportJob):
@@ -59,14 +62,16 @@ class ValidateVideos(ReportJob):
         videos, strays = self._dataset.videos, self._dataset.strays
         tally = Tally()
         tally.notes.update(self._dataset.notes)
-        if not videos:
+        if flat := _flat_layout(self._dataset.folders[0]):
+            tally.add("empty-dataset", None, Sample(detail=flat), hint=_NEST)
+        elif not videos:
             detail = "the list names no videos" if self._dataset.list_file else "no video folders"
             hint = "Check --images and --list: each video is a folder of .jpg frames."
             tally.add("empty-dataset", None, Sample(detail=detail), hint=hint)
         if strays:
             detail = "not a video, though SAM 2 counts it as one"
             samples = (Sample(file=stray, detail=detail) for stray in strays)
-            hint = "Move it out, or give the trainer a list of videos."
+            hint = _NEST if flat else "Move it out, or give the trainer a list of videos."
             tally.add("not-checked", None, *samples, hint=hint)
             tally[Totals].passed_over += len(strays)
         yield tally
@@ -107,6 +112,11 @@ class ValidateVideos(ReportJob):
 
     def finish(self, tally: Tally) -> Report:
         videos = tally[_Topics].videos
+        if videos.counts["skipped"] == tally[Totals].records and not tally.count("empty-dataset"):
+            clips = f"clips of {plural(self._sampler.frames, 'frame')} (--frames)"
+            sample = Sample(detail=f"with {clips}, training would skip every video")
+            hint = _SHORTER_CLIPS if videos.counts["short"] else "Fix the other findings."
+            tally.add("empty-dataset", None, sample, hint=hint)
 
         def names(topic: str) -> str:
             return f": {videos.listing(topic)}" if videos.counts[topic] else ""
@@ -125,6 +135,16 @@ class ValidateVideos(ReportJob):
         return tally.report(unit="video", notes=tuple(notes))
 
 
+def _flat_layout(frames: str) -> str | None:
+    """Says so if the folder of frames has images, and no folders."""
+    names = [name for name in entries(frames) if not name.startswith(".")]
+    image = next(filter(is_image, names), None)
+    if image is None or any(os.path.isdir(os.path.join(frames, name)) for name in names):
+        return None
+    folder = os.path.basename(frames)
+    return f"{folder} is flat: it has images such as {image}, and no video folders"
+
+
 def _check_list_entry(contents: Contents) -> None:
     video = contents.video
     stem, extension = os.path.splitext(video.name)
@@ -137,6 +157,7 @@ def _add_topics(tally: Tally, name: str, inspection: Inspection) -> None:
     chance = inspection.skip_chance
     for topic, applies, text in (
         ("skipped", chance == 1, name),
+        ("short", any(fault.code == "too-few-frames" for fault in inspection.faults), name),
         ("sometimes", NOTABLE_CHANCE <= chance < 1, f"{name} ({chance:.1%})"),
         ("late", inspection.late_objects, name),
         ("untrained", inspection.untrained_objects, name),
