@@ -349,6 +349,21 @@ def test_a_finding_names_the_partition_type_feature_and_id(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("file", "key", "said"),
+    [
+        ("edge_feat", "follows/w", f'its full name is "{FOLLOWS}"'),
+        ("edge_feat", "('user', 'follows', 'user')/w", f'its full name is "{FOLLOWS}"'),
+        ("orig_eids", "bought_by", f'its full name is "{BOUGHT}"'),
+        ("node_feat", "shop/x", 'there are "item", "user"'),
+    ],
+)
+def test_an_unknown_type_is_given_with_the_types_that_there_are(tmp_path, file, key, said):
+    planted(tmp_path, lambda d: put(d.parts[1].files[file], key, np.zeros(3)))
+    [finding] = verify_alone(tmp_path)["findings"]
+    assert finding["samples"][0]["detail"].endswith(said) and "Key each" in finding["hint"]
+
+
 def test_one_partitions_graph_in_anothers_folder(tmp_path):
     folder = Dataset().write(tmp_path) / "partitions"
     shutil.copy(folder / "part0/graph.dgl", folder / "part1")

@@ -1,5 +1,6 @@
 """What can be checked in one partition, without the others or the original."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from recordgate.report.codes import WARNING
 from recordgate.report.parts import Totals
 from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.report.values import Sample
-from recordgate.report.words import plural, quote
+from recordgate.report.words import listing, plural, quote
 
 # DGL's source lists int16 for a node's _TYPE, but the edges' entry has the same key and wins.
 _RESERVED = {
@@ -62,9 +63,23 @@ class PartitionCheck:
                     damage.report(self.tally, prefix=self._prefix)
                 yield Progress()
 
-    def _fault(self, code: str, feature: str | None, file: File, detail: str) -> None:
+    def _fault(
+        self, code: str, feature: str | None, file: File, detail: str, **options: str
+    ) -> None:
         self._faults += 1
-        add(self.tally, code, feature, Sample(file.name, detail=self._prefix + detail))
+        add(self.tally, code, feature, Sample(file.name, detail=self._prefix + detail), **options)
+
+    def _unknown_type(self, ids: IdMap, name: str, key: str, file: File) -> None:
+        """`key` is that of an array, and `name` the type in it."""
+        words = re.findall(r"\w+", name.lower())  # Of "buys", or "('user', 'buys', 'item')".
+        parts = {type_: type_.lower().split(":") for type_ in ids.types}
+        meant = [type_ for type_, own in parts.items() if words in (own, own[1:2])]
+        types = listing(list(map(quote, meant or ids.types)))
+        detail = f"there is no {ids.noun} type {quote(name)}; "
+        detail += f"its full name is {types}" if len(meant) == 1 else f"there are {types}"
+        form = ", which is source:relation:destination" if ids.noun == "edge" else ""
+        hint = f"Key each array by its type as the metadata spells it{form}."
+        self._fault("unexpected-feature", key, file, detail, hint=hint)
 
     def _flag(
         self, code: str, ids: IdMap, rows: "_Rows", bad: Values, detail: Callable[[int], str]
@@ -256,8 +271,7 @@ class PartitionCheck:
             label = key if "/" in key else f"{DEFAULT_TYPE[ids.noun]}/{key}"  # As old sets have.
             name, _, feature = label.partition("/")
             if name not in by_type:
-                detail = f"there is no {ids.noun} type {quote(name)}"
-                self._fault("unexpected-feature", label, file, detail)
+                self._unknown_type(ids, name, label, file)
             elif feature in by_type[name]:
                 self._fault("unexpected-feature", label, file, "stored under two names")
             else:
@@ -271,7 +285,7 @@ class PartitionCheck:
             return
         arrays = self._tensors(file)
         for name in arrays.keys() - set(ids.types):
-            self._fault("unexpected-feature", name, file, f"there is no such {ids.noun} type")
+            self._unknown_type(ids, name, name, file)
         for type_id, name in enumerate(ids.types):
             array = arrays.get(name)
             if array is None and not ids.span(self._number, type_id):
