@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from recordgate.report import words
 from recordgate.report.codes import ERROR
+from recordgate.report.unlisted import how_to_list
 from recordgate.report.values import Finding, ReportValues
 
 _MOST_OF_A_CODE = 1000  # CI systems refuse large files. One more case stands for the rest.
@@ -63,7 +64,7 @@ def _cases(report: ReportValues) -> Iterator[_Case]:
             continue
         name = code if finding.feature is None else f"{code} {finding.feature}"
         message = f"{_line(name, _NAME_WIDTH)}: {words.amount(finding, report)}"
-        yield _Case(name, code, severity, message, list(_details(finding)))
+        yield _Case(name, code, severity, message, list(_details(finding, report)))
     for (code, severity), total in totals.items():
         if total > _MOST_OF_A_CODE:
             rest = words.plural(total - _MOST_OF_A_CODE, "more finding")
@@ -71,7 +72,7 @@ def _cases(report: ReportValues) -> Iterator[_Case]:
             yield _Case(f"{code} in more features", code, severity, message, [])
 
 
-def _details(finding: Finding) -> Iterator[str]:
+def _details(finding: Finding, report: ReportValues) -> Iterator[str]:
     if change := finding.change:
         yield words.size_of(change)
         if change.worst and change.max_abs_error is not None:
@@ -79,6 +80,8 @@ def _details(finding: Finding) -> Iterator[str]:
     if finding.budget:
         yield words.budget_use(finding)
     yield from map(words.sample_line, finding.samples)
+    if way := how_to_list(finding, len(finding.samples), report):
+        yield f"more: {way}"
     if finding.hint:
         yield f"hint: {finding.hint}"
 

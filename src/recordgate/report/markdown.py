@@ -11,6 +11,7 @@ from itertools import count
 
 from recordgate.report import words
 from recordgate.report.codes import ERROR
+from recordgate.report.unlisted import ways_to_list
 from recordgate.report.values import Finding, ReportValues
 
 _BYTES = 60_000  # A comment holds 65,536 characters, and none is less than a byte.
@@ -82,6 +83,7 @@ def _blocks(report: ReportValues, ranked: list[int], most: int) -> Iterator[str]
         lines = (_clip(line, _LINE_WIDTH) for f in in_full for line in _lines(f, report))
         yield "\n".join(["```text", *lines, "```"])
         yield "</details>"
+        yield from ways_to_list(in_full, _MOST_SAMPLES, report)
     if notes := report.notes[: min(most, _MOST_NOTES)]:
         yield "Notes:"
         yield "\n".join(f"- {code(note, _LINE_WIDTH)}" for note in notes)

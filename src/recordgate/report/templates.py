@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from recordgate.report import words
 from recordgate.report.codes import CODES
+from recordgate.report.unlisted import how_to_list
 from recordgate.report.values import Chart
 
 
@@ -63,7 +64,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(clip=clip, commas="{:,}".format, percent=_percent, outline=_outline)
-    environment.globals.update(words=words, codes=CODES)
+    environment.globals.update(words=words, codes=CODES, how_to_list=how_to_list)
     for name, kind in ("css", "css"), ("script", "js"):
         digest = base64.b64encode(hashlib.sha256(_read(kind).encode()).digest()).decode()
         environment.globals.update({name: Markup(_read(kind)), f"{name}_hash": digest})

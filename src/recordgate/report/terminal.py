@@ -5,6 +5,7 @@ from itertools import groupby
 
 from recordgate.report import words
 from recordgate.report.codes import ERROR
+from recordgate.report.unlisted import ways_to_list
 from recordgate.report.values import Finding, ReportValues
 
 _MOST_FINDINGS = 10
@@ -41,6 +42,8 @@ def _lines(report: ReportValues) -> Iterator[Line]:
             yield f"    {words.sample_line(sample)}", ""
         if finding.hint and (index + 1 == len(shown) or shown[index + 1].hint != finding.hint):
             yield f"    hint: {finding.hint}", "dim"
+    for way in ways_to_list(shown, samples, report):
+        yield f"more: {way}", "dim"
     if rest := len(report.findings) - len(shown):
         yield f"... and {words.plural(rest, 'more finding')}; --json or --html lists them", ""
     for note in report.notes[:MOST_NOTES]:
