@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import pickle
 import struct
 
 import pytest
@@ -22,6 +23,7 @@ from tests.conversion.wire import (
 )
 from tests.support import cli
 from tests.support import records as tfrecords
+from tests.support.media import photo
 from tests.support.records import counts, field, flip, places, save, varint
 
 FEATURES, LABEL = "features/values", "label/values"
@@ -92,9 +94,42 @@ def test_framing(tmp_path, data, expected, read):
     assert report.passed == (expected in ([], PARTS))
 
 
-def test_text_is_named_as_text(tmp_path):
-    report = recordgate.validate(save(tmp_path / "train.pbr", "label,a,b\n1,2.0,3.0\n"))
-    assert "looks like text" in report.findings[0].samples[0].detail
+@pytest.mark.parametrize("format", [None, "recordio"])
+@pytest.mark.parametrize(
+    ("data", "name"),
+    [
+        ("label,a,b\n1,2.0,3.0\n", "text, such as CSV"),
+        ("größe,a\r\n" * 9, "text, such as CSV"),
+        ("label,a,b\n".encode("utf-16"), "text in UTF-16"),
+        ('\ufeff{"città": [1, 2]}\n', "JSON"),
+        ("[\n  [1, 2]\n]", "JSON"),
+        (photo(0, 8, 8, "jpeg"), "a JPEG image"),
+        (photo(0, 8, 8, "png"), "a PNG image"),
+        (pickle.dumps([1.0] * 9, protocol=4), "a pickle"),
+    ],
+    ids=lambda value: "",
+)
+def test_another_kind_of_file_is_called_what_it_is(tmp_path, data, name, format):
+    [finding] = recordgate.validate(save(tmp_path / "train.pbr", data), format=format).findings
+    assert f"looks like {name}" in finding.samples[0].detail and "repair" not in finding.hint
+
+
+@pytest.mark.parametrize("name", ["train.pbr", "train"])
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (GOOD.lstrip(), "newline, was stripped"),
+        ((GOOD * 3).lstrip(), "newline, was stripped"),
+        ((GOOD * 3).replace(b"\n", b"\r\n"), "CRLF"),
+        (GOOD.decode(errors="replace").encode(), "decoded as text"),
+        (GOOD.decode("latin-1").encode(), "Latin-1"),
+    ],
+    ids=lambda value: "",
+)
+def test_a_file_that_was_handled_as_text(tmp_path, name, data, cause):
+    findings = recordgate.validate(save(tmp_path / name, data)).findings
+    [finding] = (finding for finding in findings if finding.code == "corrupt-data")
+    assert cause in finding.samples[0].detail and "repair" not in finding.hint
 
 
 @pytest.mark.parametrize(

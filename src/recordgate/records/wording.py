@@ -47,6 +47,9 @@ def shape(extents: Iterable[int]) -> str:
 
 
 def outside(where: str, found: float, least: float, most: float) -> str:
+    if math.isnan(found):
+        unless = "unless the feature says `finite: false`"
+        return f"{where} is NaN, which `min` and `max` reject {unless}"
     side, bound = ("below the min", least) if found < least else ("above the max", most)
     return f"{where} is {number(found)}, {side} of {repr(bound).removesuffix('.0')}"
 
@@ -98,9 +101,7 @@ def _kind(kinds: int, found: str) -> str:
 
 def _storage(first: str, first_sparse: bool, found: str, sparse: bool) -> str:
     form = ("dense", "sparse")
-    return (
-        f"stored as {form[sparse]} {found}, and in the first record as {form[first_sparse]} {first}"
-    )
+    return f"stored as {form[sparse]} {found}, and in most records as {form[first_sparse]} {first}"
 
 
 def _only(added: bool, what: str) -> str:
@@ -147,6 +148,7 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "key-range": _tensor("a key is not below the product of the shape"),
     "key-repeated": _tensor("a key is repeated"),
     # Validation
+    "no-features": lambda: "the record has no features",
     "absent": lambda: "the feature is absent",
     "absent-list": lambda: "expected a feature list, found a plain feature of that name",
     "absent-context": lambda: "expected a plain feature, found a feature list of that name",
@@ -163,7 +165,7 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "range": lambda at, found, least, most: outside(f"value {at}", found, least, most),
     "not-allowed": lambda at, found: f"value {at} is {value(found)}, which is not allowed",
     "same-length": lambda a, m, b, n: f"{a} has {plural(m, 'value')} and {b} has {n:,}",
-    "first-shape": lambda a, b: f"the shape is {shape(b)}, and {shape(a)} in the first record",
+    "first-shape": lambda a, b: f"the shape is {shape(b)}, and {shape(a)} in most records",
     "no-shape": lambda name: f"{name} gives no shape to check against",
     "flat-shape": _flat_shape,
     "list-shape": _list_shape,

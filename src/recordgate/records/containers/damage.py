@@ -15,6 +15,22 @@ _DAMAGE = {
     "cut-payload": "the file ends after {extent:,} of the frame's {frame:,} bytes",
     "cut-parts": "the file ends before the last part of a multi-part record",
 }
+# RecordIO's magic number starts with a newline, and goes on with bytes that are not UTF-8.
+_COPY_AGAIN = "Write or copy the file again as bytes, and never as text."
+_AS_TEXT = {
+    b"\x23\xd7\xce": (
+        "its first byte, a newline, was stripped, as if the file were text",
+        "Do not call strip() on the bytes. To put the newline back: (echo; cat FILE) > NEW_FILE",
+    ),
+    b"\r\n\x23\xd7\xce": ("its newlines became CRLF, as if the file were text", _COPY_AGAIN),
+    b"\n\x23\xef\xbf\xbd": ("it was decoded as text, which replaced some bytes", _COPY_AGAIN),
+    b"\n\x23\xc3\x97\xc3\x8e": ("it was read as Latin-1 text, and saved as UTF-8", _COPY_AGAIN),
+}
+
+
+def handled_as_text(start: bytes) -> tuple[str, str] | None:
+    """The cause and a hint, if a file starts as RecordIO does after it was taken for text."""
+    return next((found for prefix, found in _AS_TEXT.items() if start.startswith(prefix)), None)
 
 
 def code(why: str) -> str:

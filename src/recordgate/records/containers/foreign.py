@@ -1,11 +1,14 @@
 """Names what a file is, when it is none of the containers."""
 
+import codecs
 import os
+import re
 from typing import NamedTuple
 
 from recordgate import _native
+from recordgate.records.encodings.sniffing import image_format, is_image
 from recordgate.records.shard_names import bare
-from recordgate.report.words import is_text, quote
+from recordgate.report.words import quote
 
 
 class OtherFormat(NamedTuple):
@@ -34,6 +37,11 @@ _SIGNATURES = {
     (b"BZh",): OtherFormat("bzip2", _UNPACK),
     (b"\xfd7zXZ",): OtherFormat("xz", _UNPACK),
     (b"\x04\x22\x4d\x18",): OtherFormat("LZ4", _UNPACK),
+    (b"%PDF-",): OtherFormat("a PDF document", _MEANT),
+    (b"II*\0", b"MM\0*"): OtherFormat("a TIFF image", _MEANT),
+    (b"RIFF", b"fLaC", b"OggS", b"ID3"): OtherFormat("sound or video", _MEANT),
+    (b"\x80\x04\x95", b"\x80\x05\x95"): OtherFormat("a pickle"),
+    (b"\xff\xfe", b"\xfe\xff"): OtherFormat("text in UTF-16", _MEANT),
     (b"version https://git-lfs", b"version https://hawser"): OtherFormat(
         "a Git LFS pointer", "Fetch the file itself with `git lfs pull`.", "corrupt-data"
     ),
@@ -49,6 +57,8 @@ _SIGNATURES = {
 }
 _MXNET = OtherFormat("MXNet's RecordIO, which is not SageMaker's")
 _TEXT = f"{_MEANT} --fg-config reads RTP rows."
+_IMAGE = f"A shard holds records, so write the image as a feature of one. {_MEANT}"
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[-\d"{[])')
 _ENDINGS = {
     ".rec": _MXNET,
     **{f".{end}": OtherFormat(name) for end, name in (("avro", "Avro"), ("orc", "ORC"))},
@@ -63,13 +73,28 @@ _ENDINGS = {
 def other_format(head: bytes) -> OtherFormat | None:
     """For a file that does not start with a header."""
     start = head[:64].removeprefix(b"\xef\xbb\xbf")
+    if is_image(head):
+        return OtherFormat(f"a {image_format(head)} image", _IMAGE)
     for signatures, found in _SIGNATURES.items():
         if start.lstrip().startswith(signatures):
             return found
-    if len(head) >= 4 and is_text(start.translate(None, b"\2\3\4")):
-        text = quote(head[:27] + b"..." if head[30:] else head)
-        return OtherFormat(f"text, such as CSV ({text})", _TEXT)
-    return None
+    if head[4:8] == b"ftyp":
+        return OtherFormat("an MP4 video, or a HEIF image", _MEANT)
+    if len(head) < 4 or not _is_text(start):
+        return None
+    if _JSON.match(start):
+        return OtherFormat("JSON or JSON Lines", f"{OtherFormat('').hint} {_MEANT}")
+    text = quote(head[:27] + b"..." if head[30:] else head)
+    return OtherFormat(f"text, such as CSV ({text})", _TEXT)
+
+
+def _is_text(start: bytes) -> bool:
+    """It may be cut inside a character, and may have RTP's separators."""
+    try:
+        text = codecs.getincrementaldecoder("utf-8")().decode(start.translate(None, b"\2\3\4"))
+    except UnicodeDecodeError:
+        return False
+    return bool(text) and "".join(text.split()).isprintable()
 
 
 def mxnet_format(head: bytes) -> OtherFormat | None:

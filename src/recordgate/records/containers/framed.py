@@ -115,6 +115,9 @@ class _Framed(Container):
             hint = None
             if why == "too-large":
                 hint = "If the record is meant to be so large, raise --max-record-bytes."
+            elif why == "bad-magic" and (mishap := damage.handled_as_text(contents.start)):
+                hint = mishap[1]
+                detail += "" if offset else f": {mishap[0]}"
             tally.add(code, None, shard.sample(record, offset, detail), hint=hint)
         return batch
 
@@ -137,6 +140,9 @@ class _RecordIO(_Framed):
     name, parser = "RecordIO", "sagemaker"
     format = framing = "recordio"
     first_record_is_schema = True
+
+    def recognizes_damaged(self, contents: stream.Contents) -> bool:
+        return bool(damage.handled_as_text(contents.start)) or super().recognizes_damaged(contents)
 
 
 TFRECORD, RECORDIO = _TFRecord(), _RecordIO()
