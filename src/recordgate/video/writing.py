@@ -1,7 +1,7 @@
 """Samples a dataset into a folder that `recordgate validate` passes."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 
 from recordgate import storage
@@ -9,6 +9,7 @@ from recordgate.contract.text import to_text
 from recordgate.errors import RecordgateError
 from recordgate.records.writing import frame_tfrecord
 from recordgate.storage.local import folder_whole
+from recordgate.storage.permissions import audience, write_for
 from recordgate.video import examples
 from recordgate.video.dataset import Dataset, Video, refuse_url
 from recordgate.video.faults import BadVideo
@@ -29,11 +30,12 @@ def write_clips(
         clip = sampler.sample(video)
         return clip, frame_tfrecord(examples.serialize(video, clip))
 
+    readers = audience(_files_of(dataset), out)
     with (
         suppress(_NoClips),
         storage.failing_as("write", out),
-        folder_whole(out) as folder,
-        storage.write_whole(os.path.join(folder, "clips.tfrecord")) as shard,
+        folder_whole(out, readers) as folder,
+        write_for(readers, os.path.join(folder, "clips.tfrecord")) as shard,
     ):
         for video, result in in_order(clip_and_record, dataset.videos, jobs):
             if isinstance(result, BadVideo):
@@ -45,6 +47,13 @@ def write_clips(
             raise _NoClips
         contract = to_text(examples.contract(sampler))
         storage.write_text(os.path.join(folder, "contract.pbtxt"), contract)
+
+
+def _files_of(dataset: Dataset) -> Iterator[str]:
+    for video in dataset.videos:
+        for path in map(video.locate, (video.frames_path, video.masks_path)):
+            inside = (os.path.join(at, name) for at, _, names in os.walk(path) for name in names)
+            yield from filter(os.path.isfile, (path, *inside))
 
 
 class _NoClips(Exception):
