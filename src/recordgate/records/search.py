@@ -105,7 +105,7 @@ class Search:
             self._tally.merge([reader.tally])
             self._of_shard = Tally()
             skip = max(0, skip - reader.frames_seen)
-        conclude_reading(self._tally, None)
+        conclude_reading(self._tally, None, for_training=False)
         if is_partway:  # What was skipped is not empty.
             self._tally.notes.clear()
         self.is_complete = True
