@@ -43,6 +43,7 @@ def test_the_same_schema_from_varied_features(tmp_path):
         features = {
             "id": f"r{n}",
             "some": f"v{n % 150}",
+            **({"name": f"secret{n}"} if n < 20 else {}),
             "digits": str(n % 3),
             "flag": n % 2,
             "nan": math.nan,
@@ -58,7 +59,9 @@ def test_the_same_schema_from_varied_features(tmp_path):
     data = dataset(tmp_path / "data", {"Split-train/a.gz": list(map(record, range(1500)))})
     source = importer(data, custom_properties={"payload_format": "FORMAT_TF_SEQUENCE_EXAMPLE"})
     theirs, ours = schemas(tmp_path, source)
-    assert ours == theirs
+    assert ours == theirs and "secret7" in str(ours)
+    files = [path for path in tmp_path.glob("root/RecordStatistics/**/*") if path.is_file()]
+    assert [path.name for path in files if b"secret" in path.read_bytes()] == ["FeatureStats.pb"]
 
 
 SCHEMA = """

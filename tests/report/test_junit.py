@@ -55,6 +55,7 @@ def test_a_failure_says_where_how_much_and_what_to_do():
         "2.5% of elements (5 of 200), largest error 0.3 (relative 3)",
         "worst: b, record 2: element 4",
         "train/records.00001, record 17, byte 14,221, id run7-0042: expected 3 values, found 2",
+        "more: `recordgate diff --failures FILE` lists every record of each finding.",
         "hint: Look.",
     ]
     assert suite.find("system-out").text.splitlines() == [

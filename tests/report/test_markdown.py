@@ -122,7 +122,7 @@ def test_a_command_writes_the_findings_of_its_json(demo, tmp_path, command, data
 
 
 def statistics_with(folder, text):
-    data = dataset(folder, {"records.0": [{text: text}] * 2})
+    data = dataset(folder, {"records.0": [{text: text}] * 5})
     return recordgate.statistics(data, split={"all": "*"})
 
 
