@@ -97,7 +97,7 @@ def show(
     data = inputs.whole_dataset(dataset) if searches else inputs.dataset(dataset)
     if html is not None:
         _make_room(html, data, flags.input_files(context))
-    rules = inputs.contract(contract, data)
+    rules = inputs.contract(contract, data, to_compare=True)
     condition = None if where is None else _condition(where, rules, max_pixels)
     named = condition.names if condition else set()
     gallery = None if html is None else _gallery(named, max_pixels)
