@@ -190,7 +190,7 @@ def _unchecked_shards(found: Listing) -> set[str]:
     names = set(found.aliases).union(*(info.twins for info in found.infos))
     if found.dataset.patterns and found.files:
         container = containers.named_by(found.files[0].name)
-        format = found.dataset.format or (container and container.format)
+        format = found.dataset.format or (container.format if container else None)
         with suppress(RecordgateError):
             every = replace(found.dataset, patterns=(), format=format).discover()
             names |= {file.name for file in every.files}
