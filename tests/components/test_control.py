@@ -6,6 +6,7 @@ import time
 import pytest
 
 from recordgate import RecordgateError
+from tests.support import cli
 from tests.support.records import counts, dataset, save
 
 pytest.importorskip("tfx")
@@ -62,6 +63,24 @@ def test_an_expect_file_accepts_just_its_change(tmp_path):
     run_with("b", 2.0)
     with pytest.raises(RecordgateError, match="values-differ x"):
         run_with("c", 1.0)
+
+
+def test_a_digest_that_the_command_wrote_holds_in_a_pipeline(tmp_path):
+    shard = "Split-train/data_tfrecord-00000-of-00001.gz"
+    old = dataset(tmp_path / "a", {shard: rows(range(3), 1.0)})
+    meant = dataset(tmp_path / "b", {shard: rows(range(3), "new")})
+    expect = tmp_path / "change.pbtxt"
+    assert cli.run("diff", old, meant, "--id", "id", "--write-expect", expect).returncode == 0
+
+    def run_with(data):
+        control, new = importer(old), importer(data).with_id("New")
+        examples = new.outputs["result"]
+        differ = RecordDiff(control.outputs["result"], examples, id="id", expect=expect)
+        run(tmp_path, control, new, differ, RecordGate(examples, diff=differ.outputs["report"]))
+
+    run_with(meant)
+    with pytest.raises(RecordgateError, match="for other new values"):
+        run_with(span(tmp_path / "c", x="junk"))
 
 
 def test_a_gate_id_that_names_no_gate_stops_the_run(tmp_path):

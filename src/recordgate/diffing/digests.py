@@ -55,7 +55,8 @@ def hold_to_digests(
     """
     under: dict[Budget | None, list[Finding]] = defaultdict(list)
     for finding in findings:
-        under[finding.budget and budget_for(budgets, finding.code, finding.feature)].append(finding)
+        budget = budget_for(budgets, finding.code, finding.feature) if finding.budget else None
+        under[budget].append(finding)
     for budget in dict.fromkeys(budgets):
         if budget.digest is None:
             continue
