@@ -26,7 +26,7 @@ from recordgate.pipelines import gated, local
 class Settings:
     data: str
     root: str
-    contract: str
+    contract: str | Sequence[str]  # Several are layers, the last on top.
     features: Sequence[str]
     label: str
     train_files: str = "train/*"
@@ -70,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--data", required=True, help="the folder of the spans")
     parser.add_argument("--root", required=True, help="where artifacts and the baseline go")
-    parser.add_argument("--contract", required=True)
+    parser.add_argument("--contract", action="append", required=True)
     parser.add_argument("--features", nargs="+", required=True, help="float inputs")
     parser.add_argument("--label", required=True, help="the float to predict")
     parser.add_argument("--train-files", default=Settings.train_files, metavar="GLOB")

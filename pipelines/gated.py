@@ -21,7 +21,7 @@ class Settings:
     data: str
     root: str
     control: str | None = None  # By default, the last dataset that passed the gate.
-    contract: str | None = None
+    contract: str | Sequence[str] | None = None  # Several are layers, the last on top.
     options: str | None = None
     train_files: str = "train/*"
     eval_files: str = "val/*"
@@ -49,7 +49,9 @@ def parse_arguments(
         action="store_false",
         help="only validate: for a new span, whose records are all new, or to accept a change",
     )
-    parser.add_argument("--contract", help="by default, the data's contract.pbtxt or SafetyNet's")
+    parser.add_argument(
+        "--contract", action="append", help="by default, the data's contract.pbtxt or SafetyNet's"
+    )
     parser.add_argument("--options", help="by default, the data's dataset_generator.pbtxt")
     parser.add_argument("--train-files", default=Settings.train_files, metavar="GLOB")
     parser.add_argument("--eval-files", default=Settings.eval_files, metavar="GLOB")

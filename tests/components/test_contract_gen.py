@@ -21,6 +21,13 @@ block { when: "paired" same_length { feature: ["ts", "tag"] } }
 """
 
 
+def test_a_list_of_contracts_gives_layers(tmp_path):
+    lower = save(tmp_path / "lower.pbtxt", 'feature { name: "n" min: 0 max: 5 }')
+    upper = save(tmp_path / "upper.pbtxt", 'feature { name: "n" max: 9 }')
+    text = ContractGen([lower, upper]).exec_properties["contract_text"]
+    assert text.splitlines()[1:] == ['feature { name: "n" min: 0.0 max: 9.0 }']
+
+
 def test_the_contract_goes_over_the_schema_as_on_the_command_line(tmp_path):
     schema = save(tmp_path / "schema.pbtxt", SCHEMA)
     contract = save(tmp_path / "contract.pbtxt", CONTRACT)

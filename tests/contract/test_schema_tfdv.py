@@ -113,6 +113,7 @@ def test_both_flag_a_planted_fault(tmp_path, folder, name, value):
 
 
 ALWAYS = "presence { min_fraction: 1 }"
+MOSTLY_A = 'type: BYTES domain: "d" distribution_constraints { min_domain_mass: 0.75 }'
 NO_KIND = tf.train.Feature()
 LARGE = 'type: BYTES string_domain { value: ["a", "__LARGE_BYTES__"] }'
 # A feature's rules, its value in each record, and whether TFDV and we flag it.
@@ -147,6 +148,21 @@ RULES = {
     "there_once": ("type: INT presence { min_count: 1 }", [None, ints()], False, False),
     "too_rare": ("type: INT presence { min_count: 2 }", [None, ints(1)], True, True),
     "too_few": ("type: INT presence { min_count: 2 min_fraction: 1 }", [ints(1)], True, True),
+    "fraction": ("type: INT presence { min_fraction: 0.9 }", [ints(1), NO_KIND], True, True),
+    "just_the_fraction": (
+        "type: INT presence { min_fraction: 0.5 }",
+        [ints(1), None],
+        False,
+        False,
+    ),
+    "mass": (MOSTLY_A, [strings(b"a")] * 2 + [strings(b"b")], True, True),
+    "just_the_mass": (MOSTLY_A, [strings(b"a")] * 3 + [strings(b"b")], False, False),
+    "nan_in_a_domain": (
+        "type: FLOAT float_domain { min: 0 }",
+        [floats(1, float("nan"))],
+        False,
+        False,
+    ),
     "no_fraction": ("type: INT presence { min_fraction: 0.1 }", [None], True, True),
     "large": (LARGE, [strings(b"a", b"b" * 1025)], False, False),
     "not_quite_large": (LARGE, [strings(b"b" * 1024)], True, True),
@@ -172,7 +188,7 @@ RULES = {
         True,
     ),
     "empty_vocabulary": ("type: BYTES string_domain {}", [strings(b"a")], True, False),
-    "fraction": ("type: INT presence { min_fraction: 0.9 }", [ints(1), None], True, False),
+    "values_of_lists": (MOSTLY_A, [strings(*[b"a"] * 9, b"b"), strings(b"a")], False, True),
     "no_type": ("", [ints(1)], True, False),
 }
 
@@ -238,6 +254,14 @@ def test_an_environment_is_the_split_of_its_name(tmp_path, environment, labelled
     expected = {"label"} if labelled == (environment == "SERVING") else set()
     assert flagged_by_tfdv(records, schema, environment=environment) == expected
     assert flagged_by_us(tmp_path, schema) == expected
+
+
+@pytest.mark.parametrize(("count", "codes"), [(2, ["wrong-count"]), (3, [])])
+def test_a_dataset_needs_its_least_number_of_examples(tmp_path, count, codes):
+    schema = tmp_path / "schema.pbtxt"
+    schema.write_text('feature { name: "x" } dataset_constraints { min_examples_count: 3 }')
+    dataset = write(tmp_path / "data.tfrecord", [example(x=ints(n)) for n in range(count)])
+    assert [f.code for f in recordgate.validate(dataset, schema=schema).findings] == codes
 
 
 def test_a_rule_with_no_counterpart_is_a_warning(tmp_path):

@@ -6,11 +6,13 @@ import os
 import apache_beam as beam
 import pytest
 from apache_beam.testing.util import assert_that, equal_to
+from werkzeug import Response
 
 import recordgate
 from recordgate import storage
 from recordgate.beam import ValidateRecords
 from tests.support import cli
+from tests.support.buckets import S3, Gcs, serving
 from tests.support.records import counts, dataset, save, write
 
 RULES = """
@@ -98,6 +100,22 @@ def test_a_parent_that_may_not_be_listed_is_passed_over(data, monkeypatch):
     write(data / "train/records.1", labelled(200))
     monkeypatch.setattr(os, "listdir", listdir)
     assert recordgate.validate(data / "train")
+
+
+@pytest.mark.parametrize("cloud", [S3, Gcs])
+def test_a_part_in_object_storage_takes_its_contract_unless_listing_is_denied(data, cloud):
+    write(data / "test/records.0", [{"n": 200, "tip": 1}])
+    with serving(cloud) as server:
+        server.put_folder(data, "team/data")
+        for part in "test", "test/", "test/records.0", "t[e]*/*":
+            assert errors(recordgate.validate(f"{server.root}/team/data/{part}")) == TOO_LARGE
+
+        def deny_parents(request):
+            is_own = request.args.get("prefix", "").startswith("team/data/test")
+            return Response(status=403) if server.is_listing(request) and not is_own else None
+
+        server.hook = deny_parents
+        assert recordgate.validate(f"{server.root}/team/data/test")
 
 
 def test_no_parent_is_walked_unless_it_holds_a_contract(tmp_path, monkeypatch):
@@ -223,7 +241,8 @@ def test_a_label_map_applies_where_there_is_no_contract(tmp_path, folders):
 @pytest.mark.parametrize("part", ["test", "test/records.0", "*/records.0"])
 def test_the_repaired_copy_of_a_part_keeps_its_rules_and_passes_them(data, part):
     write(data / "test/records.0", [{"n": 3, "tip": 1}, {"n": 200}])
-    assert cli.run("repair", data / part, out := data.parent / "out").returncode == 0
+    out = data.parent / "out"
+    assert cli.run("repair", data / part, out).returncode == 0
     assert recordgate.validate(out)
     write(next(out.glob("[rt]*/records.0"), out / "records.0"), labelled(200, tip=1))
     assert ("out-of-range", "n") in errors(recordgate.validate(out))

@@ -148,5 +148,7 @@ class Inputs:
     ) -> Contract | None:
         from recordgate.records.enclosing import contract_of
 
-        layers = given, self.options, self.schema, self.rows and self.rows.contract()
-        return contract_of(dataset, *layers, to_compare=to_compare)
+        derived = self.rows.contract() if self.rows else None
+        return contract_of(
+            dataset, given, self.options, self.schema, derived, to_compare=to_compare
+        )
