@@ -1,5 +1,6 @@
 """A cached run gives the report of a full one, and reads only what it must."""
 
+import json
 import os
 import pickle
 import random
@@ -259,8 +260,8 @@ def test_the_size_is_bounded_and_only_entries_are_deleted(tmp_path, cached):
 
 def test_runs_share_a_cache_at_once(faulty, tmp_path):
     def run(limit):
-        flags = "--cache", tmp_path, "--max-cache-bytes", limit
-        return cli.report("validate", faulty / "candidate", *flags)
+        flags = "--cache", tmp_path, "--max-cache-bytes", limit, "--json", "-"
+        return json.loads(cli.spawn("validate", faulty / "candidate", *flags).stdout)
 
     with ThreadPoolExecutor(4) as pool:
         reports = list(pool.map(run, [10**9, 20_000] * 3))
