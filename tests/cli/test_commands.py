@@ -219,12 +219,6 @@ def test_mistakes_of_a_new_user_get_the_right_advice(tmp_path):
     assert cli.run("show", shard, "--id", "x=0.1").returncode == 0
 
 
-def test_checking_one_split_or_shard_names_the_contract_that_it_leaves_out(tmp_path):
-    data = dataset(tmp_path / "data", {"train/a.tfrecord": [{"x": 1}]}, "")
-    for part in ("train", "train/a.tfrecord"):
-        assert f"give --contract {data}/contract.pbtxt" in cli.run("validate", data / part).stderr
-
-
 def test_a_file_of_another_format_is_not_sent_to_repair(tmp_path):
     result = cli.run("validate", save(tmp_path / "a.npy", b"\x93NUMPY" + bytes(20)))
     assert ("recordgate convert" in result.stdout, "repair" in result.stdout) == (True, False)

@@ -178,3 +178,10 @@ def test_schemas_are_compared_from_a_cache_too(tmp_path):
 def test_dates_and_keyed_folders_are_no_splits(tmp_path, put, folder, split):
     put(tmp_path / folder / ("a.tfrecord" if put is write else "a.parquet"), records(0))
     assert recordgate.validate(tmp_path).splits == ({split: 1} if split else {})
+
+
+def test_a_contract_may_make_a_column_or_a_split_optional(tmp_path):
+    tables = {"train/0": [{"x": 1, "y": 1}], "train/1": [{"x": 2}]}
+    assert not disagreements(tmp_path / "a", tables, 'feature { name: "y" optional: true }')
+    shards = {"train/a.tfrecord": records(1), "val/a.tfrecord": []}
+    assert recordgate.validate(dataset(tmp_path / "b", shards, 'id: "a" optional_split: "val"'))

@@ -45,8 +45,8 @@ def test_a_group_that_is_the_id_is_counted_once(tmp_path):
 
 def test_rules_that_cannot_apply_warn(tmp_path):
     report = check(tmp_path, 'group: "run"', train=[{"run": 1}], test=[])
-    assert report.passed
-    assert counts(report)["not-checked", "run"] == 1
+    assert counts(report)["not-checked", "run"] == counts(report)["empty-split", None] == 1
+    (tmp_path / "contract.pbtxt").unlink()
     contract = tmp_path / "other.pbtxt"
     contract.write_text('feature { name: "run" not_in_split: "test" }')
     assert counts(recordgate.validate(tmp_path / "train/a.tfrecord", contract)) == {

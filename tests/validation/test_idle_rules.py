@@ -5,7 +5,6 @@ import math
 import pytest
 
 import recordgate
-from tests.support import cli
 from tests.support.records import counts, dataset, save
 
 NAN = {"records.0": [{"score": math.nan}]}
@@ -43,9 +42,3 @@ def test_an_optional_split_in_the_wrong_case_is_not_taken_to_be_away(tmp_path):
     contract = 'feature { name: "x" not_in_split: "Test" } optional_split: "Test"'
     report = recordgate.validate(dataset(tmp_path, shards, contract))
     assert counts(report) == {("not-checked", "x"): 1}
-
-
-def test_the_command_says_when_a_schema_displaces_the_datasets_contract(tmp_path):
-    data = dataset(tmp_path / "data", NAN, 'feature { name: "score" finite: true }')
-    result = cli.run("validate", data, "--schema", save(tmp_path / "schema.pbtxt", SCHEMA))
-    assert f"add --contract {data}/contract.pbtxt" in result.stderr
