@@ -13,6 +13,7 @@
 #include "parsers.h"
 #include "profiler.h"
 #include "summarizer.h"
+#include "surveyor.h"
 
 using namespace recordgate;
 
@@ -123,6 +124,7 @@ void use(const Parser& parser, Bytes first, Bytes second) {
   KeyCollector keys(scan.names, rules().id, rules().group, kUniqueContent);
   PairCollector pairs(scan.names, {}, {}, false, &parser != &kTFRecord.parser, exact);
   Profiler profiler(scan.names);
+  Surveyor surveyor(scan.names, true);
   Summarizer summarizer(scan.names);
   ColumnGatherer columns(
       scan.names, [](const std::string& name, bool) { return name.size() < 2; }, &checker,
@@ -130,7 +132,8 @@ void use(const Parser& parser, Bytes first, Bytes second) {
   for (int side = 0; side < 2; ++side) {
     batches[side].frames.push_back({Bytes(copies[side].data(), copies[side].size()), 0, 0});
     try {
-      scan.feed(batches[side], {&checker, &keys, &pairs, &profiler, &summarizer, &columns});
+      scan.feed(batches[side],
+                {&checker, &keys, &pairs, &profiler, &surveyor, &summarizer, &columns});
     } catch (const Refusal&) {
       return;  // A sparse tensor too large to fill in.
     }

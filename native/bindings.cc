@@ -9,6 +9,7 @@
 #include "key_join.h"
 #include "parsers.h"
 #include "profiler.h"
+#include "surveyor.h"
 #include "view.h"
 
 namespace pybind11::detail {
@@ -49,6 +50,8 @@ py::tuple to_python(const Values& values) {
 
 py::object error_of(const RecordView& view) {
   if (!view.error) return py::none();
+  if (view.error.bad_tensor)
+    return py::make_tuple(view.error.why, bad_tensor_figures(view.payload));
   Key key = view.error.key;
   return py::make_tuple(view.error.why,
                         excerpt(key == kNoKey ? view.payload : view.names.name(key)));
@@ -238,10 +241,7 @@ void bind_scan(py::module_& m) {
       .def(
           "rename", [](Scan& scan, Bytes old, Bytes name) { scan.record.rename(old, name); },
           "old"_a, "name"_a)
-      .def("renamed", [](const Scan& scan) { return renamed(scan.record); })
-      .def(
-          "has_met", [](const Scan& scan, Bytes name) { return scan.names.contains(name); },
-          "name"_a);
+      .def("renamed", [](const Scan& scan) { return renamed(scan.record); });
 
   py::class_<Buffer>(m, "Buffer", py::buffer_protocol()).def_buffer([](Buffer& b) {
     return py::buffer_info(reinterpret_cast<const uint8_t*>(b.data()), ssize_t(b.size()));
@@ -258,6 +258,30 @@ void bind_scan(py::module_& m) {
       .def_readonly("full", &ColumnGatherer::full)
       .def("take", &take_columns);
 
+  py::class_<Surveyor, Visitor>(m, "Surveyor")
+      .def(init_visitor<Surveyor, bool>(), "scan"_a, "counts_layouts"_a, py::keep_alive<1, 2>())
+      .def_readonly("records", &Surveyor::records)
+      .def("facts",
+           [](const Surveyor& s) {
+             py::dict out;
+             for (Key key = 0; key < s.facts.size(); ++key) {
+               const auto& [kinds, floats, finite, media, long_strings] = s.facts[key];
+               if (kinds == Facts().kinds) continue;
+               out[py::make_tuple(is_list(key), name(s.names, key))] =
+                   py::make_tuple(kinds[0], kinds[1], kinds[2], kinds[3], floats, finite, media[0],
+                                  media[1], media[2], long_strings);
+             }
+             return out;
+           })
+      .def("layouts", [](const Surveyor& s) {
+        py::list out;
+        for (const auto& [layout, count] : s.layouts) {
+          const auto& [key, type, sparse, shape] = layout;
+          out.append(py::make_tuple(name(s.names, key), name_of(type), sparse, shape, count));
+        }
+        return out;
+      });
+
   py::class_<Profiler, Visitor>(m, "Profiler")
       .def(init_visitor<Profiler>(), "scan"_a, py::keep_alive<1, 2>())
       .def_readonly("records", &Profiler::records)
@@ -266,11 +290,9 @@ void bind_scan(py::module_& m) {
         for (Key key = 0; key < profiler.profiles.size(); ++key) {
           const Profile& p = profiler.profiles[key];
           if (!p.records) continue;
-          out.append(py::make_tuple(
-              name(profiler.names, key), is_list(key), p.records, p.kinds,
-              std::map<uint64_t, uint64_t>{{p.min_length, p.shortest}, {p.max_length, p.longest}},
-              p.non_finite, p.images, p.sounds, p.other_strings, p.least, p.greatest,
-              p.varies ? py::object(py::none()) : py::int_(p.first.low)));
+          out.append(py::make_tuple(name(profiler.names, key), is_list(key), p.records, p.kinds,
+                                    p.lengths, p.non_finite, p.least, p.greatest,
+                                    p.varies ? py::object(py::none()) : py::int_(p.first.low)));
         }
         return out;
       });
@@ -293,7 +315,9 @@ void bind_rules(py::module_& m) {
              for (const py::dict& one : settings) rules.push_back(to_rule(one));
              return new RuleSet(rules, allow_unexpected, same_length, id, group, takes_census);
            }),
-           "rules"_a, "allow_unexpected"_a, "same_length"_a, "id"_a, "group"_a, "takes_census"_a);
+           "rules"_a, "allow_unexpected"_a, "same_length"_a, "id"_a, "group"_a, "takes_census"_a)
+      .def_readwrite("refuses_empty_records", &RuleSet::refuses_empty_records)
+      .def_readwrite("finite_by_default", &RuleSet::finite_by_default);
 
   m.def(
       "first_non_finite",
@@ -305,20 +329,23 @@ void bind_rules(py::module_& m) {
       "numbers"_a);
   m.def(
       "first_outside",
-      [](const py::buffer& numbers, Bound min, Bound max, bool is_unsigned) {
+      [](const py::buffer& numbers, Bound min, Bound max, bool is_unsigned, bool allows_nan) {
         size_t at = 0;
-        with_array<int64_t, float, double>(
-            numbers.request(), [&](auto a) { at = Range(min, max, is_unsigned).first_outside(a); });
+        with_array<int64_t, float, double>(numbers.request(), [&](auto a) {
+          at = Range(min, max, is_unsigned, allows_nan).first_outside(a);
+        });
         return at;
       },
-      "numbers"_a, "min"_a, "max"_a, "is_unsigned"_a);
+      "numbers"_a, "min"_a, "max"_a, "is_unsigned"_a, "allows_nan"_a);
   m.def("image_format", [](Bytes value) { return image_format(value); }, "value"_a);
 }
 
 void bind_validation(py::module_& m) {
   py::class_<Checker, Visitor>(m, "Checker")
-      .def(init_visitor<Checker, const RuleSet&, const std::optional<std::string>&, bool>(),
-           "scan"_a, "rules"_a, "split"_a, "explain"_a, py::keep_alive<1, 2>())
+      .def(init_visitor<Checker, const RuleSet&, const std::optional<std::string>&, bool,
+                        Checker::Tolerates>(),
+           "scan"_a, "rules"_a, "split"_a, "explain"_a, "tolerates"_a = py::none(),
+           py::keep_alive<1, 2>())
       .def("describe_all", [](Checker& c) { c.hits.describes_all = true; })
       .def("take_hits", [](Checker& c) { return take_hits(c.hits, c.names); })
       .def("take_encoded", [](Checker& c) { return std::exchange(c.encoded, {}); })
@@ -364,7 +391,9 @@ void bind_validation(py::module_& m) {
       .def(py::init<bool, CaseLog::Sink>(), "keep_all"_a, "log"_a = py::none())
       .def("log_repeats", &KeyJoin::log_repeats, "piece"_a, Unlocked())
       .def("add", &KeyJoin::add, "piece"_a, Unlocked())
-      .def("finish", &KeyJoin::finish, Unlocked())
+      .def("finish", &KeyJoin::finish, "by_size"_a = std::vector<uint32_t>(), Unlocked())
+      .def_readonly("twins", &KeyJoin::twins)
+      .def_readonly("leaking", &KeyJoin::leaking)
       .def_readonly("duplicates", &KeyJoin::duplicates)
       .def_readonly("leaks", &KeyJoin::leaks)
       .def_readonly("repeats", &KeyJoin::repeats);

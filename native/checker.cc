@@ -28,11 +28,25 @@ bool is_held(const Feature* feature) {
   return feature && (is_list(feature->key) || feature->values.type != Type::kNone);
 }
 
+// Whether a feature that has no rule needs no further look. Most features of a table need none.
+bool is_plain(const Feature& feature) {
+  const Values& values = feature.values;
+  if (is_list(feature.key) || feature.tensor) return false;
+  if (values.kind() != Kind::kFloat) return true;
+  return values.type == Type::kFloat32 && values.layout == Values::kArray && values.count == 1 &&
+         std::isfinite(load<float>(values.data.data()));
+}
+
 }  // namespace
 
 Checker::Checker(Names& names, const RuleSet& rules, const std::optional<std::string>& split,
-                 bool explain)
-    : Visitor(names), rules_(rules), identity_(names, rules.id, rules.group), explain_(explain) {
+                 bool explain, Tolerates tolerates)
+    : Visitor(names),
+      rules_(rules),
+      identity_(names, rules.id, rules.group),
+      explain_(explain),
+      tolerates_(std::move(tolerates)) {
+  only_finite_.finite = true;
   if (!names.is_copy_of(rules.names)) throw std::invalid_argument("the scan has other rules");
   shortcuts_.resize(rules.by_key.size());
   for (const Ready& rule : rules.rules) {
@@ -42,6 +56,7 @@ Checker::Checker(Names& names, const RuleSet& rules, const std::optional<std::st
     bool shaped = rule.shape_from || !rule.flat_shape.empty();
     if (forbidden || rule.list || rule.has_more || rule.encoded || shaped || rule.storage) continue;
     uint8_t kinds = rule.no_kind_is_null ? uint8_t(rule.kinds & ~bit(Kind::kNone)) : rule.kinds;
+    if (rules.finite_by_default && !rule.finite.has_value()) kinds &= uint8_t(~bit(Kind::kFloat));
     shortcuts_[rule.key] = {kinds, !rule.optional, rule.min_length,
                             rule.max_length - rule.min_length};
   }
@@ -49,7 +64,8 @@ Checker::Checker(Names& names, const RuleSet& rules, const std::optional<std::st
 
 template <class Describe>
 void Checker::report(Code code, Key key, Describe&& describe) {
-  if (code != Code::kUnexpected && (broken.empty() || broken.back() != key)) broken.push_back(key);
+  bool is_new = key != kNoKey && (broken.empty() || broken.back() != key);
+  if (is_new && code != Code::kUnexpected && !is_tolerated(code, key)) broken.push_back(key);
   bool counted = hits.add(code, key, [&] {
     sampled.emplace_back(frame_->index, code, key);
     Detail detail = describe();
@@ -58,6 +74,13 @@ void Checker::report(Code code, Key key, Describe&& describe) {
   });
   if (counted && explain_) failures.emplace_back(frame_->index, code, key);
   full = failures.size() >= kMostFailures || hits.full();
+}
+
+bool Checker::is_tolerated(Code code, Key key) {
+  if (!tolerates_) return false;
+  auto [entry, fresh] = tolerated_.try_emplace({code, key}, false);
+  if (fresh) entry->second = tolerates_(name_of(code), std::string(names.name(key)));
+  return entry->second;
 }
 
 const Checker::Ready* Checker::rule_for(Key key) const {
@@ -93,6 +116,7 @@ void Checker::visit(const Frame& frame, const Record& record) {
         continue;
       }
     }
+    if (feature.key >= shortcuts_.size() && rules_.allow_unexpected && is_plain(feature)) continue;
     all_zero |= feature.sparse() && feature.values.count == 0;
     const Ready* rule = rule_for(feature.key);
     Presence presence = rule ? presence_[size_t(rule - rules_.rules.data())] : kOptional;
@@ -113,12 +137,20 @@ void Checker::visit(const Frame& frame, const Record& record) {
       step_ = -1;
       if (rule->storage) check_storage(*rule->storage, feature);
       if (rule->encoded || rule->shape_from) check_shape(*rule, feature);
+      if (rules_.finite_by_default && !rule->bounded && !rule->finite.has_value())
+        check_finite(feature);
+    } else if (rules_.finite_by_default) {
+      check_finite(feature);
     }
   }
+  if (rules_.refuses_empty_records && record.features.empty())
+    report(Code::kEmptyRecord, kNoKey, [] { return Detail{"no-features"}; });
   all_zero_rows += all_zero;
   for (size_t i = 0; required < required_ && i < presence_.size(); ++i) {
     Key key = rules_.rules[i].key;
     if (presence_[i] != kRequired || record_->find(key)) continue;
+    const std::vector<Key>& others = rules_.rules[i].substitute_keys;
+    if (std::any_of(others.begin(), others.end(), [&](Key k) { return record.find(k); })) continue;
     report(Code::kMissing, key, [&] {
       if (!record_->find(key ^ 1)) return Detail{"absent"};
       return Detail{is_list(key) ? "absent-list" : "absent-context"};
@@ -198,6 +230,16 @@ void Checker::check_values(const Ready& rule, const Feature& feature, const Valu
   });
 }
 
+void Checker::check_finite(const Feature& feature) {
+  for (const Values& values : record_->lists(feature)) {
+    step_ += is_list(feature.key);
+    if (values.kind() != Kind::kFloat) continue;
+    with_numbers(values, scratch_,
+                 [&](auto numbers) { check_numbers(only_finite_, feature, numbers, false); });
+  }
+  step_ = -1;
+}
+
 // `unstored` if `numbers` stands for the zeros of a sparse tensor.
 template <class T>
 void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> numbers,
@@ -221,7 +263,7 @@ void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> 
     });
   };
   if constexpr (std::is_floating_point_v<T>) {
-    if (rule.finite) check(Code::kNonFinite, "non-finite", first_non_finite(numbers));
+    if (rule.finite == true) check(Code::kNonFinite, "non-finite", first_non_finite(numbers));
   }
   if (rule.bounded) check(Code::kOutOfRange, "range", rule.range.first_outside(numbers));
   if constexpr (std::is_integral_v<T>) {

@@ -1,6 +1,8 @@
 // Holds each record against a contract's rules.
 #pragma once
 
+#include <functional>
+
 #include "hits.h"
 #include "rules.h"
 #include "scan.h"
@@ -17,9 +19,12 @@ struct Encoded {
 
 class Checker : public Visitor {
  public:
+  // Whether checks may still read a feature that has this finding. It is asked once for each.
+  using Tolerates = std::function<bool(const std::string& code, const std::string& feature)>;
+
   // `names` must be a copy of the rules' own. With `explain`, `failures` is filled.
-  Checker(Names& names, const RuleSet& rules, const std::optional<std::string>& split,
-          bool explain);
+  Checker(Names& names, const RuleSet& rules, const std::optional<std::string>& split, bool explain,
+          Tolerates tolerates = {});
 
   void visit(const Frame& frame, const Record& record) override;
   void visit_unparsable(const Frame& frame, const ParseError& error) override;
@@ -28,7 +33,7 @@ class Checker : public Visitor {
   std::vector<Encoded> encoded;
   std::vector<std::tuple<uint64_t, Code, Key>> failures;  // Each with its record's index.
   std::vector<std::tuple<uint64_t, Code, Key>> sampled;   // Those that are among the first few.
-  std::vector<Key> broken;  // The features of the last record that broke one of their own rules.
+  std::vector<Key> broken;  // The features of the last record that checks must not read.
   uint64_t all_zero_rows = 0;
   std::vector<uint64_t> census;  // By key, the records that hold it, if the rules ask for that.
 
@@ -37,7 +42,9 @@ class Checker : public Visitor {
 
   template <class Describe>
   void report(Code code, Key key, Describe&& describe);
+  bool is_tolerated(Code code, Key key);
   const Ready* rule_for(Key key) const;
+  void check_finite(const Feature& feature);
   bool check_kinds(const Ready* rule, const Feature& feature);
   void check_steps(const Ready& rule, const Feature& feature);
   void check_values(const Ready& rule, const Feature& feature, const Values& values);
@@ -65,6 +72,9 @@ class Checker : public Visitor {
   const Record* record_ = nullptr;
   int64_t step_ = -1;
   bool explain_;
+  Tolerates tolerates_;
+  std::map<std::pair<Code, Key>, bool> tolerated_;
+  Ready only_finite_;  // The rule of `finite_by_default`.
   std::string scratch_;
 };
 

@@ -3,15 +3,17 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "parsers.h"
+
 namespace recordgate {
 
 const char* name_of(Code code) {
-  constexpr const char* names[] = {"unparsable-record",  "bad-tensor",      "missing-feature",
-                                   "unexpected-feature", "wrong-kind",      "wrong-length",
-                                   "non-finite",         "out-of-range",    "not-allowed",
-                                   "length-mismatch",    "wrong-shape",     "only-in-control",
-                                   "only-in-candidate",  "feature-removed", "feature-added",
-                                   "kind-differs",       "shape-differs",   "values-differ"};
+  constexpr const char* names[] = {
+      "unparsable-record",  "bad-tensor",        "empty-record",    "missing-feature",
+      "unexpected-feature", "wrong-kind",        "wrong-length",    "non-finite",
+      "out-of-range",       "not-allowed",       "length-mismatch", "wrong-shape",
+      "only-in-control",    "only-in-candidate", "feature-removed", "feature-added",
+      "kind-differs",       "shape-differs",     "values-differ"};
   return names[int(code)];
 }
 
@@ -72,7 +74,9 @@ std::pair<Code, Key> add_unparsable(Hits& hits, const ParseError& error, const F
   Key key = error.bad_tensor ? error.key : kNoKey;
   hits.add(code, key, [&] {
     Blob subject = excerpt(error.key == kNoKey ? frame.payload : names.name(error.key));
-    return Occurrence{{frame.index, frame.offset, {}, {}}, {error.why, {subject}}, {}};
+    Detail detail{error.why, {subject}};
+    if (error.bad_tensor) detail.args = {bad_tensor_figures(frame.payload)};
+    return Occurrence{{frame.index, frame.offset, {}, {}}, std::move(detail), {}};
   });
   return {code, key};
 }

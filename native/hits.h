@@ -19,6 +19,7 @@ struct TooManyFindings : std::exception {};
 enum class Code : uint8_t {
   kUnparsable,
   kBadTensor,
+  kEmptyRecord,
   kMissing,
   kUnexpected,
   kWrongKind,

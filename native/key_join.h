@@ -1,6 +1,8 @@
 // Finds repeated ids, and ids and groups that are in two splits, from hashed keys.
 #pragma once
 
+#include <set>
+
 #include "fingerprint.h"
 #include "rows.h"
 #include "scan.h"
@@ -12,6 +14,7 @@ struct KeyRow {
   uint64_t location;
   uint32_t split;
   uint16_t field;  // One of the three below, or 1 + its place in the contract for a group feature.
+  // Of a group's value. For a whole record: how many equal records were folded into this row.
   uint16_t position;
 };
 static_assert(sizeof(KeyRow) == 32);
@@ -19,6 +22,7 @@ static_assert(sizeof(KeyRow) == 32);
 // A key that is the id, or the whole record. The last may repeat within a split, as a group may.
 constexpr uint16_t kId = 0, kUniqueContent = UINT16_MAX, kContent = UINT16_MAX - 1;
 inline bool must_be_unique(uint16_t field) { return field == kId || field == kUniqueContent; }
+inline bool is_content(uint16_t field) { return field >= kContent; }
 
 // Makes a row for each record's id, for each value of its group features, and for its content if
 // that is given a field.
@@ -50,15 +54,26 @@ class KeyJoin {
       : keep_all_(keep_all), log_(std::move(sink)) {}
 
   void add(Bytes piece);
-  void finish();
-  // After `finish`, logs the repeats in a piece that was added: only then is each key's first
-  // known.
+  // `by_size` has the splits from the largest. A record that is in several has leaked into all but
+  // the first of them.
+  void finish(const std::vector<uint32_t>& by_size = {});
+  // After `finish`, logs the repeated and leaked records of a piece that was added. Only then is
+  // each key's first record known.
   void log_repeats(Bytes piece);
 
   std::map<uint16_t, Cases> duplicates, leaks;  // By field.
   std::vector<uint64_t> repeats;
+  SplitCounts twins;  // The records that have an equal in their own split.
+  std::set<std::pair<uint32_t, uint32_t>> leaking;  // Each split with leaks, and their source.
 
  private:
+  using Rows = std::vector<KeyRow>::const_iterator;
+
+  // The first row in the largest split, among the rows of one key.
+  const KeyRow& original(Rows first, Rows last) const;
+  void add_leaked_records(Rows first, Rows last);
+
+  std::map<uint32_t, size_t> ranks_;
   bool keep_all_;
   CaseLog log_;
   std::vector<KeyRow> rows_;

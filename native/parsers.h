@@ -9,6 +9,9 @@ ParseError parse_example(Bytes payload, Record& record);
 // An Example that may also hold doubles. Python writes it for each row of a table or a text file.
 ParseError parse_row(Bytes payload, Record& record);
 ParseError parse_sagemaker(Bytes payload, Record& record);
+// For a payload whose error is a bad tensor, the numbers that its finding quotes: how many values
+// and keys the tensor has, the key at fault, and then its shape.
+std::vector<uint64_t> bad_tensor_figures(Bytes payload);
 
 const Parser& parser_named(Bytes name);
 // For records on their way through a shuffle.

@@ -3,19 +3,18 @@
 
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "fingerprint.h"
-#include "images.h"
 #include "scan.h"
 
 namespace recordgate {
 
 struct Profile {
   uint64_t records = 0;
-  std::array<uint64_t, 4> kinds = {};                // How many lists hold each Kind.
-  uint64_t min_length = UINT64_MAX, max_length = 0;  // Of the lists that have a kind.
-  uint64_t shortest = 0, longest = 0;                // How many have those lengths.
-  uint64_t non_finite = 0, images = 0, sounds = 0, other_strings = 0;
+  std::array<uint64_t, 4> kinds = {};    // How many lists hold each Kind.
+  std::map<uint64_t, uint64_t> lengths;  // How many of the lists that have a kind have each.
+  uint64_t non_finite = 0;
   double least = INFINITY, greatest = -INFINITY;  // Of the finite numbers.
   Hash first;                                     // Of its values in the first record.
   bool varies = false;                            // Whether a later record has others.
@@ -48,20 +47,8 @@ class Profiler : public Visitor {
     ++profile.kinds[size_t(values.kind())];
     if (values.type == Type::kNone) return;
     uint64_t length = feature.tensor ? feature.tensor->size : values.count;
-    if (length < profile.min_length) profile.min_length = length, profile.shortest = 0;
-    if (length > profile.max_length) profile.max_length = length, profile.longest = 0;
-    profile.shortest += length == profile.min_length;
-    profile.longest += length == profile.max_length;
-    if (values.kind() == Kind::kBytes) {
-      each_string(values, [&](Bytes value) {
-        // Four bytes, so that a PNG whose line ends were converted still counts.
-        bool image = !image_format(value, 4).empty();
-        bool sound =
-            value.size() >= 12 && value.substr(0, 4) == "RIFF" && value.substr(8, 4) == "WAVE";
-        ++(image ? profile.images : sound ? profile.sounds : profile.other_strings);
-      });
-      return;
-    }
+    ++profile.lengths[length];
+    if (values.kind() == Kind::kBytes) return;
     auto note = [&](double number) {
       if (!std::isfinite(number)) return void(++profile.non_finite);
       profile.least = std::min(profile.least, number);

@@ -64,13 +64,6 @@ Key Names::look_up(Bytes name, bool list) {
   return (last_ = number) * 2 + list;
 }
 
-bool Names::contains(Bytes name) const {
-  for (const Entry& entry : entries_) {
-    if (entry.name == name) return true;
-  }
-  return false;
-}
-
 Key Names::label(Bytes name, bool list) {
   Key found = key(name, list);
   if (found == kNoKey) throw std::invalid_argument("a feature name is not UTF-8");

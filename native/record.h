@@ -58,7 +58,6 @@ class Names {
   // Tells `key` which name a record had last, so that it can guess the next.
   void set_last(Key key) { last_ = key / 2; }
 
-  bool contains(Bytes name) const;
   Bytes name(Key key) const { return entries_[key / 2].name; }
   const Hash& hash(Key key) const { return entries_[key / 2].hash; }
   size_t key_count() const { return entries_.size() * 2; }

@@ -11,7 +11,7 @@ uint8_t kinds_for(const RuleSet::Ready& rule) {
   for (Kind kind : {Kind::kBytes, Kind::kFloat, Kind::kInt}) {
     if (rule.kind.empty() || rule.kind == name_of(kind)) kinds |= bit(kind);
   }
-  if (!rule.encoded && (rule.bounded || rule.finite)) kinds &= ~bit(Kind::kBytes);
+  if (!rule.encoded && (rule.bounded || rule.finite == true)) kinds &= ~bit(Kind::kBytes);
   if (!rule.allowed.empty()) kinds &= ~bit(Kind::kFloat);
   return kinds | bit(Kind::kNone);
 }
@@ -29,10 +29,11 @@ __int128 as_integer(const Bound& bound, bool is_min) {
 
 }  // namespace
 
-Range::Range(const Bound& min, const Bound& max, bool is_unsigned)
+Range::Range(const Bound& min, const Bound& max, bool is_unsigned, bool allows_nan)
     : flip_(is_unsigned ? INT64_MIN : 0),
       least_float_(as_double(min)),
-      most_float_(as_double(max)) {
+      most_float_(as_double(max)),
+      allows_nan_(allows_nan) {
   __int128 least = as_integer(min, true) + flip_, most = as_integer(max, false) + flip_;
   if (least > INT64_MAX || most < INT64_MIN) {
     std::swap(least_, most_);  // No integer is within these.
@@ -56,9 +57,10 @@ RuleSet::RuleSet(const std::vector<Rule>& given, bool allow_unexpected,
     rule.key = names.label(rule.name, rule.list);
     if (rule.shape_from) rule.shape_key = names.label(*rule.shape_from);
     rule.bounded = rule.min != Rule().min || rule.max != Rule().max;
-    rule.has_more = !rule.encoded && (rule.bounded || rule.finite || !rule.allowed.empty());
+    rule.has_more = !rule.encoded && (rule.bounded || rule.finite == true || !rule.allowed.empty());
     rule.kinds = kinds_for(rule);
-    rule.range = Range(rule.min, rule.max, rule.is_unsigned);
+    rule.range = Range(rule.min, rule.max, rule.is_unsigned, rule.finite.has_value());
+    for (const auto& name : rule.substitutes) rule.substitute_keys.push_back(names.label(name));
     rule.allowed_set.insert(rule.allowed.begin(), rule.allowed.end());
     std::sort(rule.allowed_integers.begin(), rule.allowed_integers.end());
   }

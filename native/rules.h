@@ -24,7 +24,7 @@ size_t first_bad(Array<T> numbers, Bad bad) {
   return position;
 }
 
-// How a RecordIO feature is stored. Every record must store it as the first does.
+// How a RecordIO feature is stored. Every record must store it as most do.
 struct Storage {
   std::string type;
   bool sparse = false;
@@ -40,11 +40,12 @@ struct Rule {
   std::string name;
   bool list = false, optional = false, no_kind_is_null = false;
   std::vector<std::string> not_in_split, required_with;
+  std::vector<std::string> substitutes;  // A record that holds one of these may lack the feature.
   std::string kind;
   uint64_t min_length = 0, max_length = UINT64_MAX;
   uint64_t min_steps = 0, max_steps = UINT64_MAX;
-  bool finite = false;
-  bool is_unsigned = false;  // Each int64 holds the bits of a uint64.
+  std::optional<bool> finite;  // If it is unset, `min` and `max` reject NaN.
+  bool is_unsigned = false;    // Each int64 holds the bits of a uint64.
   Bound min = -std::numeric_limits<double>::infinity();
   Bound max = std::numeric_limits<double>::infinity();
   std::vector<std::string> allowed;
@@ -60,7 +61,7 @@ struct Rule {
   void each_field(Read&& read) {
     read("name", name), read("is_list", list), read("optional", optional);
     read("no_kind_is_null", no_kind_is_null), read("not_in_split", not_in_split);
-    read("required_with", required_with), read("kind", kind);
+    read("required_with", required_with), read("substitutes", substitutes), read("kind", kind);
     read("min_length", min_length), read("max_length", max_length);
     read("min_steps", min_steps), read("max_steps", max_steps);
     read("finite", finite), read("is_unsigned", is_unsigned), read("min", min), read("max", max);
@@ -74,9 +75,9 @@ struct Rule {
 class Range {
  public:
   Range() = default;
-  Range(const Bound& min, const Bound& max, bool is_unsigned);
+  Range(const Bound& min, const Bound& max, bool is_unsigned, bool allows_nan);
 
-  // The position of the first number outside, or the size. NaN is not outside.
+  // The position of the first number outside, or the size.
   template <class T>
   size_t first_outside(Array<T> numbers) const {
     if constexpr (std::is_integral_v<T>) {
@@ -85,7 +86,9 @@ class Range {
                        [=](T value) { return ((value ^ flip) < least) | ((value ^ flip) > most); });
     } else {
       T least = T(least_float_), most = T(most_float_);
-      return first_bad(numbers, [=](T value) { return (value < least) | (value > most); });
+      if (allows_nan_)
+        return first_bad(numbers, [=](T value) { return (value < least) | (value > most); });
+      return first_bad(numbers, [=](T value) { return !(value >= least) | !(value <= most); });
     }
   }
 
@@ -93,6 +96,7 @@ class Range {
   // The bounds of `value ^ flip_`, which puts unsigned values in the order of signed ones.
   int64_t least_ = INT64_MIN, most_ = INT64_MAX, flip_ = 0;
   double least_float_ = 0, most_float_ = 0;
+  bool allows_nan_ = false;
 };
 
 // The position of the first NaN or infinity, or the size.
@@ -107,6 +111,7 @@ class RuleSet {
  public:
   struct Ready : Rule {
     Key key = kNoKey, shape_key = kNoKey;
+    std::vector<Key> substitute_keys;
     uint8_t kinds = 0;  // A bit for each Kind that the rule can take.
     bool bounded = false, has_more = false;
     Range range;
@@ -125,6 +130,8 @@ class RuleSet {
   std::vector<std::pair<size_t, Key>> required_with;  // A rule, and a key that calls for it.
   std::vector<std::string> id, group;
   bool allow_unexpected, takes_census;
+  bool refuses_empty_records = false;
+  bool finite_by_default = false;  // For each feature whose rules say nothing of NaN.
 };
 
 }  // namespace recordgate

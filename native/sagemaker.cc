@@ -134,4 +134,23 @@ ParseError parse_sagemaker(Bytes payload, Record& record) {
   return {};
 }
 
+std::vector<uint64_t> bad_tensor_figures(Bytes payload) {
+  Names names;
+  Record record(names);
+  record.parse(parser_named("sagemaker"), payload);
+  for (const Feature& feature : record.features) {
+    if (!feature.error) continue;
+    if (!feature.tensor) break;
+    const Tensor& tensor = *feature.tensor;
+    const std::vector<uint64_t>& keys = tensor.keys;
+    uint64_t key = keys.empty() ? 0 : keys.back();
+    const auto repeated = std::adjacent_find(keys.begin(), keys.end());
+    if (key < tensor.size && repeated != keys.end()) key = *repeated;
+    std::vector<uint64_t> figures{feature.values.count, keys.size(), key};
+    figures.insert(figures.end(), tensor.shape.begin(), tensor.shape.end());
+    return figures;
+  }
+  return {0, 0, 0};
+}
+
 }  // namespace recordgate

@@ -97,7 +97,7 @@ class RecordView:
 
     def __init__(self, batch: Batch, position: int) -> None: ...
     @property
-    def error(self) -> tuple[str, bytes] | None:
+    def error(self) -> tuple[str, bytes | list[int]] | None:
         """Why the payload is not a record, and that entry's argument."""
     def features(self) -> list[tuple[str, bool, int, list[int] | None, bool]]:
         """Each name; whether it is a list; its steps, or 1; a tensor's shape; and if sparse."""
@@ -133,8 +133,6 @@ class Scan:
     def rename(self, old: str, name: str) -> None: ...
     def renamed(self) -> list[str]:
         """The new names that some feature was given."""
-    def has_met(self, name: str) -> bool:
-        """Whether a record or a rule had this name."""
 
 class Buffer:
     """Memory for `numpy.frombuffer` to use where it lies."""
@@ -162,13 +160,21 @@ class ColumnGatherer(Visitor):
         A feature has its Column's buffers by stored type, and the rows where `checker` failed it.
         """
 
+class Surveyor(Visitor):
+    records: int
+    def __init__(self, scan: Scan, counts_layouts: bool) -> None: ...
+    def facts(self) -> dict[tuple[bool, str], tuple[int, ...]]:
+        """The fields of Facts in validation/survey.py, by whether it is a list and by name."""
+    def layouts(self) -> list[tuple[str, str, bool, list[int], int]]:
+        """A name, its stored type, whether it is sparse, its shape, and the records with these."""
+
 class Profiler(Visitor):
     records: int
     def __init__(self, scan: Scan) -> None: ...
     def profiles(self) -> list[tuple[Any, ...]]:
         """The name, whether it is a list, and the fields of Profile in profiler.h.
 
-        The dict has the least and the greatest length, each with how many lists have it.
+        The dict has each length, with how many lists have it.
         The last field is a hash of the values if they never vary, and else None.
         """
 
@@ -192,13 +198,15 @@ class Summarizer(Visitor):
 def first_non_finite(numbers: Any) -> int:
     """Takes a flat array of float32 or float64. Returns its size if all are finite."""
 
-def first_outside(numbers: Any, min: float, max: float, is_unsigned: bool) -> int:
+def first_outside(numbers: Any, min: float, max: float, is_unsigned: bool, allows_nan: bool) -> int:
     """Takes a flat array of int64, float32 or float64. Returns its size if all are within."""
 
 def image_format(value: bytes) -> str:
     """PNG, JPEG, GIF or BMP, by the value's first bytes, or else empty."""
 
 class RuleSet:
+    refuses_empty_records: bool
+    finite_by_default: bool  # For each feature whose rules say nothing of NaN.
     def __init__(
         self,
         rules: Sequence[dict[str, Any]],  # By the names of the fields of Rule in rules.h.
@@ -211,7 +219,15 @@ class RuleSet:
 
 class Checker(Visitor):
     all_zero_rows: int
-    def __init__(self, scan: Scan, rules: RuleSet, split: str | None, explain: bool) -> None: ...
+    def __init__(
+        self,
+        scan: Scan,
+        rules: RuleSet,
+        split: str | None,
+        explain: bool,
+        tolerates: Callable[[str, str], bool] | None = None,
+    ) -> None:
+        """`tolerates` says, by a finding's code and feature, whether checks may still read it."""
     def describe_all(self) -> None:
         """From now on a hit has all of its occurrences, and many of them make this full."""
     def take_hits(self) -> list[_Hit]: ...
@@ -244,11 +260,14 @@ class KeyJoin:
     duplicates: dict[int, _Cases]
     leaks: dict[int, _Cases]
     repeats: list[int]
+    twins: dict[int, int]  # By split, the records that have an equal in it.
+    leaking: set[tuple[int, int]]  # Each split with leaked records, and where they are from.
     def __init__(self, keep_all: bool, log: _Log | None = None) -> None: ...
     def log_repeats(self, piece: bytes) -> None:
         """After `finish`, for each piece that was added."""
     def add(self, piece: bytes) -> None: ...
-    def finish(self) -> None: ...
+    def finish(self, by_size: Sequence[int] = ()) -> None:
+        """`by_size` has the splits from the largest, which is where a leaked record belongs."""
 
 class Tolerance:
     def __init__(
@@ -283,7 +302,10 @@ class Ledger:
 
     extra: dict[tuple[int, int], int]
     def __init__(
-        self, budget_of: Callable[[str, str | None], int | None], takes_marks: bool
+        self,
+        budget_of: Callable[[str, str | None], int | None],
+        keys: Sequence[str],
+        takes_marks: bool,
     ) -> None: ...
     def marks(self) -> list[tuple[str, str | None, int, int]]:
         """Their sums, by code, feature and split."""

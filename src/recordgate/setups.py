@@ -100,6 +100,7 @@ def validation_job(
     failures: PathLike | None = None,
     on_beam: bool = False,
 ) -> "Validation":
+    from recordgate.records.descriptions import FILES
     from recordgate.validation import python_checks, rules
     from recordgate.validation.job import Validation
 
@@ -111,11 +112,9 @@ def validation_job(
     if keys_only:
         if sources:
             raise RecordgateError("--keys-only runs no checks; give it or --checks, not both")
-        if contract is None:
-            raise RecordgateError(
-                "--keys-only needs a contract; give --contract, --options or --schema"
-            )
-        contract = rules.keys_only(contract)
+        # With only a description, such as a features.json, the dataset has no contract.
+        is_built = contract is None or (contract.defaults and contract.name in (*FILES, ""))
+        contract = rules.keys_only(contract) if contract and not is_built else None
     return Validation(
         dataset=dataset,
         contract=contract,
@@ -137,10 +136,13 @@ def record_check(
     payload: Payload | None,
 ) -> "RecordCheck":
     """Logs the rules that it cannot apply."""
+    from recordgate.validation.defaults import ANYTHING
     from recordgate.validation.record_check import RecordCheck
 
     check = RecordCheck(
-        validation_job(None, contract, checks=checks, max_pixels=max_pixels), split, payload
+        validation_job(None, contract or ANYTHING, checks=checks, max_pixels=max_pixels),
+        split,
+        payload,
     )
     check.warn_of_unchecked()
     return check
@@ -149,9 +151,9 @@ def record_check(
 def statistics_job(dataset: Dataset | None, *, on_beam: bool = False) -> "Describing":
     """With no rule but that the records can be read."""
     from recordgate.stats.job import Describing
+    from recordgate.validation.defaults import ANYTHING
 
-    anything = Contract("", allow_unexpected=True)
-    return Describing.beside(validation_job(dataset, anything, on_beam=on_beam))
+    return Describing.beside(validation_job(dataset, ANYTHING, on_beam=on_beam))
 
 
 def diff_job(

@@ -25,27 +25,27 @@ def test_the_contract_has_structure_but_no_ranges_or_vocabularies(tmp_path):
     test = [record(3, nan=KINDLESS, mixed="a", cut=png()[:-9])]
     data = dataset(tmp_path, {"train/a.tfrecord": train, "test/a.tfrecord": test})
     result = cli.run("infer", data)
-    assert result.returncode == 0
+    assert result.returncode == 1  # A cut image, two kinds, and a feature that is always NaN.
     assert [line for line in result.stdout.splitlines() if line.startswith("feature")] == [
         'feature { name: "cut" kind: BYTES length: 1 encoding: IMAGE }',
         'feature { name: "fixed" kind: FLOAT length: 2 finite: true }',
         'feature { name: "image" kind: BYTES length: 1 encoding: IMAGE }',
         'feature { name: "label" kind: INT64 not_in_split: "test" length: 1 }',
-        'feature { name: "mixed" optional: true length: 1 }',
-        'feature { name: "nan" kind: FLOAT optional: true length: 1 }',
+        'feature { name: "mixed" kind: INT64 optional: true length: 1 }',
+        'feature { name: "nan" kind: FLOAT optional: true length: 1 finite: true }',
         'feature { name: "tokens" kind: INT64 min_length: 1 }',
         'feature_list { name: "steps" kind: BYTES length: 1 }',
     ]
     for remark in (
-        "# 1. cut does not decode, in 1 record",
-        "# nan is not `finite`",
-        "# mixed has no `kind`",
+        "cut does not decode, in 1 record",
+        "nan is not finite, in 1 record",
+        "mixed is not INT64, in 1 record",
     ):
         assert remark in result.stdout
 
 
 def test_odd_names_survive_and_the_contract_is_found_in_the_folder(tmp_path):
-    data = dataset(tmp_path, {"a.tfrecord": [{'a"\n#é{n}': float("inf"), "": 1}]})
+    data = dataset(tmp_path, {"a.tfrecord": [{'a"\n#é{n}': 0.5, "": 1}]})
     for _ in range(2):
         assert cli.run("infer", data, "-o", data / "contract.pbtxt").returncode == 0
     report = cli.report("validate", data)
@@ -81,8 +81,8 @@ def test_rare_exceptions_and_unlike_splits_are_pointed_out(tmp_path):
 
 def test_control_and_invisible_characters_are_escaped_and_the_data_passes(tmp_path):
     names = ["a\x1b[2J", "b\x85", "c\u2066d", "e\u200b", "f\u2028", "g\U000e0041", "é"]
-    record = dict.fromkeys(names, float("nan"))
-    data = dataset(tmp_path, {"Split-\u202d/a.tfrecord": [{}], "train/a.tfrecord": [record]})
+    record = dict.fromkeys(names, 0.5)
+    data = dataset(tmp_path, {"Split-\u202d/a.tfrecord": [{"k": 1}], "train/a.tfrecord": [record]})
     text = cli.run("infer", data).stdout
     assert text.replace("\n", "").isprintable()
     assert 'name: "é"' in text
@@ -94,7 +94,7 @@ def test_a_step_with_no_kind_is_an_empty_step(tmp_path):
     data = dataset(tmp_path, {"a.tfrecord": [example({}, {"s": [1, KINDLESS]})]})
     result = cli.run("infer", data)
     assert result.returncode == 0
-    assert result.stdout.endswith('feature_list { name: "s" kind: INT64 }\n')
+    assert 'feature_list { name: "s" kind: INT64 }\n' in result.stdout
 
 
 def test_a_contract_that_the_first_release_inferred_may_be_replaced(tmp_path):

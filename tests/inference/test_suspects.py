@@ -89,12 +89,14 @@ def test_the_record_is_named_and_the_contract_warns_of_it(tmp_path, change, oddi
     assert not recordgate.validate(write(tmp_path / "tomorrow", CLEAN[200:]), contract).findings
 
 
-def test_clean_data_has_no_suspect_and_a_guess_only_warns(tmp_path):
+def test_clean_data_has_no_suspect_and_a_guess_allows_few_exceptions(tmp_path):
     result = cli.run("infer", write(tmp_path / "a", CLEAN[:200]))
     assert result.stderr == ""
-    odd = write(tmp_path / "b", [serialized(USUAL | {"start": 200.0, "city": " ", "words": "w"})])
-    report = recordgate.validate(odd, save(tmp_path / "c", result.stdout))
-    assert report.passed and len(report.findings) == 3
+    odd = serialized(USUAL | {"start": 200.0, "city": " ", "words": "w"})
+    for count in 1, 20:
+        later = write(tmp_path / f"b{count}", [odd] * count + CLEAN[:200])
+        report = recordgate.validate(later, save(tmp_path / "c", result.stdout))
+        assert report.passed == (count == 1) and len(report.findings) == 3
 
 
 def test_strict_leaves_the_budgets_out(tmp_path):
@@ -125,7 +127,7 @@ def test_what_the_first_records_do_and_many_later_ones_do_not_is_no_suspect(tmp_
         {"x": [n] * (1 if n < 500 else 2), "s": f"{n}" + " " * (n >= 500)} for n in range(600)
     ]
     result = cli.run("infer", write(tmp_path / "a", records))
-    assert result.stderr == "" and "budget" not in result.stdout
+    assert result.stderr == "" and "guessed/" not in result.stdout
 
 
 @pytest.mark.parametrize(

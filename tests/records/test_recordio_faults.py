@@ -166,19 +166,24 @@ RECORDS = {
     "no_member": (ROW, record(b"", [1]), TENSOR, "no member"),
     "no_member_in_label": (ROW, record([1, 2, 3], b""), ("bad-tensor", LABEL), "no member"),
     "two_members": (ROW, record(tensor([1], "int32") + tensor([1, 2, 3]), [1]), TENSOR, "more"),
-    "more_keys": (SPARSE, bad([1], keys=[0, 1], shape=[3]), TENSOR, "keys and of values"),
-    "fewer_keys": (SPARSE, bad([1, 2], keys=[0], shape=[3]), TENSOR, "keys and of values"),
-    "keys_alone": (SPARSE, bad([], keys=[0], shape=[3]), TENSOR, "keys and of values"),
+    "more_keys": (SPARSE, bad([1], keys=[0, 1], shape=[3]), TENSOR, "2 keys and 1 value"),
+    "fewer_keys": (SPARSE, bad([1, 2], keys=[0], shape=[3]), TENSOR, "1 key and 2 values"),
+    "keys_alone": (SPARSE, bad([], keys=[0], shape=[3]), TENSOR, "1 key and 0 values"),
     "keys_without_shape": (SPARSE, bad([1], keys=[0]), TENSOR, "no shape"),
-    "key_at_width": (SPARSE, bad([1], keys=[3], shape=[3]), TENSOR, "not below"),
-    "unsorted_key_past_width": (SPARSE, bad([1, 2], keys=[9, 0], shape=[3]), TENSOR, "not below"),
-    "largest_key": (SPARSE, bad([1], keys=[2**64 - 1], shape=[3]), TENSOR, "not below"),
-    "key_past_matrix": (SPARSE, bad([1], keys=[6], shape=[2, 3]), TENSOR, "not below"),
+    "key_at_width": (SPARSE, bad([1], keys=[3], shape=[3]), TENSOR, "3 is not below 3"),
+    "unsorted_key_past_width": (SPARSE, bad([1, 2], keys=[9, 0], shape=[3]), TENSOR, "9 is not"),
+    "largest_key": (SPARSE, bad([1], keys=[2**64 - 1], shape=[3]), TENSOR, "18446744073709551615"),
+    "key_past_matrix": (
+        SPARSE,
+        bad([1], keys=[6], shape=[2, 3]),
+        TENSOR,
+        "6, the size of the shape [2, 3]",
+    ),
     "repeated_key": (SPARSE, bad([1, 2], keys=[1, 1], shape=[3]), TENSOR, "repeated"),
-    "repeated_key_apart": (SPARSE, bad([1, 2, 3], keys=[1, 0, 1], shape=[3]), TENSOR, "repeated"),
-    "shape_overflows": (SPARSE, bad([], shape=[2**32, 2**32]), TENSOR, "63 bits"),
-    "too_few_for_shape": (ROW, bad([1, 2], shape=[3]), TENSOR, "product"),
-    "too_many_for_shape": (ROW, bad([1] * 7, shape=[2, 3]), TENSOR, "product"),
+    "repeated_key_apart": (SPARSE, bad([1, 2, 3], keys=[1, 2, 1], shape=[3]), TENSOR, "key 1 is"),
+    "shape_overflows": (SPARSE, bad([], shape=[2**32, 2**32]), TENSOR, "4294967296]"),
+    "too_few_for_shape": (ROW, bad([1, 2], shape=[3]), TENSOR, "2 values, and its shape [3]"),
+    "too_many_for_shape": (ROW, bad([1] * 7, shape=[2, 3]), TENSOR, "[2, 3] needs 6"),
     "label_dropped": (ROW, record([1, 2, 3]), ("missing-feature", LABEL), ""),
     "label_added": (record([1, 2, 3]), ROW, ("unexpected-feature", LABEL), ""),
     "features_dropped": (ROW, record(label=[1]), ("missing-feature", FEATURES), ""),
@@ -242,15 +247,15 @@ def test_what_the_format_allows_passes(tmp_path, records):
 
 
 def test_a_bad_first_record_is_not_the_model(tmp_path):
-    path = write(tmp_path / "train.pbr", [bad([1], keys=[0]), ROW, bad([1])])
-    assert places(recordgate.validate(path)) == [(*TENSOR, 0), ("wrong-length", FEATURES, 2)]
+    path = write(tmp_path / "train.pbr", [bad([1], keys=[0]), bad([1]), ROW, ROW])
+    assert places(recordgate.validate(path)) == [(*TENSOR, 0), ("wrong-length", FEATURES, 1)]
 
 
-def test_later_shards_must_be_like_the_first(tmp_path):
+def test_every_shard_must_be_like_most_records(tmp_path):
     save(tmp_path / "part-0", b"")
     write(tmp_path / "part-1", [ROW])
     write(tmp_path / "part-2", [bad([1, 2])] * 4)
-    expected = {("wrong-length", FEATURES): 4, ("empty-file", None): 1}
+    expected = {("wrong-length", FEATURES): 1, ("empty-file", None): 1}
     assert counts(recordgate.validate(tmp_path)) == expected
 
 

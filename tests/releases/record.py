@@ -110,7 +110,8 @@ def write_reports_and_datasets(out):
     days = statistics / "good.json", statistics / "bad.json"
     run(1, "drift", *days, *rules, "--json", reports / "drift.json")
     expanded = out / "contracts/contract_gen_expanded.pbtxt"
-    run(1, "repair", "bad", datasets / "repaired", "--contract", expanded)
+    lift = "--max-dropped-fraction=1"
+    run(1, "repair", "bad", datasets / "repaired", "--contract", expanded, lift)
 
     graph = Dataset()
     graph.parts[1].files["node_feat"]["user/feat"][0, 0] = 9

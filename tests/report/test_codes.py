@@ -110,6 +110,7 @@ CASES = {
     "truncated-file": raw(a=frames([X, X])[:-1]),
     "unparsable-record": raw(a=frames([b"text"])),
     "empty-dataset": shards({}),
+    "empty-record": shards({"a.tfrecord": [{"k": 1}, {}]}),
     "empty-split": shards({"train/a.tfrecord": [{}]}, 'required_split: "val"'),
     "unknown-field": messages(b"\x0a\x00\x48\x01"),
     "scattered-sample": lambda folder: run(

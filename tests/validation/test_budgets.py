@@ -1,5 +1,7 @@
 import json
+import math
 import pickle
+import struct
 
 import pytest
 
@@ -81,3 +83,65 @@ def test_repair_keeps_only_what_is_always_a_warning(tmp_path, limit, kept):
     result = cli.run("repair", dataset(tmp_path / "a", shards(train=3), text), tmp_path / "b")
     assert result.returncode == 0 and ("Nothing was left out" in result.stdout) == (kept == 1000)
     assert len(payloads(tmp_path / "b/train/a.tfrecord")) == kept
+
+
+def verdict(folder, shards, rules, most):
+    return recordgate.validate(dataset(folder, shards, rules.replace("MOST", str(most)))).passed
+
+
+@pytest.mark.parametrize(
+    ("rules", "records"),
+    [
+        ('budget { codes: "out-of-range" max_count: MOST }', 15),
+        ('budget { codes: "out-of-range" features: "[xy]" max_count: MOST }', 15),
+        (
+            'check { name: "c" each: "[xy]" expr: "it <= 0" } '
+            'budget { codes: "out-of-range" } budget { codes: "check-failed" max_count: MOST }',
+            15,
+        ),
+        (
+            'check { name: "c" expr: "k < 18" } '
+            'budget { codes: ["out-of-range", "check-failed"] max_count: MOST }',
+            16,
+        ),
+        (
+            'id: "k" unique_records: true '
+            'budget { codes: ["out-of-range", "duplicate-id", "duplicate-record"] '
+            "max_count: MOST }",
+            15,
+        ),
+    ],
+)
+def test_a_budget_counts_each_record_once(tmp_path, rules, records):
+    """x and y are each out of range in ten records, of which five are the same. One repeats."""
+    rows = [{"k": k, "x": int(k < 9), "y": int(4 <= k < 14)} for k in [*range(19), 3]]
+    rules += ' feature { name: "k" } feature { name: "x" max: 0 } feature { name: "y" max: 0 }'
+    shards = {"a.tfrecord": rows[:7], "b.tfrecord": rows[7:]}
+    assert verdict(tmp_path, shards, rules, records)
+    assert not verdict(tmp_path, shards, rules, records - 1)
+
+
+def test_checks_see_a_record_whose_fault_has_a_budget_if_it_can_be_read(tmp_path):
+    rules = """feature { name: "x" kind: INT64 max: 5 } check { name: "even" expr: "x % 2 == 0" }
+        budget { codes: ["out-of-range", "wrong-kind"] max_count: 9 }"""
+    data = dataset(tmp_path, {"a.tfrecord": [{"x": 2}, {"x": 8}, {"x": 9}, {"x": "9"}]}, rules)
+
+    def check_odd(record):
+        return bool(record["x"][0] != 9)
+
+    report = recordgate.validate(data, checks=check_odd)
+    errors = {f.feature: f.samples[0].record for f in report.findings if f.severity == "error"}
+    assert errors == {"even": 2}
+
+
+@pytest.mark.parametrize("encoded", [False, True])
+def test_a_range_rejects_nan_unless_the_feature_allows_it(tmp_path, encoded):
+    value = struct.pack("<f", math.nan) if encoded else math.nan
+    rule = 'name: "x" max: 1' + ' encoding: RAW dtype: "float32"' * encoded
+    for more, codes in (
+        ("", ["out-of-range"]),
+        ("finite: true", ["non-finite"]),
+        ("finite: false", []),
+    ):
+        data = dataset(tmp_path, {"a.tfrecord": [{"x": value}]}, f"feature {{ {rule} {more} }}")
+        assert [finding.code for finding in recordgate.validate(data).findings] == codes

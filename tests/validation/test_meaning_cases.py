@@ -62,4 +62,24 @@ def test_infer_names_the_record_first(tmp_path, number):
     result = cli.run("infer", data, "-o", contract := tmp_path / "c")
     assert ("record 0" if number == 12 else "record 12") in result.stderr.splitlines()[2]
     report = recordgate.validate(data, contract)
-    assert result.returncode == 0 and report.passed and report.findings
+    is_broken = number in (8, 12)  # Over 5% of a split has the fault.
+    assert result.returncode == is_broken and report.passed != is_broken and report.findings
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "passes"),
+    [
+        *((number, FAILED, False) for number in (1, 4, 5, 12)),
+        *((number, FAILED, True) for number in (2, 6)),
+        (3, "not-allowed", False),
+        (8, "split-leak", False),
+        (9, "undecodable", False),
+        (13, "undecodable", False),
+        (14, "wrong-kind", False),
+    ],
+)
+def test_the_defaults_find_it(number, code, passes):
+    [data] = case("meaning").glob(f"{number:02}-*")
+    report = recordgate.validate(data)
+    assert report.passed == passes and code in {finding.code for finding in report.findings}
+    assert ("record 0" if number == 12 else "record 12") in str(report)

@@ -123,7 +123,7 @@ def test_clean_data_raises_nothing_until_a_record_is_in_two_splits(tmp_path, mak
     train, val = CLEAN[make][:150], CLEAN[make][150:]
     data = dataset(tmp_path, {"train/a.tfrecord": train, "val/a.tfrecord": val})
     assert not recordgate.validate(data, PRESETS[make]).findings
-    assert f"--contract {PRESETS[make]}" in cli.run("validate", data).stdout
+    assert f"{PRESETS[make]} applied" in cli.run("validate", data).stdout
     dataset(tmp_path, {"val/a.tfrecord": [*val, train[BAD]]})
     assert failing(recordgate.validate(data, PRESETS[make])) == {leak: [50]}
 

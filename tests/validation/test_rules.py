@@ -43,7 +43,8 @@ ONE_FEATURE = [
     ("finite: true", [0.0] * 99 + [-INF], "non-finite"),
     ("finite: true", 3.4e38, ""),
     ("finite: true", "text", "wrong-kind"),
-    ("min: 0 max: 1", NAN, ""),
+    ("min: 0 max: 1", NAN, "out-of-range"),
+    ("min: 0 max: 1 finite: false", NAN, ""),
     ("min: 0 max: 1", INF, "out-of-range"),
     ("min: 0.1 max: 0.1", 0.1, ""),
     ("min: 0 max: 0.1", 0.10000001, "out-of-range"),
@@ -239,8 +240,10 @@ def test_keys_only_checks_nothing_but_integrity_and_keys(tmp_path):
     report = check(tmp_path, contract, {"a": 1}, {"a": 1, "b": 1}, keys_only=True)
     assert counts(report) == {("missing-feature", "b"): 1}
     (tmp_path / "contract.pbtxt").unlink()
-    with pytest.raises(recordgate.RecordgateError, match="needs a contract"):
-        recordgate.validate(tmp_path, keys_only=True)
+    dataset(tmp_path, {"records.1": [{}, {"a": NAN}]})
+    (tmp_path / "label_map.pbtxt").write_text('item { id: 1 name: "cat" }')
+    report = recordgate.validate(tmp_path, keys_only=True)
+    assert (report.findings, report.notes) == ([], ("Only integrity was checked.",))
 
 
 def test_messages_tell_absent_kindless_and_empty_apart_and_show_stray_characters(tmp_path):

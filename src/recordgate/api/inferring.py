@@ -1,19 +1,32 @@
-"""`infer`: a profile of the data, a contract from that, and a validation against it."""
+"""Contracts that come from the data: the one that applies by default, and that of `infer`."""
 
 from recordgate.api.running import JobRunner
 from recordgate.contract.model import Contract
 from recordgate.inference import infer as inference
 from recordgate.inference.profile import Profiling
+from recordgate.inference.trial import Trial, Tried
+from recordgate.records import descriptions
 from recordgate.records.discovery import Dataset
-from recordgate.report.model import Report
 from recordgate.setups import validation_job
+from recordgate.validation.defaults import DEFAULTS
+from recordgate.validation.presets import fitting_preset, over_preset
+
+
+def built_contract(dataset: Dataset, found: Contract | None) -> tuple[Contract, str | None]:
+    """What `validate` applies under `defaults`, and the name of its preset. It reads the data."""
+    survey = JobRunner().run(Profiling(dataset)).survey
+    preset = fitting_preset(survey.facts(), survey.records.total())
+    built = over_preset(found or DEFAULTS, preset)
+    return built, None if built is (found or DEFAULTS) else preset
 
 
 def infer(
     dataset: Dataset, max_pixels: int, runner: JobRunner, *, strict: bool = False
 ) -> inference.Inference:
-    def validate(contract: Contract) -> Report:
-        job = validation_job(dataset, contract, max_pixels=max_pixels, on_beam=runner.is_beam)
-        return runner.run(job)
+    described = None if dataset.reading.container else descriptions.built_contract(dataset)
 
-    return inference.infer(runner.run(Profiling(dataset)), validate, strict=strict)
+    def validate(contract: Contract) -> Tried:
+        job = validation_job(dataset, contract, max_pixels=max_pixels, on_beam=runner.is_beam)
+        return runner.run(Trial(job))
+
+    return inference.infer(runner.run(Profiling(dataset)), described, validate, strict=strict)

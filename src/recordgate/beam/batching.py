@@ -1,6 +1,6 @@
 """Work on many elements at a time that leaves each its event time, windows and pane."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import apache_beam as beam
@@ -11,16 +11,19 @@ from recordgate.validation.record_check import BATCH_BYTES
 
 # Gives (tag, value, position) for a batch. The value takes the time and the windows of the batch's
 # element at that position. A value about the whole batch has the position None.
-Work = Callable[[Sequence[Any]], Iterable[tuple[str, Any, int | None]]]
+Work = Callable[..., Iterable[tuple[str, Any, int | None]]]
 
 
-def map_batches(records: beam.PCollection, label: str, work: Work, *tags: str) -> Any:
+def map_batches(
+    records: beam.PCollection, label: str, work: Work, *tags: str, side: Any = None
+) -> Any:
     """The outputs of `work`, by tag. No batch outlasts its bundle, so the input may be unbounded.
 
-    An element that is in several windows, such as sliding ones, is in a batch once.
+    An element that is in several windows, such as sliding ones, is in a batch once. If there is a
+    `side`, which may be a side input, `work` gets it after the batch.
     """
     noted = records | f"Windows{label}" >> beam.Map(_with_windows)
-    return noted | label >> beam.ParDo(_InBatches(work)).with_outputs(*tags)
+    return noted | label >> beam.ParDo(_InBatches(work), side).with_outputs(*tags)
 
 
 def _with_windows(element: Any, whole: Any = beam.DoFn.WindowedValueParam) -> Any:
@@ -38,6 +41,7 @@ class _InBatches(beam.DoFn):
     def process(
         self,
         noted: Any,
+        side: Any,
         time: Any = beam.DoFn.TimestampParam,
         window: Any = beam.DoFn.WindowParam,
         pane: Any = beam.DoFn.PaneInfoParam,
@@ -45,6 +49,7 @@ class _InBatches(beam.DoFn):
         # Asking for the window brings one call for each. Without that, Beam would repeat whatever
         # a call yields once for each window of the call's own element.
         element, windows = noted
+        self._more = () if side is None else (side,)
         if window != windows[0]:
             return
         self._held.append(WindowedValue(element, time, windows, pane))
@@ -57,6 +62,6 @@ class _InBatches(beam.DoFn):
         if not held:
             return
         whole = WindowedValue(None, held[0].timestamp, held[0].windows[:1])
-        for tag, value, position in self._work([member.value for member in held]):
+        for tag, value, position in self._work([member.value for member in held], *self._more):
             source = whole if position is None else held[position]
             yield beam.pvalue.TaggedOutput(tag, source.with_value(value))

@@ -9,6 +9,7 @@ import apache_beam as beam
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
 from recordgate.beam.stages import messages, run_stages, up_to
+from recordgate.beam.surveying import NormsBySplit, norms_of, settled_shards
 from recordgate.beam.workers import runner_name, using_storage
 from recordgate.contract.layers import merge
 from recordgate.contract.load import SAFETYNET, Contracts, contract_layers, find_contract
@@ -208,18 +209,20 @@ class ValidateRecords(beam.PTransform):
         if not job.in_memory:
             return Outputs(report=run_stages(source.pipeline, job))
         records, check = records_of(source, "ValidateRecords"), partial(_check, job, self._split)
-        checked = map_batches(records, "Check", check, "valid", "invalid", "messages")
+        norms = norms_of(records, job, self._split)
+        checked = map_batches(records, "Check", check, "valid", "invalid", "messages", side=norms)
         report = run_stages(source.pipeline, job, {"scan": [checked.messages]})
         return Outputs(valid=checked.valid, invalid=checked.invalid, report=report)
 
 
-def _check(job: Validation, split: Any, batch: Sequence[Any]) -> Iterator[Any]:
-    for numbered, positions in elements.to_memory_shards(batch, None, split):
+def _check(job: Validation, split: Any, batch: Sequence[Any], norms: NormsBySplit) -> Iterator[Any]:
+    for numbered, positions in settled_shards(batch, split, norms):
         shard = numbered.shard
         check = job.start_check(shard, explain=True)
         outputs = list(job.pass_on(numbered, check.run()))
-        if job.contract and job.keyed:
-            keys = elements.with_only(shard, (*job.contract.id, *job.contract.group))
+        rules = job.rules_for(shard)
+        if (names := (*rules.contract.id, *rules.contract.group)) or rules.content:
+            keys = elements.with_only(shard, names)
             outputs.append(Send("describe", numbered.number, numbered._replace(shard=keys)))
         for message in messages(job, outputs, numbered.number):
             yield "messages", message, None

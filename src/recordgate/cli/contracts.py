@@ -1,4 +1,4 @@
-"""`keys` and `contract`, which print what applies to a dataset without reading it."""
+"""`keys` and `contract`, which print what applies to a dataset."""
 
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from recordgate.errors import RecordgateError
 from recordgate.report.words import printable
 
 
-def _find(context: Context, dataset: str | None, given: str | None) -> Contract:
+def _find(context: Context, dataset: str | None, given: list[str] | None) -> Contract:
     inputs = Inputs.among(flags.keywords(context))
     found = inputs.contract(given, inputs.dataset(dataset or "."))
     if found is None:
@@ -63,4 +63,12 @@ def contract(
     value_separator: flags.ValueSeparator = None,
 ) -> None:
     """Print the contract that applies, with its layers merged and its blocks expanded."""
-    echo(to_text(to_message(_find(context, dataset, contract))), end="")
+    from recordgate.api.inferring import built_contract
+
+    inputs = Inputs.among(flags.keywords(context))
+    found = inputs.contract(contract, inputs.dataset(dataset or "."))
+    if dataset and (found is None or found.defaults):
+        found, preset = built_contract(inputs.whole_dataset(dataset), found)
+        if preset:
+            echo(f"# The features fit {preset}, whose rules are among these.")
+    echo(to_text(to_message(found or _find(context, dataset, contract))), end="")

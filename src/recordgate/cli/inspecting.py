@@ -61,7 +61,7 @@ def infer(
     field_separator: flags.FieldSeparator = None,
     value_separator: flags.ValueSeparator = None,
 ) -> None:
-    """Print a contract that this data passes, and name the records that are unlike the rest."""
+    """Print a contract for data like this, and name the records that are unlike the rest."""
     from recordgate.api.inferring import infer
     from recordgate.inference.suspects import suspect_lines
     from recordgate.inference.writing import inferred_text

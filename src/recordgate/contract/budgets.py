@@ -83,9 +83,6 @@ def apply_budgets(
         counts: Counter[str | None] = Counter()
         for finding in own:
             counts.update(tally.by_split(finding.code, finding.feature, ERROR))
-        if own[0].code == "leaked-record":  # It is in two splits, and counted in only one.
-            smallest = min(filter(records.get, records), key=lambda s: (records[s], s or ""))
-            counts = Counter({smallest: counts.total()})
         for split in counts:
             counts[split] -= tally[Overlaps].extra[budget, split]
         shared = counts.total() if own[1:] else None

@@ -242,6 +242,7 @@ def as_layer(contract: Contract) -> Layer:
     def entries(rules: Mapping[str, Rule]) -> dict[str, Entry]:
         return {name: Entry(_stated(rule)) for name, rule in rules.items()}
 
+    switches: dict[str, Any] = {name: getattr(contract, name) or None for name in _SWITCHES}
     return Layer(
         path=contract.name,
         rules={
@@ -260,7 +261,7 @@ def as_layer(contract: Contract) -> Layer:
         budgets=contract.budgets,
         drifts=contract.drifts,
         silent_if_unused=contract.silent_if_unused,
-        **{name: getattr(contract, name) or None for name in _SWITCHES},
+        **switches,
     )
 
 

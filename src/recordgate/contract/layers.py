@@ -30,6 +30,8 @@ def _override(lower: Fields, upper: Fields) -> Fields:
             fields[name] = lower[name] | upper[name]
     if "allowed" in upper and "allow_longer_than" not in upper:
         fields.pop("allow_longer_than", None)  # It was part of the list that is replaced.
+    if upper.get("optional") is False and "min_presence" not in upper:
+        fields.pop("min_presence", None)  # Every record must hold it now.
     return fields
 
 

@@ -1,7 +1,7 @@
 """The contract being inferred: the rules that all records pass, with the guesses on top."""
 
-import glob
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from recordgate.contract.expand import expand_layer, to_message
@@ -9,14 +9,15 @@ from recordgate.contract.layers import merge
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Budget, Check, Contract, Rule
 from recordgate.inference.features import FeatureFacts
-from recordgate.inference.guesses import GUESSED, Guess, Rank, always, checking, is_rare
+from recordgate.inference.guesses import GUESSED, Guess, Rank, checking, is_rare
 from recordgate.inference.order import order_guesses
 from recordgate.inference.profile import Profile
 from recordgate.inference.relations import same_length_guesses, stated_size_guesses
 from recordgate.inference.sampling import Key
 from recordgate.protos import contract_pb2 as pb
-from recordgate.report.values import Fault
-from recordgate.validation.presets import fitting_preset
+from recordgate.records.containers.webdataset import WEBDATASET
+from recordgate.validation.norms import NormFinder
+from recordgate.validation.survey import Facts
 
 # The preset judges the lists under these names, whose lengths are each record's own.
 _JUDGED_BY = {"preset:detection": "image/object/", "preset:rlds": "steps/"}
@@ -25,10 +26,20 @@ _MOST_CHECKED = 2000  # Features for which checks are guessed.
 
 
 class Draft:
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
-        self.features = [FeatureFacts(key, profile) for key in sorted(profile.features)]
-        self.preset_name = fitting_preset({f.name for f in self.features if not f.is_list})
+    """`described` is the dataset's own description, such as its features.json."""
+
+    def __init__(self, profile: Profile, described: Contract | None) -> None:
+        self._profile, self._described = profile, described or Contract("")
+        survey, readings = profile.survey, profile.readings.values()
+        finder = NormFinder(survey, defaults=True, has_splits=False)
+        of_tars = any(reading.container == WEBDATASET for reading in readings)
+        norms = [finder.norms(split, survey, of_tars=of_tars) for split in profile.records]
+        facts: dict[Key, dict[str | None, Facts]] = defaultdict(dict)
+        for split in profile.records:
+            for key, own in survey.facts(split).items():
+                facts[key][split] = own
+        self.features = [FeatureFacts(k, profile, facts[k], norms) for k in sorted(facts)]
+        self.preset_name = norms[0].preset if norms else None
         self.preset = load_contract(self.preset_name) if self.preset_name else Contract("")
         self._rules: dict[Key, Rule] = {}
         self.guesses: list[Guess] = []
@@ -44,15 +55,20 @@ class Draft:
             is_listed or bool(prefix and feature.name.startswith(prefix))
         )
 
-    def may_be_null(self) -> list[str]:
-        """In a table that writes a missing value as a key with no kind, any column may have one."""
-        if not any(0 < feature.nulls < feature.records for feature in self.features):
-            return []
-        plain = (rule for (is_list, _), rule in self._rules.items() if not is_list)
-        return [rule.name for rule in plain if rule.max_length == 1 and not rule.optional]
+    def optional_features(self) -> list[FeatureFacts]:
+        """Those that some records may lack, once the guesses are in."""
+        rules = self._guessed_rules()
+        features = (f for f in self.features if f.key in rules and not self.is_judged(f))
+        return [f for f in features if rules[f.key].optional and any(f.absent.values())]
 
     def _add(self, feature: FeatureFacts) -> None:
         self.guesses += feature.whitespace_guesses()
+        described = self._described.feature_lists if feature.is_list else self._described.features
+        if rule := described.get(feature.name):
+            self._rules[feature.key] = rule
+            if rule.finite is None and rule.kind == "FLOAT" and not self.is_judged(feature):
+                self.guesses += feature.finite_guesses()
+            return
         if not feature.is_list and feature.name in self.preset.features:
             self.guesses += self._beside_preset(feature)
             return
@@ -60,7 +76,8 @@ class Draft:
         if not self.is_judged(feature):
             self._rules[feature.key] = feature.rule()
             self.guesses += [*feature.presence_guesses(), *feature.length_guesses()]
-            self.guesses += [*feature.content_guesses(), *feature.format_guesses()]
+            self.guesses += [*feature.finite_guesses(), *feature.encoding_guesses()]
+            self.guesses += feature.format_guesses()
         elif self.preset_name == "preset:detection":  # An image with no boxes may lack it.
             self._rules[feature.key] = replace(feature.loose_rule(), optional=True)
         else:
@@ -97,36 +114,48 @@ class Draft:
                 rank=Rank.MAYBE_CHANCE,
                 records=totals.total(),
             )
-        if len(totals) > 1 and not self.preset_name:
-            oddity, faults = "an equal record is in two splits", (("leaked-record", None),)
-            fields = {"disjoint_splits": True}
-            yield Guess(oddity, Rank.CONTRADICTION, faults, totals.total(), always, fields=fields)
 
-    def message(self, budgets: Sequence[Budget] = (), *, silent: bool = True) -> pb.Contract:
-        """With `silent`, a guess that other data gives no chance to apply is no warning there."""
-        rules, checks, switches = dict(self._rules), dict[str, Check](), dict[str, bool]()
+    def _guessed_rules(self) -> dict[Key, Rule]:
+        described = self._described
+        rules = {(False, name): rule for name, rule in described.features.items()}
+        rules |= {(True, name): rule for name, rule in described.feature_lists.items()}
+        rules |= self._rules
         for guess in self.guesses:
             if guess.key:
                 rules[guess.key] = replace(rules[guess.key], **guess.fields)
-            elif check := guess.check:
-                earlier = checks[check.name].each if check.name in checks else ()
-                checks[check.name] = replace(check, each=(*earlier, *check.each))
-            else:
-                switches |= guess.fields
+        return rules
+
+    def message(
+        self,
+        budgets: Sequence[Budget],
+        min_presence: Mapping[Key, float],
+        *,
+        is_trial: bool = False,
+    ) -> pb.Contract:
+        """In a trial, leaks are judged as with no contract, and an idle guess is a warning."""
+        described, rules, checks = self._described, self._guessed_rules(), dict[str, Check]()
+        for key, share in min_presence.items():
+            rules[key] = replace(rules[key], min_presence=share)
+        for check in filter(None, (guess.check for guess in self.guesses)):
+            earlier = checks[check.name].each if check.name in checks else ()
+            checks[check.name] = replace(check, each=(*earlier, *check.each))
         features, lists = (
             {name: rule for (is_list, name), rule in rules.items() if is_list == wanted}
             for wanted in (False, True)
         )
-        unused = [*([f"{GUESSED}*"] if checks else []), *switches]
+        has_splits = len(self._profile.records) > 1 and not is_trial
+        unused = [f"{GUESSED}*"] * bool(checks and not is_trial) + ["disjoint_splits"] * has_splits
+        same_length = (guess.same_length for guess in self.guesses if guess.same_length)
         contract = Contract(
             "",
             features,
             lists,
-            same_length=tuple(guess.same_length for guess in self.guesses if guess.same_length),
-            checks=tuple(checks.values()),
-            disjoint_splits=switches.get("disjoint_splits", False),
+            same_length=(*described.same_length, *same_length),
+            checks=(*described.checks, *checks.values()),
+            disjoint_splits=has_splits,
+            defaults=bool(rules or self.preset_name),
             budgets=tuple(budgets),
-            silent_if_unused=tuple(unused) if silent else (),
+            silent_if_unused=(*described.silent_if_unused, *unused),
         )
         message = to_message(contract)
         if self.preset_name:
@@ -134,21 +163,7 @@ class Draft:
             message.allow_unexpected = False
         return message
 
-    def contract(self, budgets: Sequence[Budget]) -> Contract:
-        message = self.message(budgets, silent=False)
+    def trial(self, budgets: Sequence[Budget]) -> Contract:
+        message = self.message(budgets, {}, is_trial=True)
         own = expand_layer(message, "inferred", None, "", whole=not self.preset_name)
         return merge([*self.preset.layers, own])
-
-
-def to_budgets(limits: Mapping[Fault, float | None]) -> list[Budget]:
-    """One for each code and `max_fraction`."""
-    features: dict[tuple[str, float | None], list[str | None]] = {}
-    for (code, feature), fraction in limits.items():
-        features.setdefault((code, fraction), []).append(feature)
-    return [Budget((code,), _globs(names), most) for (code, most), names in features.items()]
-
-
-def _globs(names: Iterable[str | None]) -> tuple[str, ...]:
-    known = (name for name in names if name is not None)
-    globs = (f"{GUESSED}*" if name.startswith(GUESSED) else glob.escape(name) for name in known)
-    return tuple(dict.fromkeys(globs))

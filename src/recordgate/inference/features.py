@@ -1,6 +1,6 @@
 """The rule that all of a feature's records pass, and the guesses about it alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from recordgate.contract.expression import spelled
@@ -10,6 +10,7 @@ from recordgate.inference.guesses import (
     Rank,
     always,
     checking,
+    is_minority,
     is_rare,
     is_rare_and_seen,
     is_usual,
@@ -17,76 +18,107 @@ from recordgate.inference.guesses import (
 )
 from recordgate.inference.profile import Profile
 from recordgate.inference.sampling import Key
+from recordgate.records.shard import Norms
 from recordgate.report.words import plural
+from recordgate.validation.defaults import encoding_for
+from recordgate.validation.norms import usual_kind
+from recordgate.validation.survey import Facts
 
 _SPACE = r"[\s\x{a0}\x{feff}\x{200b}]"
 _TRIMMED = f"not matches(it, r'(?s){_SPACE}.*|.*{_SPACE}')"
 
 
 class FeatureFacts:
-    def __init__(self, key: Key, profile: Profile) -> None:
+    """`facts` are the survey's, by split. `norms` are those of any of the splits."""
+
+    def __init__(
+        self, key: Key, profile: Profile, facts: Mapping[str | None, Facts], norms: Sequence[Norms]
+    ) -> None:
         self.key, (self.is_list, self.name) = key, key
         self.seen = seen = profile.features[key]
         self.glimpses = profile.sample.get(key, {})
         self.records = seen.records.total()
         self.nulls = 0 if self.is_list else seen.kinds[None]
+        self._reading = profile.readings[None]
+        whole = Facts(*map(sum, zip(*facts.values(), strict=True)))
+        self.kind = usual_kind(whole) if whole.held else None
+        self._medium = whole.medium if self.kind == "BYTES" else None
         totals = profile.records
-        self.lacking_splits = frozenset(s for s in totals if s is not None and not seen.records[s])
-        self.expected = sum(n for split, n in totals.items() if split not in self.lacking_splits)
-        kinds = sorted(((n, kind) for kind, n in seen.kinds.items() if kind), reverse=True)
-        self.odd_kinds = sum(n for n, _ in kinds[1:])
-        is_settled = kinds and is_rare(self.odd_kinds, sum(n for n, _ in kinds))
-        self.kind = kinds[0][1] if is_settled else None  # That of nearly all.
+        # A small split may lack an uncommon feature by chance.
+        share = self.records / max(1, sum(totals[split] for split in seen.records))
+        self.lacking_splits = frozenset(
+            split
+            for split, size in totals.items()
+            if split is not None and split not in facts and (share == 1 or share * size >= 20)
+        )
+        self.splits = {s: size for s, size in totals.items() if s not in self.lacking_splits}
+        self.expected = sum(self.splits.values())
+        held = {s: own.held + own.nulls * self.is_list for s, own in facts.items()}
+        self.absent = {split: size - held.get(split, 0) for split, size in self.splits.items()}
+        self._is_never_finite = any(key in own.never_finite for own in norms)
+        # As the labels of a test split are. No one budget could allow that, and still hold.
+        self.is_nan_by_design = not self._is_never_finite and any(
+            own.floats and not own.finite for own in facts.values()
+        )
+        required = (names for own in norms for names in own.required)
+        self._is_needed = self._reading.has_one_layout or (self.name,) in required
 
     def rule(self) -> Rule:
-        seen, is_everywhere = self.seen, self.records == self.expected
-        fixed, least = len(seen.lengths) == 1, min(seen.lengths, default=0)
+        lengths = self.seen.lengths
+        fixed, least = len(lengths) == 1, min(lengths, default=0)
         return Rule(
             self.name,
-            None if self.odd_kinds else self.kind,
-            optional=not is_everywhere or self.nulls > 0,
-            not_in_split=self.lacking_splits if is_everywhere else frozenset(),
+            self.kind,
+            optional=self.records < self.expected or self.nulls > 0,
+            not_in_split=self.lacking_splits,
             min_length=least if fixed else int(least > 0),
             max_length=least if fixed else None,
-            finite=(self.kind == "FLOAT" and not seen.non_finite and not self.odd_kinds) or None,
         )
 
     def loose_rule(self) -> Rule:
         """For a list whose length is the record's own, such as a number of boxes or steps."""
-        return replace(self.rule(), min_length=0, max_length=None, finite=None)
+        return replace(self.rule(), min_length=0, max_length=None)
 
-    def _guess(self, oddity: str, rank: Rank, *codes: str, **fields: object) -> Guess:
-        faults = tuple((code, self.name) for code in codes)
-        oddity = f"{self.name} {oddity}"
-        return Guess(oddity, rank, faults, self.records, key=self.key, fields=fields)
+    def _guess(
+        self, oddity: str, rank: Rank, *codes: str, certain: bool = False, **fields: object
+    ) -> Guess:
+        faults, oddity = tuple((code, self.name) for code in codes), f"{self.name} {oddity}"
+        return Guess(
+            oddity, rank, faults, self.records, always, self.key, fields, is_certain=certain
+        )
 
     def kind_guesses(self) -> Iterator[Guess]:
-        if self.kind and self.odd_kinds:
-            finite = self.kind == "FLOAT" and not self.seen.non_finite
-            oddity = f"is not {self.kind}"
-            guess = self._guess(
-                oddity, Rank.UNREADABLE, "wrong-kind", kind=self.kind, finite=finite or None
-            )
-            yield replace(guess, survives=always)
+        if len(self.seen.kinds.keys() - {None}) > 1:
+            yield self._guess(f"is not {self.kind}", Rank.UNREADABLE, "wrong-kind", certain=True)
 
     def presence_guesses(self) -> Iterator[Guess]:
+        """A feature that many records lack is optional instead, and gets a `min_presence`."""
         # A list with no kind passes as an empty one, unless a length forbids that.
         lacks = self.expected - self.records + (self.nulls if self.rule().min_length else 0)
-        if lacks and is_rare(lacks, self.expected):
+        is_needed = self._is_needed and is_minority(lacks, self.expected)
+        if lacks and (is_needed or is_rare(lacks, self.expected)):
             codes = "missing-feature", *(["wrong-length"] if self.nulls else [])
-            fields = {"optional": False, "not_in_split": self.lacking_splits}
-            guess = self._guess("is absent", Rank.ODD_STRUCTURE, *codes, **fields)
-            yield replace(guess, survives=always)
+            guess = self._guess(
+                "is absent", Rank.ODD_STRUCTURE, *codes, certain=is_needed, optional=False
+            )
+            yield replace(guess, records=self.expected)
 
     def length_guesses(self) -> Iterator[Guess]:
         lengths, glimpses = self.seen.lengths, self.glimpses.values()
         if len(lengths) > 1:
-            if length := usual(glimpse.length for glimpse in glimpses):
+            [(length, count)] = lengths.most_common(1)
+            if length and 2 * count > lengths.total():
                 oddity = f"does not have {plural(length, 'value')}"
                 bounds = {"min_length": length, "max_length": length}
-                yield self._guess(oddity, Rank.ODD_STRUCTURE, "wrong-length", **bounds)
-            elif lengths[0] and is_rare(lengths[0], self.seen.kinds.total()):
-                yield self._guess("is empty", Rank.ODD_STRUCTURE, "wrong-length", min_length=1)
+                certain = self._reading.has_one_layout
+                guess = self._guess(
+                    oddity, Rank.ODD_STRUCTURE, "wrong-length", certain=certain, **bounds
+                )
+                # A feature list is at fault if any of its steps is.
+                yield replace(guess, survives=is_minority if self.is_list else always)
+            elif lengths[0]:
+                guess = self._guess("is empty", Rank.ODD_STRUCTURE, "wrong-length", min_length=1)
+                yield replace(guess, survives=is_minority)
         elif self.is_list and lengths and (steps := usual(g.steps for g in glimpses)):
             yield checking(
                 f"steps({self.name})",
@@ -98,16 +130,19 @@ class FeatureFacts:
                 survives=is_rare_and_seen,
             )
 
-    def content_guesses(self) -> Iterator[Guess]:
-        seen = self.seen
-        if self.kind == "FLOAT" and seen.non_finite:
-            yield self._guess("is not finite", Rank.CONTRADICTION, "non-finite", finite=True)
-        if self.kind == "BYTES" and max(seen.images, seen.sounds) > seen.other_strings:
-            encoding = "IMAGE" if seen.images >= seen.sounds else "WAV"
-            guess = self._guess(
-                "does not decode", Rank.UNREADABLE, "undecodable", encoding=encoding
+    def finite_guesses(self) -> Iterator[Guess]:
+        if self.kind == "FLOAT" and not self.is_nan_by_design:
+            certain = self._is_never_finite
+            yield self._guess(
+                "is not finite", Rank.CONTRADICTION, "non-finite", certain=certain, finite=True
             )
-            yield replace(guess, survives=lambda failures, records: failures < records)
+
+    def encoding_guesses(self) -> Iterator[Guess]:
+        if self._medium:
+            encoding = encoding_for(self._medium, for_tensorflow=self._reading.holds_examples)
+            yield self._guess(
+                "does not decode", Rank.UNREADABLE, "undecodable", certain=True, encoding=encoding
+            )
 
     def format_guesses(self) -> Iterator[Guess]:
         if self.kind == "BYTES" and (name := usual(g.image_format for g in self.glimpses.values())):
@@ -123,7 +158,7 @@ class FeatureFacts:
 
     def whitespace_guesses(self) -> Iterator[Guess]:
         texts = [glimpse.is_text for glimpse in self.glimpses.values() if glimpse.length]
-        if self.kind == "BYTES" and is_usual(sum(texts), len(texts)) and not self.seen.sounds:
+        if self.kind == "BYTES" and is_usual(sum(texts), len(texts)) and not self._medium:
             yield checking(
                 "trimmed",
                 _TRIMMED,

@@ -52,13 +52,17 @@ def is_rare_and_seen(exceptions: int, records: int) -> bool:
     return exceptions > 0 and is_rare(exceptions, records)
 
 
+def is_minority(exceptions: int, records: int) -> bool:
+    return 2 * exceptions < records
+
+
 def always(exceptions: int, records: int) -> bool:
     return True
 
 
 @dataclass(frozen=True, eq=False)
 class Guess:
-    """It adds `fields` to the rule of the feature `key`, a check, or fields to the contract."""
+    """It adds `fields` to the rule of the feature `key`, or a relation to the contract."""
 
     oddity: str  # What an exception does, such as "fare is not finite".
     rank: Rank
@@ -69,6 +73,7 @@ class Guess:
     fields: Mapping[str, Any] = field(default_factory=dict)
     check: Check | None = None
     same_length: tuple[str, ...] = ()
+    is_certain: bool = False  # Its exceptions are errors even with no contract.
 
 
 def checking(

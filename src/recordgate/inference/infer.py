@@ -1,28 +1,30 @@
-"""Tries the guesses on all the data, and keeps those that nearly all of it bears out."""
+"""Tries the guesses on all the data, and decides how much of each fault the contract allows."""
 
+import glob
 import math
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from recordgate.contract.budgets import is_always_warning
 from recordgate.contract.model import Budget, Contract
-from recordgate.inference.draft import Draft, to_budgets
-from recordgate.inference.guesses import Guess, Rank
+from recordgate.inference.allowances import Counts, allowance, rounded_up, worst_share
+from recordgate.inference.draft import Draft
+from recordgate.inference.guesses import Guess, Rank, is_rare
 from recordgate.inference.profile import Profile
+from recordgate.inference.sampling import Key
 from recordgate.inference.suspects import Suspect, constants, remarks
+from recordgate.inference.trial import Tried
 from recordgate.protos import contract_pb2 as pb
-from recordgate.report.codes import ERROR
+from recordgate.report.codes import CODES, DAMAGE, ERROR
 from recordgate.report.model import Report
 from recordgate.report.values import Fault, Finding
 
-_ABOUT_ONE_RECORD = (
-    *("missing-feature", "wrong-kind", "wrong-length", "non-finite", "out-of-range"),
-    *("length-mismatch", "undecodable", "check-failed"),
-)
-_MEASURING = Budget(_ABOUT_ONE_RECORD, max_fraction=1)  # It gives each finding's worst split.
-# The least `max_fraction` of a fault that stops a trainer, and of an oddity in one feature.
-_SURELY_BAD, _MAYBE_BAD = 0.05, 0.5
-_NULLS = 0.002  # Of a feature that has none yet, in data that has some.
+# In the trial these only warn, so that checks still see the records that have them.
+_TOLERATED = Budget(("wrong-length", "non-finite", "length-mismatch"))
+_MOST_CERTAIN = 0.05  # A split with more of a certain fault is broken, and gets no budget.
+_LEAST_FOR_A_RELATION = 0.01
 _MOST_BY_CHANCE = 2  # Suspects that may well be chance.
 
 
@@ -31,49 +33,80 @@ class Inference:
     contract: pb.Contract
     suspects: list[Suspect]  # The likeliest first.
     remarks: list[str]  # What the contract tolerates, but a person should look at.
-    report: Report  # It fails only if the data is damaged.
+    report: Report  # It fails if the data is broken, and then the contract fails the data too.
 
 
-def infer(profile: Profile, validate: Callable[[Contract], Report], *, strict: bool) -> Inference:
+class _Excuse(NamedTuple):
+    """A budget that has yet to get its limit."""
+
+    codes: tuple[str, ...]
+    feature: str | None
+    is_relation: bool = False
+
+
+def infer(
+    profile: Profile,
+    described: Contract | None,
+    validate: Callable[[Contract], Tried],
+    *,
+    strict: bool,
+) -> Inference:
     """`validate` checks the same data against a contract. `strict` leaves the budgets out."""
-    draft, dropped = Draft(profile), list[Guess]()
-    while True:
-        report = validate(draft.contract([_MEASURING]))
-        found = {(finding.code, finding.feature): finding for finding in report.findings}
-        failed = _failed(draft.guesses, found)
-        draft.guesses = [guess for guess in draft.guesses if guess not in failed]
-        dropped += failed
-        # A check skips the records that break a feature's rule, so it has yet to see those.
-        if not any(guess.key for guess in failed):
-            break
-    for guess in failed:
-        for fault in guess.faults:
-            found.pop(fault, None)
-    suspects, limits = [], dict[Fault, float | None]()
+    draft = Draft(profile, described)
+    report, counts = validate(draft.trial([_TOLERATED]))
+    found = {(finding.code, finding.feature): finding for finding in report.findings}
+    failed = _failed(draft.guesses, found)
+    draft.guesses = [guess for guess in draft.guesses if guess not in failed]
+    for fault in {f for g in failed for f in g.faults} - {
+        f for g in draft.guesses for f in g.faults
+    }:
+        found.pop(fault, None)
+
+    suspects, broken, excuses = [], list[Finding](), dict[_Excuse, set[Fault]]()
+
+    def by_split(faults: Iterable[Fault]) -> Counter[str | None]:
+        return sum((counts[fault] for fault in faults), Counter())
+
+    def judge(oddity: str, rank: Rank, own: list[Finding], excuse: _Excuse, certain: bool) -> None:
+        faults = {(finding.code, finding.feature) for finding in own}
+        if certain and worst_share(by_split(faults), profile.records)[0] > _MOST_CERTAIN:
+            broken.extend(replace(finding, severity=ERROR, budget=None) for finding in own)
+        elif own or excuse.is_relation:
+            excuses.setdefault(excuse, set()).update(faults)
+        if own and oddity:
+            suspects.append(Suspect.of(oddity, rank, own))
+
     for guess in draft.guesses:
         own = [found.pop(fault) for fault in guess.faults if fault in found]
-        if own:
-            suspects.append(Suspect.of(guess.oddity, guess.rank, own))
-        if guess.rank == Rank.UNREADABLE:
-            limits |= {(f.code, f.feature): _limit(f, _SURELY_BAD) for f in own}
-        else:
-            limits = dict.fromkeys(guess.faults, _MAYBE_BAD if guess.key else None) | limits
-            limits |= {(f.code, f.feature): _limit(f, _MAYBE_BAD) for f in own if guess.key}
-    for fault, finding in list(found.items()) if draft.preset_name else ():
-        if finding.budget or finding.code in ("split-leak", "leaked-record"):
-            is_warning = is_always_warning(draft.preset.budgets, *fault)
-            rank = Rank.PRESET_WARNING if is_warning else Rank.PRESET_ERROR
-            oddity = " ".join(filter(None, [f"{draft.preset_name} finds", *fault]))
-            suspects.append(Suspect.of(oddity, rank, [found.pop(fault)]))
-            limits |= {} if is_warning else {fault: _limit(finding, _SURELY_BAD)}
-    suspects += constants(draft)
-    for name in draft.may_be_null():
-        limits.setdefault(("wrong-length", name), _NULLS)
+        is_odd = guess.is_certain or is_rare(sum(f.count for f in own), guess.records)
+        feature = guess.check.name if guess.check else guess.faults[0][1]
+        excuse = _Excuse(tuple(code for code, _ in guess.faults), feature, not guess.key)
+        judge(guess.oddity if is_odd else "", guess.rank, own, excuse, guess.is_certain)
+    for fault, finding in list(found.items()):
+        if is_always_warning(draft.preset.budgets, *fault):
+            oddity = f"{draft.preset_name} finds {' '.join(filter(None, fault))}"
+            suspects.append(Suspect.of(oddity, Rank.PRESET_WARNING, [found.pop(fault)]))
+        elif _is_about_records(finding):
+            certain = finding.severity == ERROR or finding.budget is not None
+            oddity, rank = _oddity(finding, draft), Rank.PRESET_ERROR
+            judge(
+                oddity, rank, [found.pop(fault)], _Excuse((finding.code,), finding.feature), certain
+            )
+
+    optional = draft.optional_features()
+    limits = len(optional) + sum(map(bool, excuses.values()))
+    budgets = [_budget(e, by_split(own), profile.records, limits) for e, own in excuses.items()]
+    presence: dict[Key, float] = {
+        feature.key: share
+        for feature in optional
+        if (share := _min_presence(feature.absent, feature.splits, limits))
+    }
+    rest = [finding for finding in found.values() if finding.code != "not-checked"]
     return Inference(
-        draft.message([] if strict else to_budgets(limits)),
-        sorted(suspects, key=lambda suspect: (suspect.rank, suspect.records, suspect.oddity)),
-        list(remarks(draft, dropped, profile)),
-        replace(report, findings=list(_unexplained(found))),
+        draft.message([] if strict else budgets, presence),
+        sorted([*suspects, *constants(draft)], key=lambda s: (s.rank, s.records, s.oddity)),
+        list(remarks(draft, {fault: counts[fault].total() for fault in counts}, profile)),
+        replace(report, findings=[*broken, *rest]),
     )
 
 
@@ -92,17 +125,31 @@ def _failed(guesses: list[Guess], found: dict[Fault, Finding]) -> set[Guess]:
     return failed | set(doubtful[_MOST_BY_CHANCE:])
 
 
-def _limit(finding: Finding, least: float) -> float | None:
-    """Leaves room for twice today's share."""
-    if finding.budget is None or finding.budget.fraction is None:
-        return None
-    return min(1, max(least, math.ceil(200 * finding.budget.fraction) / 100))
+def _is_about_records(finding: Finding) -> bool:
+    """Whether it would fail the contract, and a budget could excuse it."""
+    is_countable = CODES[finding.code].unit == "record" or finding.code == "split-leak"
+    would_fail = finding.severity == ERROR or finding.budget or finding.code == "leaked-record"
+    return bool(is_countable and would_fail) and finding.code not in DAMAGE
 
 
-def _unexplained(found: dict[Fault, Finding]) -> Iterator[Finding]:
-    """What no contract can accept, such as damage."""
-    for finding in found.values():
-        if finding.budget:
-            yield replace(finding, severity=ERROR, budget=None)
-        elif finding.code != "not-checked":
-            yield finding
+def _oddity(finding: Finding, draft: Draft) -> str:
+    if finding.code == "leaked-record":
+        return "an equal record is in two splits"
+    return " ".join(
+        filter(None, [draft.preset_name or "validate", "finds", finding.code, finding.feature])
+    )
+
+
+def _budget(excuse: _Excuse, faulty: Counts, records: Counts, limits: int) -> Budget:
+    features = () if excuse.feature is None else (glob.escape(excuse.feature),)
+    share = allowance(faulty, records, limits)
+    if excuse.codes == ("split-leak",):  # It counts values, so takes no fraction.
+        return Budget(excuse.codes, features, max_count=math.ceil(share * min(records.values())))
+    least = _LEAST_FOR_A_RELATION if excuse.is_relation else 0
+    return Budget(excuse.codes, features, rounded_up(max(share, least)))
+
+
+def _min_presence(absent: Counts, records: Counts, limits: int) -> float:
+    """0 for a feature so rare that a split may lack it by chance."""
+    share, smallest = 1 - allowance(absent, records, limits), min(records.values())
+    return float(f"{math.floor(share * smallest + 1e-9) / smallest * 0.999:.3g}")

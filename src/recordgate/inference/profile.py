@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,26 +12,24 @@ from typing import Any
 from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.inference.sampling import Glimpse, Key, SampledRecord, Sampler, sampled_shards
-from recordgate.jobs import Job, Output, Progress, Send
+from recordgate.jobs import Output, PicklingJob, Progress, Send
 from recordgate.limits import MAX_FEATURES
 from recordgate.records.discovery import Dataset
 from recordgate.records.kinds import KINDS
 from recordgate.records.planning import to_shards
 from recordgate.records.reader import Reader
-from recordgate.records.shard import Shard
+from recordgate.records.shard import Reading, Shard
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.validation.survey import Survey
 
 
 @dataclass
 class FeatureProfile:
     records: Counter[str | None] = field(default_factory=Counter)  # By split.
     kinds: Counter[str | None] = field(default_factory=Counter)
-    lengths: Counter[int] = field(default_factory=Counter)  # Each shard's least and greatest.
+    lengths: Counter[int] = field(default_factory=Counter)  # How many lists have each.
     non_finite: int = 0
-    images: int = 0
-    sounds: int = 0
-    other_strings: int = 0
     least: float = math.inf  # Of the finite numbers.
     greatest: float = -math.inf
     constant: int | None = None  # The hash of its values, if they are the same in every record.
@@ -41,15 +38,7 @@ class FeatureProfile:
         is_same = not self.records or self.constant == other.constant
         self.constant = other.constant if is_same else None
         self.least, self.greatest = min(self.least, other.least), max(self.greatest, other.greatest)
-        for name in (
-            "records",
-            "kinds",
-            "lengths",
-            "non_finite",
-            "images",
-            "sounds",
-            "other_strings",
-        ):
+        for name in "records", "kinds", "lengths", "non_finite":
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
@@ -66,6 +55,14 @@ class Profile(Part):
     records: Counter[str | None] = field(default_factory=Counter)  # By split.
     features: _Features = field(default_factory=_Features)
     samples: dict[int, list[SampledRecord]] = field(default_factory=dict)  # By shard.
+    survey: Survey = field(default_factory=Survey)
+    readings: dict[None, Reading] = field(default_factory=dict)  # The one that its shards have.
+
+    def merge(self, other: Part) -> None:
+        assert isinstance(other, Profile)
+        self.survey.merge(other.survey)
+        for name in "records", "features", "samples", "readings":
+            getattr(self, name).update(getattr(other, name))
 
     @cached_property
     def sample(self) -> dict[Key, dict[int, Glimpse]]:
@@ -79,7 +76,7 @@ class Profile(Part):
 
 
 @dataclass(frozen=True)
-class Profiling(Job[Profile]):
+class Profiling(PicklingJob[Profile]):
     """A shard is never split into spans, so that the result is the same on every runner."""
 
     dataset: Dataset
@@ -98,35 +95,20 @@ class Profiling(Job[Profile]):
         for shard, sampled in values:
             reader, scan, sampler = Reader(shard), _native.Scan(), Sampler(sampled)
             profiler = _native.Profiler(scan)
+            surveyor = _native.Surveyor(scan, shard.reading.has_one_layout)
             for batch in reader:
-                scan.feed(batch, [profiler])
+                scan.feed(batch, [profiler, surveyor])
                 if sampled:
                     sampler.add(batch)
                 yield reader.progress()
             tally = _to_tally(profiler, shard.file.split)
             tally[Profile].samples = {key: sampler.records} if sampled else {}
+            tally[Profile].survey = Survey.by(surveyor, shard.file.split)
+            tally[Profile].readings = {None: shard.reading}
             yield tally
 
     def finish(self, tally: Tally) -> Profile:
         return tally[Profile]
-
-    def pack(self, result: Profile) -> str:
-        features = [
-            [key, [list(n.items()) if isinstance(n, dict) else n for n in vars(feature).values()]]
-            for key, feature in result.features.items()
-        ]
-        samples = [[n, [list(r.items()) for r in some]] for n, some in result.samples.items()]
-        return json.dumps([list(result.records.items()), features, samples])
-
-    def unpack(self, text: str) -> Profile:
-        records, features, samples = json.loads(text)
-        profile = Profile(Counter(dict(records)))
-        for key, packed in features:
-            fields: list[Any] = [Counter(dict(n)) if isinstance(n, list) else n for n in packed]
-            profile.features[tuple(key)] = FeatureProfile(*fields)
-        for number, some in samples:
-            profile.samples[number] = [{tuple(k): Glimpse(*g) for k, g in r} for r in some]
-        return profile
 
 
 def _to_tally(profiler: _native.Profiler, split: str | None) -> Tally:

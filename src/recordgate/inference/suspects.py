@@ -1,13 +1,13 @@
 """What `infer` has to tell a person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from recordgate.inference.draft import Draft
-from recordgate.inference.guesses import Guess, Rank
+from recordgate.inference.guesses import Rank, is_rare
 from recordgate.inference.profile import Profile
 from recordgate.inference.relations import name_words
-from recordgate.report.values import Finding, Sample
+from recordgate.report.values import Fault, Finding, Sample
 from recordgate.report.words import listing, plural, printable, sample_line, shorten_middle
 
 _SAMPLES = 3
@@ -56,18 +56,14 @@ def constants(draft: Draft) -> list[Suspect]:
     return [Suspect(oddity, Rank.CONSTANT, max(feature.records for feature in found))]
 
 
-def remarks(draft: Draft, dropped: Sequence[Guess], profile: Profile) -> Iterator[str]:
+def remarks(draft: Draft, counts: Mapping[Fault, int], profile: Profile) -> Iterator[str]:
     """What is too common to be a suspect, and may still be wrong."""
-    dropped_faults = {fault for guess in dropped for fault in guess.faults}
     for feature in draft.features:
-        name, seen = feature.name, feature.seen
-        if ("non-finite", name) in dropped_faults:
-            yield f"{name} is not `finite`: it holds {seen.non_finite:,} NaN or infinite."
-        if ("undecodable", name) in dropped_faults:
-            yield f"{name} has no `encoding`: it decodes in no record."
-        if feature.odd_kinds and not feature.kind:
-            kinds = " and ".join(sorted(filter(None, seen.kinds)))
-            yield f"{name} has no `kind`: it holds {kinds}."
+        name, count = feature.name, counts.get(("non-finite", feature.name), 0)
+        if feature.is_nan_by_design:
+            yield f"{name} is not `finite`, since it is never finite in the test split."
+        elif not is_rare(count, feature.records):
+            yield f"{name} is NaN or infinite in {count:,} of {plural(feature.records, 'record')}."
     for split in sorted(filter(None, profile.records)):
         usual = (f for f in draft.features if f.records >= 0.9 * f.expected)
         if lacking := [feature.name for feature in usual if split in feature.lacking_splits]:

@@ -33,7 +33,7 @@ def inferred_text(found: Inference) -> str:
     ]
     if found.contract.budget:
         comments.append(
-            "The budgets make warnings of suspects and guesses. Delete one to enforce it."
+            "A budget allows about twice today's share of a fault. Delete one to allow none."
         )
     return "".join(f"{line}\n" for line in [*(f"# {comment}" for comment in comments), *rules])
 

@@ -3,6 +3,8 @@
 The local thread pool and the Beam transforms only arrange these calls, so both give one result.
 """
 
+import base64
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -61,6 +63,17 @@ class Job(ABC, Generic[Result]):
     def run_stage(self, stage: str, key: int, values: Iterable[Any]) -> Iterator[Output]:
         outputs: Iterator[Output] = getattr(self, stage)(key, values)
         return outputs
+
+
+class PicklingJob(Job[Result]):
+    """A job whose result only this program reads, and so has no stored form."""
+
+    def pack(self, result: Result) -> str:
+        return base64.b64encode(pickle.dumps(result)).decode()
+
+    def unpack(self, text: str) -> Result:
+        result: Result = pickle.loads(base64.b64decode(text))
+        return result
 
 
 class ReportJob(Job[Report]):

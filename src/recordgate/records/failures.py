@@ -34,7 +34,7 @@ from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding, Sample
 
-# As CaseLog in native/rows.h has them: a location, the other's, what it is, about what, a position.
+# As CaseLog in native/rows.h has them.
 _CASE = struct.Struct("<QQIHH")
 REPEAT, IN_TWO_SPLITS, UNPAIRED = range(3)
 _INDEX = (1 << FILE_INDEX_BITS) - 1
@@ -59,11 +59,16 @@ def _send(failures: list[Finding], shard: Shard | None) -> Iterator[Output]:
     failures.clear()
 
 
+def cases_in(piece: bytes) -> Iterator[tuple[int, int, int, int, int]]:
+    """What a join logged: two locations, what the case is, about what, and a position."""
+    return _CASE.iter_unpack(piece)
+
+
 def send_cases(pieces: Iterable[bytes]) -> Iterator[Output]:
     """Sends on what a join logged."""
     for piece in pieces:
         by_shard = defaultdict(list)
-        for case in _CASE.iter_unpack(piece):
+        for case in cases_in(piece):
             by_shard[case[1] >> FILE_INDEX_BITS].append(case)
         yield from (Send("cite", key, pickle.dumps(some)) for key, some in by_shard.items())
 
@@ -88,6 +93,10 @@ class ListingJob(DatasetJob):
     def stages(self) -> tuple[str, ...]:  # type: ignore[override]
         joined = ("cite", "locate") if "join" in self.own_stages else ()
         return (*super().stages, *((*joined, "write") if self.failures else ()))
+
+    def for_shard(self, shard: Shard) -> "ListingJob":
+        """This job, with the rules that only the shard's norms tell."""
+        return self
 
     def new_list(self) -> list[Finding] | None:
         """For a stage's tallies to add their failures to."""
@@ -130,7 +139,8 @@ class ListingJob(DatasetJob):
                 wanted.add([(*row, number) for row in rows])
                 yield Progress()
             failures: list[Finding] = []
-            outputs = self._describe(numbered, wanted.rows(), list(others), failures)
+            job = self.for_shard(numbered.shard)
+            outputs = job._describe(numbered, wanted.rows(), list(others), failures)
             yield from with_failures(outputs, failures, numbered.shard)
 
     def _describe(

@@ -6,17 +6,14 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
 
-from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, ReportJob, Send
 from recordgate.records import containers, spans, stream
 from recordgate.records.containers.base import Container
 from recordgate.records.discovery import Dataset, Listing
-from recordgate.records.reader import Reader
 from recordgate.records.shard import (
     FILE_INDEX_BITS,
     MEMORY_INDEX_BITS,
-    FeatureLayout,
     File,
     Numbered,
     Shard,
@@ -45,8 +42,8 @@ def to_shards(dataset: Dataset, found: Listing, side: str | None = None) -> list
     shards = [Shard(file, dataset.reading, side) for file in found.files]
     if dataset.reading.container:
         return shards
-    container, first_record = _survey(shards, dataset.format)
-    reading = replace(dataset.reading, container=container, first_record=first_record)
+    container = containers.of_format(dataset.format) if dataset.format else _container_of(shards)
+    reading = replace(dataset.reading, container=container)
     return [replace(shard, reading=reading) for shard in shards]
 
 
@@ -72,38 +69,21 @@ def to_numbered(
     ]
 
 
-def _survey(
-    shards: Sequence[Shard], format: str | None
-) -> tuple[Container, tuple[FeatureLayout, ...]]:
-    """The container of the first shard that shows one and, if it matters, the first record."""
-    container = containers.of_format(format) if format else None
+def _container_of(shards: Sequence[Shard]) -> Container:
+    """That of the first shard that shows one, even if its start is damaged."""
     for shard in shards:
-        container = container or sniff(shard.file)
-        if container and (shard.reading.payload or not container.first_record_is_schema):
-            return container, ()
-        reader = Reader(shard.read_with(container=container or containers.guess(shard.file.name)))
-        for batch in reader if shard.file.size else ():
-            container = container or reader.recognized
-            if container and not container.first_record_is_schema:
-                return container, ()
-            if container != reader.container:
-                break
-            for position in range(len(batch)):
-                view = _native.RecordView(batch, position)
-                if not view.error:
-                    return reader.container, tuple(_layouts(view))
-    return container or containers.guess(shards[0].file.name if shards else ""), ()
+        found = sniff(shard.file)
+        if found is None and shard.file.size:
+            with stream.OpenFile(shard.file.path, shard.file.size) as file:
+                found = containers.recognize(stream.Contents(file), damaged_too=True)
+        if found:
+            return found
+    return containers.guess(shards[0].file.name if shards else "")
 
 
 def sniff(file: File) -> Container | None:
     with stream.OpenFile(file.path, file.size) as opened:
         return containers.recognize(stream.Contents(opened, 1 << 16))
-
-
-def _layouts(view: _native.RecordView) -> Iterator[FeatureLayout]:
-    for number, (name, _, _, shape, sparse) in enumerate(view.features()):
-        values = view.values(number)
-        yield FeatureLayout(name, values.type, values.count, tuple(shape or ()), sparse)
 
 
 @dataclass(frozen=True, kw_only=True)

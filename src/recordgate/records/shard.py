@@ -6,7 +6,7 @@ are added or removed. `Numbered` pairs a shard with its number in one job.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recordgate.limits import MAX_RECORD_BYTES
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 FILE_INDEX_BITS = 40
 MEMORY_INDEX_BITS = 10  # Shards in memory are small, and need the other bits for a random number.
 NO_END = (1 << 64) - 1
+
+FeatureKey = tuple[bool, str]  # Whether it is a feature list, and its name.
 
 
 class File(NamedTuple):
@@ -40,9 +42,22 @@ class FeatureLayout(NamedTuple):
 
     name: str
     type: str
-    length: int
     shape: tuple[int, ...]
     sparse: bool
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What is normal for a dataset, as far as it bears on one shard. See validation/norms.py."""
+
+    has_splits: bool = False  # Whether there are two or more.
+    preset: str | None = None
+    layouts: tuple[FeatureLayout, ...] = ()
+    media: tuple[tuple[FeatureKey, str], ...] = ()  # The features of images or of sounds.
+    kinds: tuple[tuple[FeatureKey, str], ...] = ()  # The usual kind of those that have two.
+    required: tuple[tuple[str, ...], ...] = ()  # A tar's sample needs one name of each of these.
+    never_finite: tuple[FeatureKey, ...] = ()  # In the shard's split.
+    has_large_values: bool = field(default=False, compare=False)  # It changes no shard's findings.
 
 
 @dataclass(frozen=True)
@@ -52,9 +67,19 @@ class Reading:
     max_record_bytes: int = MAX_RECORD_BYTES
     container: Container | None = None  # A flag names it, or else `to_shards` finds it.
     payload: Payload | None = None  # What the records are, if they are not Examples.
-    first_record: tuple[FeatureLayout, ...] = ()  # Where the container takes that for its schema.
+    norms: Norms = Norms()
     logical: bool = False  # Whether a diff fingerprints logical values instead of stored ones.
     gapless: bool = False  # Whether rows are indexed without counting blank lines.
+
+    @property
+    def holds_examples(self) -> bool:
+        """Whether the records are stored as tf.train.Examples, which TensorFlow reads."""
+        return bool(self.container and self.container.parser == "example" and not self.payload)
+
+    @property
+    def has_one_layout(self) -> bool:
+        """Whether trainers need every record to store its features alike."""
+        return bool(self.container and self.container.first_record_is_schema and not self.payload)
 
 
 class Span(NamedTuple):

@@ -12,7 +12,7 @@ from recordgate.records.kinds import KINDS
 from recordgate.records.shard import NO_END
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
-from recordgate.report.words import as_text, is_text, plural, quote
+from recordgate.report.words import as_text, is_text, plural, quote, shorten_middle
 
 if TYPE_CHECKING:
     from recordgate._native import _Hit, _Occurrence, _Place
@@ -108,8 +108,20 @@ def _only(added: bool, what: str) -> str:
     return f"only the {'candidate' if added else 'control'} has it, {what}"
 
 
-def _tensor(cause: str) -> Callable[[bytes], str]:
-    return lambda name: cause
+def _tensor(cause: str) -> Callable[[Sequence[int]], str]:
+    """Fills in `cause` with the figures of native/parsers.h."""
+
+    def detail(figures: Sequence[int]) -> str:
+        values, keys, key, *extents = figures
+        return cause.format(
+            values=plural(values, "value"),
+            keys=plural(keys, "key"),
+            key=key,
+            shape=shorten_middle(shape(extents), 120),
+            size=math.prod(extents) if "{size}" in cause else None,
+        )
+
+    return detail
 
 
 _DETAILS: dict[str, Callable[..., str]] = {
@@ -139,14 +151,15 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "explained": lambda row: as_text(row[1:]),
     "not-sagemaker": lambda _: "not a SageMaker Record: the payload is some other message type",
     "empty-record": lambda _: "the payload is empty",
+    # A bad tensor. The argument is its figures.
     "no-member": _tensor("the Value has no member set"),
     "several-members": _tensor("the Value has more than one member set"),
-    "keys-without-shape": _tensor("the tensor has keys but no shape"),
-    "shape-overflow": _tensor("the product of the shape does not fit in 63 bits"),
-    "dense-count": _tensor("the number of values is not the product of the shape"),
-    "key-count": _tensor("the numbers of keys and of values differ"),
-    "key-range": _tensor("a key is not below the product of the shape"),
-    "key-repeated": _tensor("a key is repeated"),
+    "keys-without-shape": _tensor("the tensor has {keys} but no shape"),
+    "shape-overflow": _tensor("the product of the shape {shape} does not fit in 63 bits"),
+    "dense-count": _tensor("the tensor has {values}, and its shape {shape} needs {size}"),
+    "key-count": _tensor("the tensor has {keys} and {values}"),
+    "key-range": _tensor("the key {key} is not below {size}, the size of the shape {shape}"),
+    "key-repeated": _tensor("the key {key} is repeated"),
     # Validation
     "no-features": lambda: "the record has no features",
     "absent": lambda: "the feature is absent",

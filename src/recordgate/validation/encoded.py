@@ -18,6 +18,8 @@ from recordgate.records.encodings.channels import with_channels
 from recordgate.report.words import plural
 from recordgate.validation.rules import native_bound
 
+_DTYPES_BY_SIZE = {1: "uint8", 2: "float16 or uint16", 4: "float32 or int32", 8: "float64 or int64"}
+
 
 def faults(
     rule: Rule,
@@ -49,7 +51,7 @@ def faults(
         )
     elif rule.shape and not _fits(array, rule.shape, rule):
         yield "wrong-shape", f"expected {_misfit(array, rule.shape, rule, open_ended=True)}"
-    if rule.finite or rule.min is not None or rule.max is not None:
+    if rule.finite or rule.is_bounded:
         yield from _value_faults(rule, array)
     if rule.allowed:
         yield from _not_allowed(rule, array)
@@ -91,7 +93,12 @@ def _misfit(array: NDArray[Any], shape: Sequence[int], rule: Rule, *, open_ended
         wanted += f" ({count})"
     elif open_ended:
         wanted += f" (a multiple of {count})"
-    return f"{wanted}, found {plural(array.size, 'element')}"
+    found = f"{wanted}, found {plural(array.size, 'element')}"
+    elements = math.prod(shape) if min(shape, default=0) >= 0 else 0
+    if elements and array.nbytes % elements == 0 and array.nbytes // elements in _DTYPES_BY_SIZE:
+        others = _DTYPES_BY_SIZE[array.nbytes // elements]
+        found += f" of {rule.dtype}; the {array.nbytes:,} bytes would fit the dtype {others}"
+    return found
 
 
 def _fits(array: NDArray[Any], shape: Sequence[int], rule: Rule) -> bool:
@@ -105,7 +112,7 @@ def _fits(array: NDArray[Any], shape: Sequence[int], rule: Rule) -> bool:
 
 
 def _value_faults(rule: Rule, array: NDArray[Any]) -> Iterator[tuple[str, str]]:
-    bounded = rule.min is not None or rule.max is not None
+    bounded = rule.is_bounded
     if array.dtype.kind == "O" or (array.dtype.kind == "c" and bounded):
         yield "wrong-kind", "the tensor's elements are not real numbers, so the rules cannot apply"
         return
@@ -123,7 +130,8 @@ def _value_faults(rule: Rule, array: NDArray[Any]) -> Iterator[tuple[str, str]]:
     places = None if array.dtype.kind == "f" else [int(array.argmin()), int(array.argmax())]
     numbers = _widened(array if places is None else array.flat[places])
     is_unsigned = array.dtype.kind == "u"
-    at = _native.first_outside(numbers, native_bound(least), native_bound(most), is_unsigned)
+    bounds = native_bound(least), native_bound(most)
+    at = _native.first_outside(numbers, *bounds, is_unsigned, rule.finite is not None)
     if at < numbers.size:
         element = _element(array, at if places is None else places[at])
         yield "out-of-range", wording.outside(*element, least, most)

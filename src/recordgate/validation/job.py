@@ -1,36 +1,45 @@
-"""Validation as a job: scan each shard, join the keys, describe the first few, and merge."""
+"""Validation as a job: it checks each shard, joins the keys, and makes the report."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from recordgate import _native
 from recordgate.contract.budgets import apply_budgets
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.contract.model import Contract
+from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, Progress, Send
 from recordgate.jobs.spill import Shuffle
-from recordgate.limits import MAX_PIXELS
 from recordgate.records import cases
 from recordgate.records.concluding import conclude_reading, split_records
 from recordgate.records.discovery import Dataset
-from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, ListingJob, send_cases, with_failures
+from recordgate.records.failures import (
+    with_failures,
+)
 from recordgate.records.listing import tally_listing
-from recordgate.records.planning import split_name_of, to_join, to_numbered
-from recordgate.records.reader import Reader, RecordCounts
-from recordgate.records.shard import FeatureLayout, Numbered, Shard
+from recordgate.records.planning import split_name_of, to_numbered
+from recordgate.records.reader import RecordCounts
+from recordgate.records.shard import Norms, Numbered, Shard
 from recordgate.report.model import Report
+from recordgate.report.parts import Part
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
-from recordgate.report.values import Finding, Sample
+from recordgate.report.values import Finding
 from recordgate.report.words import listing, plural
-from recordgate.validation import pictures
+from recordgate.validation import leaks
+from recordgate.validation.advice import with_sound_advice
 from recordgate.validation.census import check_min_presence, check_min_records, find_misnamed
-from recordgate.validation.presets import fitting_preset
+from recordgate.validation.charges import is_shared
+from recordgate.validation.defaults import ANYTHING
+from recordgate.validation.joining import Joining
+from recordgate.validation.presets import over_preset
 from recordgate.validation.python_checks import Function, SourceFile, functions_of
 from recordgate.validation.rules import Rules
-from recordgate.validation.shard_check import Checked, ShardCheck
+from recordgate.validation.settling import Settled, guess_norms, settle, survey_shard, to_settle
+from recordgate.validation.shard_check import Checked, ShardCheck, Source
 from recordgate.validation.sizes import check_sizes
 from recordgate.validation.unused import add_not_checked
 
@@ -38,53 +47,47 @@ if TYPE_CHECKING:
     from recordgate.caching.cache import Cache
 
 
+_MOST_RULES = 32  # That a process keeps ready. Shards can differ in their norms.
+
+
 def _excluding_splits(contract: Contract) -> set[str]:
     """The splits that some `not_in_split` names."""
     return {split for rule in contract.rules for split in rule.not_in_split}
 
 
-def _tally_unused_contracts(passed_over: Iterable[str]) -> Tally:
+def _refuse_unused_contracts(passed_over: Iterable[str]) -> None:
     """On remote storage, only the listing shows a contract whose name is in another case."""
-    tally = Tally()
     for name in passed_over:
         if name != name.lower() and name.lower() in (CONTRACT_FILE, OPTIONS_FILE):
-            detail = f"{name} was not applied; rename it to {name.lower()}"
-            tally.add("not-checked", None, Sample(detail=detail))
-    return tally
+            raise RecordgateError(f"{name} would not apply; rename it to {name.lower()}")
 
 
-class _RulesMemo(dict[tuple[FeatureLayout, ...], Rules]):
+class _RulesMemo(dict[tuple[Norms, bool, bool], Rules]):
     """Rules are made once a process, and do not travel with the job."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _RulesMemo, ()
 
 
+@dataclass
+class _Normal(Part):
+    """What the end of the job must know of the dataset's norms."""
+
+    presets: set[str] = field(default_factory=set)
+    shards_with_large_values: int = 0
+
+
 @dataclass(frozen=True, kw_only=True)
-class Validation(ListingJob):
+class Validation(Joining):
     dataset: Dataset | None  # None if the records are in memory.
-    contract: Contract | None
-    keys_only: bool = False  # The contract has been cut down to its keys.
-    max_pixels: int = MAX_PIXELS
     summarizes: bool = False  # For statistics.
     python_checks: tuple[SourceFile | Function, ...] = ()
     cache: "Cache | None" = None
     _rules: _RulesMemo = field(default_factory=_RulesMemo, init=False, repr=False, compare=False)
 
     @property
-    def keyed(self) -> bool:
-        return bool(self.contract and (self.contract.id or self.contract.group or self._content))
-
-    @property
-    def _content(self) -> int | None:
-        """The field of the key rows that stand for whole records, if the contract needs them."""
-        if self.contract and self.contract.unique_records:
-            return _native.UNIQUE_CONTENT
-        return _native.CONTENT if self.contract and self.contract.disjoint_splits else None
-
-    @property
     def own_stages(self) -> tuple[str, ...]:
-        return ("scan", "join", "select", "describe") if self.keyed else ("scan",)
+        return *(() if self.in_memory else ("survey", "settle")), "scan", *self.join_stages
 
     def plan(self) -> Iterator[Output]:
         if self.dataset is None:
@@ -93,40 +96,44 @@ class Validation(ListingJob):
         yield from self.open_list()
         yield tally_listing(found, None)
         if self.contract is None:
-            yield _tally_unused_contracts(found.passed_over)
+            _refuse_unused_contracts(found.passed_over)
         yield Progress(expected=sum(file.size for file in found.files))
-        for numbered in to_numbered(self.dataset, found, range_bytes=self.range_bytes):
+        norms = Norms(has_splits=self.base.defaults and len({f.split for f in found.files}) > 1)
+        dataset = replace(self.dataset, reading=replace(self.dataset.reading, norms=norms))
+        for numbered in to_numbered(dataset, found, range_bytes=self.range_bytes):
             yield from self.send(numbered)
 
+    def needs_norms(self, shard: Shard) -> bool:
+        return self.base.defaults or (shard.reading.has_one_layout and self.base != ANYTHING)
+
     def dispatch(self, numbered: Numbered) -> Iterator[Output]:
+        if self.needs_norms(numbered.shard):
+            return iter([Send("survey", numbered.number, numbered)])
+        return self._send_to_scan(Settled(numbered, was_guessed=False))
+
+    def _send_to_scan(self, settled: Settled) -> Iterator[Output]:
+        numbered = settled.numbered
         yield Send("scan", numbered.number, numbered)
+        if settled.was_guessed:
+            yield Send("scan", numbered.number, True)
         if self.keyed:
             yield Send("describe", numbered.number, numbered)
             yield from self.send_for_cases(numbered)
 
     def rules_for(self, shard: Shard) -> Rules:
-        first_record = shard.reading.first_record
-        if first_record not in self._rules:
+        key = shard.reading.norms, shard.reading.holds_examples, shard.reading.has_one_layout
+        if (rules := self._rules.get(key)) is None:
+            if len(self._rules) > _MOST_RULES:
+                self._rules.clear()
             functions = functions_of(self.python_checks)
-            self._rules[first_record] = Rules(self.contract, first_record, functions)
-        return self._rules[first_record]
+            rules = self._rules[key] = Rules(self.base, shard.reading, functions)
+        return rules
 
-    def start_check(
-        self, shard: Shard, explain: bool = False, failures: list[Finding] | None = None
-    ) -> ShardCheck:
+    def start_check(self, shard: Shard, **options: Any) -> ShardCheck:
         rules = self.rules_for(shard)
-        id, group = rules.contract.id, rules.contract.group
-        return ShardCheck(
-            rules,
-            shard,
-            self.max_pixels,
-            id=id,
-            group=group,
-            content=self._content,
-            summarizes=self.summarizes,
-            explain=explain,
-            failures=failures,
-        )
+        options |= {"id": rules.contract.id, "group": rules.contract.group}
+        options |= {"content": rules.content, "summarizes": self.summarizes}
+        return ShardCheck(rules, shard, self.max_pixels, **options)
 
     def for_any_shard(self) -> "Validation":
         """This job, less what has no bearing on the scan of a shard."""
@@ -140,85 +147,89 @@ class Validation(ListingJob):
     ) -> Iterator[Any]:
         return self.cache.through(shard, work, *task) if self.cache else work()
 
-    def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
+    def survey(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:
-            failures = self.new_list()
-            scanned = self.cached(numbered.shard, partial(self._scan, numbered.shard, failures))
-            yield from with_failures(self.pass_on(numbered, scanned), failures, numbered.shard)
+            shard, failures = numbered.shard, self.new_list()
+            if self.python_checks:  # They may keep state, so must see each record only once.
+                yield from to_settle(numbered, survey_shard(shard))
+                continue
+            scanned = self.cached(shard, partial(self._scan_by_guess, shard, failures))
+            yield from to_settle(numbered, with_failures(scanned, failures, shard), "scan")
 
-    def _scan(self, shard: Shard, failures: list[Finding] | None) -> Iterator[Output | bytes]:
-        return self.start_check(shard, failures=failures).run(partial(self.start_check, shard))
+    def _scan_by_guess(self, shard: Shard, failures: list[Finding] | None) -> Iterator[Any]:
+        source, guess = self._open(shard), shard.reading.norms
+        for batch, progress in source.batches:
+            if len(batch):
+                guess = guess_norms(shard, batch, defaults=self.base.defaults)
+                source.batches = chain([(batch, progress)], source.batches)
+                break
+            yield progress
+        yield guess
+        start = partial(self.start_check, shard.read_with(norms=guess), surveys=True)
+        yield from start(failures=failures).run(source, start)
 
-    def pass_on(self, numbered: Numbered, scanned: Iterable[Output | bytes]) -> Iterator[Output]:
-        """Takes what a ShardCheck yields, and sends its key rows to the join."""
-        if self.keyed:
-            yield split_name_of(numbered)
-        yield from to_join(_native.deal_key_rows, scanned, numbered)
+    def _open(self, shard: Shard) -> Source:
+        # A row of text can have findings both as it is read, and as it is checked.
+        charges = not shard.container.is_binary and any(map(is_shared, self.base.budgets))
+        return Source(shard, lists_findings=bool(self.failures) or charges)
 
-    def join(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
-        with Shuffle() as added, Shuffle() as logged:
-            join = _native.KeyJoin(False, partial(logged.add, 0) if self.failures else None)
-            for piece in pieces:
-                join.add(piece)
-                if self.failures:
-                    added.add(0, piece)
-                yield Progress()
-            join.finish()
-            for piece in added.take_all():
-                join.log_repeats(piece)
-                yield Progress()
-            yield from send_cases(logged.take_all())
-        for what, by_field in (REPEAT, join.duplicates), (IN_TWO_SPLITS, join.leaks):
-            for key_field, found in by_field.items():
-                if topic := self.topic_of(what, key_field):
-                    yield from cases.offer(topic, found)
+    def settle(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
+        for item in settle(pieces, defaults=self.base.defaults):
+            if not isinstance(item, Settled):
+                yield item
+                continue
+            shard = item.numbered.shard
+            if not (item.was_guessed or self.python_checks or shard.span.first):
+                yield Progress(expected=shard.file.size)
+            yield from self._send_to_scan(item)
 
-    def id_of(self, side: str | None) -> tuple[str, ...]:
-        return self.contract.id if self.contract else ()
+    def scan(self, key: int, values: Iterable[Numbered | bytes | bool]) -> Iterator[Output]:
+        """The bytes are what `survey` found by its guess. True says that the guess was right."""
+        was_guessed = False
+        with Shuffle() as by_guess:
+            for value in values:
+                if isinstance(value, bytes):
+                    by_guess.add(0, value)
+                elif isinstance(value, Numbered):
+                    numbered = value
+                else:
+                    was_guessed = value
+            shard, failures = numbered.shard, self.new_list()
+            if was_guessed:
+                scanned: Iterator[Any] = map(pickle.loads, by_guess.take_all())
+            else:
+                task = ["by settled norms"] if self.needs_norms(shard) else []
+                scanned = self.cached(shard, partial(self._scan, shard, failures), *task)
+            yield from with_failures(self.pass_on(numbered, scanned), failures, shard)
 
-    def topic_of(self, what: int, about: int) -> cases.Topic | None:
-        """`about` is the field of the key rows."""
-        assert self.contract
-        id, group = self.contract.id, self.contract.group
-        if about == self._content:
-            return cases.Topic("duplicate-record" if what == REPEAT else "leaked-record")
-        if what == REPEAT:
-            return cases.Topic("duplicate-id", ",".join(id))
-        if about:
-            return cases.Topic("split-leak", group[about - 1], quotes=True)
-        is_a_group = len(id) == 1 and id[0] in group  # Then it leaks exactly as that group does.
-        return None if is_a_group else cases.Topic("split-leak", ",".join(id))
+    def _scan(self, shard: Shard, failures: list[Finding] | None) -> Iterator[Any]:
+        start = partial(self.start_check, shard)
+        return start(failures=failures).run(self._open(shard), start)
 
-    def select(self, key: int, offers: Iterable[Any]) -> Iterator[Output]:
-        return cases.select(offers, "describe", self.index_bits)
-
-    def describe(self, key: int, values: Iterable[Any]) -> Iterator[Output]:
-        assert self.contract
-        second = cases.SecondPass(
-            self.contract.id, partial(pictures.picture_of, max_pixels=self.max_pixels)
-        )
-        list(second.sort_out(values))
-        if not second.done:
-            for batch in Reader(second.numbered.shard):
-                second.add(batch)
-                if second.done:
-                    yield second.tally
-                    return
-                yield Progress()
-            raise second.changed()
+    def pass_on(self, numbered: Numbered, scanned: Iterable[Any]) -> Iterator[Output]:
+        """Takes what a ShardCheck yields, and sends each part of it to the stage that needs it."""
+        norms, tally = numbered.shard.reading.norms, split_name_of(numbered)
+        tally[_Normal].presets.update(filter(None, [norms.preset]))
+        tally[_Normal].shards_with_large_values = int(norms.has_large_values)
+        yield tally
+        yield from self.send_to_join(numbered, scanned)
 
     def conclude(self, tally: Tally) -> Report:
-        contract = self.contract or Contract("")
+        preset = min(tally[_Normal].presets, default=None)
+        contract = over_preset(self.base, preset)
         splits = split_records(tally, None)
         named = _excluding_splits(contract) & splits.keys()
         asked = [split for split, _ in self.dataset.splits] if self.dataset else []
-        conclude_reading(tally, None, [*contract.required_splits, *named, *asked])
+        conclude_reading(tally, None, [*contract.required_splits, *named, *asked], contract)
         cases.add_findings(tally)
         records = tally[RecordCounts].of_splits(None)
         filled = {split for split, count in records.items() if count}
         empty = splits.keys() - set(contract.optional_splits) if filled else set()
-        check_min_records(tally, contract, filled | empty)
-        check_min_presence(tally, contract, records)
+        whole = {
+            s: n for s, n in records.items() if not self.dataset or self.dataset.reads_whole(s)
+        }
+        check_min_records(tally, contract, (filled | empty) & whole.keys())
+        check_min_presence(tally, contract, whole)
         check_sizes(tally, contract, records, in_memory=self.in_memory)
         for rule in contract.rules:
             if rule.required_with and rule.optional and tally.count("missing-feature", rule.name):
@@ -228,24 +239,28 @@ class Validation(ListingJob):
         find_misnamed(tally, contract)
         in_python = functions_of(self.python_checks)
         add_not_checked(tally, contract, in_python, filled, in_memory=self.in_memory)
-        self._add_notes(tally)
+        self._add_notes(tally, preset if contract is not self.base else None)
         name = self.contract and self.contract.name
         report = tally.report(splits=splits, contract=name)
-        return apply_budgets(report, contract.budgets, tally, records)
+        if not (contract.disjoint_splits or contract.unique_records):
+            is_large = bool(tally[_Normal].shards_with_large_values)
+            report = leaks.excuse_slight(report, tally, records, has_large_values=is_large)
+        return with_sound_advice(
+            apply_budgets(report, contract.budgets, tally, records), tally, records
+        )
 
-    def _add_notes(self, tally: Tally) -> None:
-        if self.contract is None:
-            like_first = tally[Checked].shards_held_to_first_record
-            also = " and likeness to the first record were" if like_first else " was"
-            ran = ", and the Python checks ran" if self.python_checks else ""
-            tally.notes.add(
-                f"There is no contract, so only integrity{also} checked{ran}. "
-                "`recordgate infer` writes one."
-            )
-            if preset := fitting_preset(tally[Checked].telltales):
-                tally.notes.add(f"The features fit a preset. To apply it: --contract {preset}")
+    def _add_notes(self, tally: Tally, preset: str | None) -> None:
         if self.keys_only:
-            tally.notes.add("Only integrity and keys were checked.")
+            checked = "integrity and keys were" if self.contract else "integrity was"
+            tally.notes.add(f"Only {checked} checked.")
+        elif self.contract is None:
+            also = f" and {preset}" if preset else ""
+            tally.notes.add(
+                f"There is no contract, so the default rules{also} applied. "
+                "`recordgate infer` writes a stricter one."
+            )
+        elif preset:
+            tally.notes.add(f"The features fit {preset}, so it applied too.")
         if rows := tally[Checked].all_zero_rows:
             tally.notes.add(
                 f"{plural(rows, 'record')} with an all-zero sparse value. That is valid, "

@@ -20,6 +20,7 @@ from recordgate.report.codes import WARNING
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
 from recordgate.report.words import listing, printable
+from recordgate.validation.defaults import ANYTHING
 from recordgate.validation.job import Validation
 from recordgate.validation.shard_check import ShardCheck
 
@@ -67,7 +68,9 @@ class RecordCheck:
         return found
 
     def _failures(self, payloads: Sequence[bytes], first: int) -> list[Finding]:
-        shard = Shard(File("the input", "", 0, self.split), Reading(container=TFRECORD))
+        shard = Shard(
+            File("the input", "", 0, self.split), Reading(container=TFRECORD, payload=self.payload)
+        )
         failures: list[Finding] = []
         check = ShardCheck(self.job.rules_for(shard), shard, self.job.max_pixels, failures=failures)
         batch = _native.batch_of(TFRECORD.parser, payloads, first)
@@ -81,9 +84,9 @@ class RecordCheck:
 
     def warn_of_unchecked(self) -> None:
         log = logging.getLogger("recordgate")
-        if self.job.contract is None:
+        if self.job.contract in (None, ANYTHING):
             log.warning("There is no contract, so a record need only parse and pass any `checks`.")
-        elif names := list(_unchecked(self.job.contract, self.split)):
+        elif self.job.contract and (names := list(_unchecked(self.job.contract, self.split))):
             log.warning(
                 "Records are checked one by one, so these rules do not apply: %s.",
                 printable("; ".join(names)),
@@ -94,7 +97,7 @@ def _unchecked(contract: Contract, split: str | None) -> Iterator[str]:
     def having(field: str) -> list[str]:
         return [rule.name for rule in contract.rules if getattr(rule, field)]
 
-    limited = [b for b in contract.budgets if b.max_count is not None or b.max_fraction is not None]
+    limited = [budget for budget in contract.budgets if budget.has_limit]
     named = {
         "that `id` is unique": list(contract.id),
         "that `group` stays in one split": list(contract.group),
@@ -111,4 +114,6 @@ def _unchecked(contract: Contract, split: str | None) -> Iterator[str]:
         "disjoint_splits": contract.disjoint_splits,
         "size": any(s.min_records or s.max_records is not None for s in contract.sizes),
     }
+    if contract.defaults:
+        yield "`defaults`, but for empty records and NaN"
     yield from (f"`{rule}`" for rule, is_set in switches.items() if is_set)

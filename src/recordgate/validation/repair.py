@@ -31,6 +31,7 @@ from recordgate.storage.permissions import audience, write_for
 from recordgate.validation import losses
 from recordgate.validation.job import Validation
 from recordgate.validation.losses import UNREADABLE, Loss, Losses
+from recordgate.validation.settling import Settled, settle, survey_shard, to_settle
 from recordgate.validation.sifting import Sifting, repeat_fault
 
 ACCOUNT = "repair.json"
@@ -68,7 +69,7 @@ class Repair(Job[Copy]):
     names: Mapping[File, str] | None = None  # Each shard's name in the copy, if not its own.
     option: str = "--max-dropped-fraction"  # What the user calls the ceiling.
 
-    stages = ("scan", "join", "copy")
+    stages = ("survey", "settle", "scan", "join", "copy")
 
     def plan(self) -> Iterator[Output]:
         dataset = self.validation.dataset
@@ -81,9 +82,23 @@ class Repair(Job[Copy]):
         losses.add_missing(tally, found)
         yield tally
         for numbered in to_numbered(dataset, found):
-            for stage in ("scan", "copy") if repeat_fault(self.validation) else ("copy",):
-                yield Progress(expected=numbered.shard.file.size)
-                yield Send(stage, numbered.number, numbered)
+            if self.validation.needs_norms(numbered.shard):
+                yield Send("survey", numbered.number, numbered)
+            else:
+                yield from self._dispatch(numbered)
+
+    def _dispatch(self, numbered: Numbered) -> Iterator[Output]:
+        for stage in ("scan", "copy") if repeat_fault(self.validation) else ("copy",):
+            yield Progress(expected=numbered.shard.file.size)
+            yield Send(stage, numbered.number, numbered)
+
+    def survey(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
+        for numbered in values:
+            yield from to_settle(numbered, survey_shard(numbered.shard))
+
+    def settle(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
+        for item in settle(pieces, defaults=self.validation.base.defaults):
+            yield from self._dispatch(item.numbered) if isinstance(item, Settled) else [item]
 
     def scan(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:

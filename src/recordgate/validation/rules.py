@@ -3,20 +3,22 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from recordgate import _native
-from recordgate.contract.budgets import is_always_warning
+from recordgate.contract.budgets import budget_for
 from recordgate.contract.model import Contract, Rule
 from recordgate.contract.rules import as_integer
 from recordgate.records.kinds import KIND_OF
-from recordgate.records.shard import FeatureLayout
+from recordgate.records.shard import FeatureLayout, Reading
+from recordgate.report.codes import WARNING
 from recordgate.validation.census import needs_census
+from recordgate.validation.charges import is_shared
 from recordgate.validation.contract_checks import ContractChecks
+from recordgate.validation.defaults import RECORD_FIELDS, DefaultRules
+from recordgate.validation.presets import over_preset
 from recordgate.validation.python_checks import Function
-
-# A SageMaker Record's own optional strings, which no contract has to list.
-RECORD_FIELDS = ("uid", "metadata", "configuration")
 
 
 def keys_only(contract: Contract) -> Contract:
@@ -37,40 +39,40 @@ def keys_only(contract: Contract) -> Contract:
     )
 
 
-def _like(first_record: tuple[FeatureLayout, ...]) -> Contract:
-    """RecordIO's readers take their schema from the first record, so without a contract we do."""
-    features = {}
-    for name, stored_type, length, shape, _ in first_record:
-        width = math.prod(shape) if shape else length
-        if name not in RECORD_FIELDS:
-            kind = KIND_OF[stored_type]
-            features[name] = Rule(
-                name, kind, min_length=width, max_length=width, finite=kind == "FLOAT"
-            )
-    return Contract("", features)
+# With these findings a feature has no values to read, so checks skip it even within a budget.
+_UNREADABLE = ("missing-feature", "wrong-kind", "undecodable")
+_NAN_BY_DEFAULT = (
+    "NaN can turn a loss to NaN. If it marks a missing value here, say `finite: false` in a "
+    "contract; to refuse it, say `finite: true`."
+)
 
 
 class Rules:
+    """A contract made ready for the shards that have one reading, and so one set of norms."""
+
     def __init__(
-        self,
-        contract: Contract | None,
-        first_record: tuple[FeatureLayout, ...] = (),
-        python_checks: Mapping[str, Function] | None = None,
+        self, base: Contract, reading: Reading, python_checks: Mapping[str, Function] | None = None
     ) -> None:
         self.python_checks = python_checks or {}
-        self.implied = contract is None and bool(first_record)
-        if contract is None:
-            contract = _like(first_record) if first_record else Contract("", allow_unexpected=True)
+        self._defaults = DefaultRules(base, reading)
+        contract = self._defaults.contract
         features = dict(contract.features)
-        stored = {item.name: item for item in first_record if item.name not in RECORD_FIELDS}
-        if first_record:
+        stored = {it.name: it for it in reading.norms.layouts if it.name not in RECORD_FIELDS}
+        if reading.has_one_layout:
             unlisted = (*RECORD_FIELDS, *(stored if contract.allow_unexpected else ()))
             features = {name: Rule(name, optional=True) for name in unlisted} | features
         self.contract = replace(contract, features=features)
         self.rules = self.contract.rules
         self.has_value_rules = any(rule.value_rules for rule in self.rules)
         self.checks = ContractChecks(self.contract) if contract.checks else None
-        native = [_settings(rule, False, stored.get(name)) for name, rule in features.items()]
+        self.budget_for = cache(partial(budget_for, contract.budgets))
+        self.shared_budgets = set(filter(is_shared, contract.budgets))
+        self.content = _content_field(contract, reading.norms.has_splits)
+        native = [
+            _settings(rule, False, stored.get(name))
+            | {"substitutes": list(self._defaults.substitutes.get(name, ()))}
+            for name, rule in features.items()
+        ]
         native += [_settings(rule, True, None) for rule in contract.feature_lists.values()]
         self.native = _native.RuleSet(
             native,
@@ -78,18 +80,50 @@ class Rules:
             contract.same_length,
             contract.id,
             contract.group,
-            needs_census(contract),
+            needs_census(over_preset(base, reading.norms.preset)),
         )
+        # A table's row of nulls, or a message of default values, is a record like any other.
+        self.native.refuses_empty_records = contract.defaults and reading.holds_examples
+        self.native.finite_by_default = self.finite_by_default = self._defaults.warns_of_nan
 
     def gathers(self, name: str, is_list: bool) -> bool:
         """Whether a check, or a rule in Python, needs the feature as a column."""
         rule = (self.contract.feature_lists if is_list else self.contract.features).get(name)
         return bool(rule and rule.value_rules) or bool(self.checks and self.checks.reads(name))
 
+    def _rule_of(self, feature: str | None) -> Rule:
+        name = feature or ""
+        return self.contract.features.get(name) or self.contract.feature_lists.get(name, Rule(name))
+
+    def severity(self, code: str, feature: str | None) -> str | None:
+        """WARNING for NaN that no rule refuses. None leaves it to the code."""
+        return WARNING if code == "non-finite" and not self._rule_of(feature).finite else None
+
+    def hint(self, code: str, feature: str | None) -> str | None:
+        if self.severity(code, feature):
+            return _NAN_BY_DEFAULT
+        if code in ("unparsable-record", "bad-tensor"):
+            return None
+        own = self._rule_of(feature).hint or self._defaults.hints.get((code, feature))
+        return own or self._defaults.general_hint
+
     def only_warns(self, code: str, feature: str | None) -> bool:
         """Whether the finding is a warning however many records have it."""
-        is_policy = self.implied and code == "non-finite"
-        return is_policy or is_always_warning(self.contract.budgets, code, feature)
+        budget = self.budget_for(code, feature)
+        return bool(self.severity(code, feature) or (budget and not budget.has_limit))
+
+    def tolerates(self, code: str, feature: str | None) -> bool:
+        """Whether checks still see a record with this finding, since it may be let through."""
+        may_pass = self.severity(code, feature) or self.budget_for(code, feature)
+        return bool(may_pass) and code not in _UNREADABLE
+
+
+def _content_field(contract: Contract, has_splits: bool) -> int | None:
+    """The field of the key rows that stand for whole records, if the contract needs them."""
+    if contract.unique_records:
+        return _native.UNIQUE_CONTENT
+    seeks_leaks = contract.disjoint_splits or (contract.defaults and has_splits)
+    return _native.CONTENT if seeks_leaks else None
 
 
 def _as_int64(number: int) -> int:
@@ -104,7 +138,7 @@ def native_bound(bound: float) -> float:
 def _settings(rule: Rule, is_list: bool, stored: FeatureLayout | None) -> dict[str, Any]:
     """By the names of Rule's fields in native/rules.h. The scanner takes those that it knows."""
     if stored and rule.kind not in (None, KIND_OF[stored.type]):
-        stored = None  # The first record is the one at fault.
+        stored = None  # Most records break the contract.
     if stored and rule.min_length != rule.max_length:
         stored = stored._replace(shape=())  # The contract lets the size vary.
     if rule.encoding:  # These apply to what the value decodes to.

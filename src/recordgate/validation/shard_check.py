@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from recordgate import _native
 from recordgate.contract.checks import label_of
+from recordgate.errors import RecordgateError
 from recordgate.jobs import Progress
 from recordgate.jobs.sharing import shared
 from recordgate.records import wording
@@ -16,35 +18,44 @@ from recordgate.records.planning import ROWS_A_FLUSH
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Shard
 from recordgate.report import words
-from recordgate.report.codes import WARNING
+from recordgate.report.codes import ERROR
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 from recordgate.report.values import PREVIEWS_A_FINDING, Fault, Finding, Picture, Sample
-from recordgate.validation import pictures, presets, python_checks
+from recordgate.validation import pictures, python_checks
 from recordgate.validation.census import add_census
+from recordgate.validation.charges import Charges, share_with_the_join
 from recordgate.validation.contract_checks import Reached, hint_of
 from recordgate.validation.rules import Rules
 from recordgate.validation.summaries import ReadErrors, Summaries
+from recordgate.validation.survey import Survey
 
 if TYPE_CHECKING:
     from recordgate._native import _Place
     from recordgate.columns import Run
 
-_UNLIKE_FIRST = "Every record must be like the first. Fix the writer, or give a contract."
-_NAN_POLICY = "RecordIO allows these. To refuse them, set `finite: true` in a contract."
 _IN_PYTHON = "Fix the generator, or the Python function of this name."
+_MISSHAPEN = ("wrong-length", "wrong-shape", "length-mismatch")
 _SURVEYED = 3  # The first records of a shard tell whether it holds images.
 _MOST_PICTURES = 40  # In a shard. Each takes a decoding.
 
 _Batches = Iterator[tuple[_native.Batch, Progress]]
-_Outputs = Iterator[Tally | Progress | bytes]
+_Outputs = Iterator[Tally | Progress | bytes | Survey | Charges]
 
 
 @dataclass
 class Checked(Part):
     all_zero_rows: int = 0
-    shards_held_to_first_record: int = 0
-    telltales: set[str] = field(default_factory=set)  # Names that show which preset fits.
+
+
+class Source:
+    """A shard being read. With `lists_findings`, each finding of the reader is put in `found`."""
+
+    def __init__(self, shard: Shard, *, lists_findings: bool = False) -> None:
+        self.lists_findings = lists_findings
+        self.found: list[Finding] = []
+        self.reader = Reader(shard, self.found if lists_findings else None)
+        self.batches = self.reader.with_progress()
 
 
 class ShardCheck:
@@ -66,6 +77,7 @@ class ShardCheck:
         content: int | None = None,
         explain: bool = False,
         summarizes: bool = False,
+        surveys: bool = False,
         failures: list[Finding] | None = None,
     ) -> None:
         self._rules, self._shard, self._max_pixels, self._id = rules, shard, max_pixels, id
@@ -73,13 +85,21 @@ class ShardCheck:
         # A rule in Python may share a code with a native one, and a Python check skips bad records.
         self._tracks_faults = explain or rules.has_value_rules or bool(rules.python_checks)
         self._scan = scan = _native.Scan(rules.native)
-        self._checker = _native.Checker(scan, rules.native, shard.file.split, self._tracks_faults)
+        tolerates = rules.tolerates if rules.checks else None
+        lists_faults = self._tracks_faults or bool(rules.shared_budgets)
+        self._checker = _native.Checker(
+            scan, rules.native, shard.file.split, lists_faults, tolerates
+        )
+        self._charges = Charges(shard.file.split, shard.memory[0][1] if shard.memory else 0)
+        self._join_charges = share_with_the_join(rules.contract.budgets)
         if failures is not None:
             self._checker.describe_all()
         self.keys = _native.KeyCollector(scan, id, group, content)
         self._visitors = [self._checker, *([self.keys] if id or group or content else [])]
         self._summarizer = _native.Summarizer(scan) if summarizes else None
         self._visitors += [self._summarizer] if self._summarizer else []
+        self._surveyor = _native.Surveyor(scan, shard.reading.has_one_layout) if surveys else None
+        self._visitors += [self._surveyor] if self._surveyor else []
         self._gatherer = self._images = None
         if rules.checks or rules.has_value_rules:
             from recordgate.evaluation.images import Images  # Imports numpy.
@@ -98,16 +118,19 @@ class ShardCheck:
         self._batch: _native.Batch | None = None  # While its records can be read.
         self._pictures: dict[tuple[Fault, int], Picture | None] = {}
         self._pictured: Counter[Fault] = Counter()
+        self._read: list[Finding] = []
 
-    def run(self, twin: Callable[[], "ShardCheck"] | None = None) -> _Outputs:
-        """Reads the shard. The bytes are key rows. Nothing here depends on any other shard.
+    def run(
+        self, source: Source | None = None, twin: Callable[[], "ShardCheck"] | None = None
+    ) -> _Outputs:
+        """Checks the whole shard. The bytes are key rows. Nothing here depends on any other shard.
 
         `twin` makes another check like this one, for an idle thread to help with.
         """
-        reader = Reader(self._shard, self._failures)
-        batches = reader.with_progress()
+        source = source or Source(self._shard)
+        reader, batches, self._read = source.reader, source.batches, source.found
         # A list of failures is one thread's, and a Python check may count on the records' order.
-        if twin is None or self._failures is not None or self._rules.python_checks:
+        if twin is None or source.lists_findings or self._rules.python_checks:
             yield from self._check(batches)
         else:
             yield from shared(batches, self._check, partial(self._help, twin))
@@ -122,6 +145,7 @@ class ShardCheck:
 
     def _check(self, batches: _Batches) -> _Outputs:
         for batch, progress in batches:
+            self._take_readers_findings()
             yield from self.add(batch)
             yield progress
             if self.keys.row_count >= ROWS_A_FLUSH:
@@ -130,10 +154,35 @@ class ShardCheck:
             yield self._take_key_rows()
         if self._gatherer:
             yield from self._evaluate()
+        self._take_readers_findings()
         yield self.finish()
+        if self._surveyor:
+            yield Survey.by(self._surveyor, self._shard.file.split)
+        if self._join_charges:
+            yield self._charges
+
+    def _take_readers_findings(self) -> None:
+        for found in self._read:
+            if found.severity == ERROR:
+                self._charge(found.samples[0].record or 0, (found.code, found.feature))
+        if self._failures is not None:
+            self._failures += self._read
+        self._read.clear()
+
+    def _note(self, index: int, fault: Fault) -> None:
+        """Called once for each finding of each record, if anything needs to know."""
+        if self._tracks_faults:
+            self._faults[index].append(fault)
+        if self._rules.shared_budgets and not self._rules.severity(*fault):
+            self._charge(index, fault)
+
+    def _charge(self, index: int, fault: Fault) -> None:
+        if (budget := self._rules.budget_for(*fault)) in self._rules.shared_budgets:
+            self._charges.add(budget, index)
 
     def _take_key_rows(self) -> bytes:
-        ids, records = self.keys.compact() if self._failures is None else (0, 0)
+        lists_cases = self._failures is not None or self._join_charges
+        ids, records = (0, 0) if lists_cases else self.keys.compact()
         if ids:
             self._tally.add("duplicate-id", ",".join(self._id), count=ids)
         if records:
@@ -155,7 +204,7 @@ class ShardCheck:
     def _finish_stretch(self, batch: _native.Batch, positions: range) -> Iterator[Progress]:
         """Does what the scanner left to Python, for the records that it was just fed."""
         for index, code, feature in self._checker.take_failures():
-            self._faults[index].append((code, feature))
+            self._note(index, (code, feature))
         for index, code, feature in self._checker.take_sampled():
             self._picture((code, feature), index)
         if self._failures is not None:
@@ -183,6 +232,8 @@ class ShardCheck:
         images = self._images if self._rules.checks and self._rules.checks.decodes_images else None
         for position, place, values, shape in encoded:
             rule = self._rules.rules[position]
+            if self._rules.finite_by_default and rule.finite is None and "float" in str(rule.dtype):
+                rule = rule if rule.is_bounded else replace(rule, finite=True)
             found: dict[str, str] = {}
             for number, value in enumerate(values):
                 for code, detail in faults(rule, value, shape, self._max_pixels, images):
@@ -223,13 +274,14 @@ class ShardCheck:
                     self._tally.add(*fault, sample, hint=hint)
                     yield Progress()
                 self._tally.add(*fault, count=len(rows) - described, hint=hint)
-                for index in run.indexes[rows].tolist() if self._tracks_faults else ():
-                    self._faults[index].append(fault)
+                if self._tracks_faults or self._rules.shared_budgets:
+                    for index in run.indexes[rows].tolist():
+                        self._note(index, fault)
             yield Progress()
 
     def _call_python(self, batch: _native.Batch, position: int) -> None:
         faults = self._faults.get(batch.index(position), ())
-        if any(code != "check-failed" or not self._rules.only_warns(code, f) for code, f in faults):
+        if not all(starmap(self._rules.tolerates, faults)):
             return
 
         def place() -> "_Place":
@@ -238,22 +290,31 @@ class ShardCheck:
         def in_words() -> str:
             return words.place(wording.at(place(), self._shard.name, None)) or "a record"
 
+        is_misshapen = any(code in _MISSHAPEN for code, _ in faults)
         record = python_checks.Record(batch.parser, batch.payload(position))
         for name, function in self._rules.python_checks.items():
             self._tally[Reached].checks.add(name)
-            if detail := python_checks.failure(name, function, record, in_words):
+            try:
+                detail = python_checks.failure(name, function, record, in_words)
+            except RecordgateError:
+                if is_misshapen:  # The check may count on the length that the contract promises.
+                    continue
+                raise
+            if detail:
                 self._report(place(), ("check-failed", name), detail, _IN_PYTHON)
 
     def _break(self, place: "_Place", code: str, feature: str, detail: str) -> None:
-        """Reports that a feature breaks one of its own rules, so that checks skip it."""
-        if self._gatherer:
+        """Reports that a feature breaks one of its own rules."""
+        if self._gatherer and not self._rules.tolerates(code, feature):
             self._broken[feature].append(place[1])
-        self._report(place, (code, feature), detail)
+        self._report(place, (code, feature), detail, self._rules.hint(code, feature))
 
     def _report(self, place: "_Place", fault: Fault, detail: str, hint: str | None = None) -> None:
-        self._faults[place[1]].append(fault)
-        samples = [self._sample(fault, place, detail)] if self._tally.wants_sample(*fault) else []
-        self._tally.add(*fault, *samples, hint=hint)
+        self._note(place[1], fault)
+        severity = self._rules.severity(*fault)
+        is_wanted = self._tally.wants_sample(*fault, severity)
+        samples = [self._sample(fault, place, detail)] if is_wanted else []
+        self._tally.add(*fault, *samples, severity=severity, hint=hint)
 
     def _sample(self, fault: Fault, place: "_Place", detail: str) -> Sample:
         sample = wording.at(place, self._shard.name, None, detail)
@@ -272,29 +333,23 @@ class ShardCheck:
         return self._pictures.get((fault, index))
 
     def _add_hits(self) -> None:
-        tally, implied = self._tally, self._rules.implied
+        rules = self._rules
         for code, feature, count, occurrences in self._checker.take_hits():
             samples = [wording.sample(o, self._shard.name, None) for o in occurrences]
             for at, (place, *_) in enumerate(occurrences[:PREVIEWS_A_FINDING]):
                 if picture := self._pictures.get(((code, feature), place[1])):
                     samples[at] = replace(samples[at], preview=picture)
-            if implied and code == "non-finite":
-                tally.add(code, feature, *samples, count=count, severity=WARNING, hint=_NAN_POLICY)
-            else:
-                drift = implied and code not in ("unparsable-record", "bad-tensor")
-                tally.add(
-                    code, feature, *samples, count=count, hint=_UNLIKE_FIRST if drift else None
-                )
+            severity, hint = rules.severity(code, feature), rules.hint(code, feature)
+            self._tally.add(code, feature, *samples, count=count, severity=severity, hint=hint)
 
     def finish(self) -> Tally:
         for _ in self._evaluate() if self._gatherer else ():
             pass
         self._add_hits()
-        tally, implied = self._tally, self._rules.implied
+        tally = self._tally
+        self._charges.add_overlaps(tally)
         if self._summarizer:
             tally[Summaries].by_split[self._shard.file.split] = self._summarizer.take()
         add_census(tally, self._rules.contract, self._shard.file.split, self._checker.census())
         tally[Checked].all_zero_rows = self._checker.all_zero_rows
-        tally[Checked].shards_held_to_first_record = int(implied)
-        tally[Checked].telltales = set(presets.telltales_among(self._scan.has_met))
         return tally

@@ -117,8 +117,7 @@ class Sifting:
 
         A tiny record can break every rule, so the more rules, the fewer records a batch.
         """
-        contract, first_record = self._job.contract, self._shard.reading.first_record
-        rules = len(contract.keys) + len(contract.checks) if contract else len(first_record)
+        rules = len(self._rules.rules) + len(self._rules.contract.checks)
         most = 1 + _FAULTS_A_BATCH // (1 + rules)
         for batch in self.reader:
             faults = self._take_readers_faults()

@@ -1,5 +1,6 @@
 """The TensorFlow Object Detection API's label_map.pbtxt as a contract."""
 
+import os
 import re
 from itertools import zip_longest
 
@@ -25,8 +26,10 @@ def read_label_map(text: str, path: str) -> Contract:
         texts.setdefault(item.id, {}).update(own)
     contract = Contract(allow_unexpected=True, silent_if_unused=[_LABEL, _TEXT, "label-text"])
     every_text = dict.fromkeys(name for names in texts.values() for name in names)
-    contract.feature.add(name=_LABEL, kind=Feature.INT64, optional=True, allowed=map(str, texts))
-    contract.feature.add(name=_TEXT, kind=Feature.BYTES, optional=True, allowed=every_text)
+    hint = f"Write only the classes of the label map {os.path.basename(path)}, or add to it."
+    for name, kind, allowed in (_LABEL, Feature.INT64, texts), (_TEXT, Feature.BYTES, every_text):
+        values = map(str, allowed)
+        contract.feature.add(name=name, kind=kind, optional=True, allowed=values, hint=hint)
     # One table has each label's first text, the next its second, and so on.
     tables = (
         {label: name for label, name in zip(texts, names, strict=True) if name}

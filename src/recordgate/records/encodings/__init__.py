@@ -26,6 +26,11 @@ def decode(value: bytes, encoding: str, dtype: str | None, max_pixels: int) -> "
         if encoding not in ("IMAGE", found := image_format(value) or encoding):
             raise Undecodable(f"a {found} image, and not a {encoding}")
         return decode_image(value, max_pixels)
+    if encoding in ("ANY_IMAGE", "ANY_SOUND"):
+        from recordgate.records.encodings.any_format import decode_any_image, decode_any_sound
+
+        is_image = encoding == "ANY_IMAGE"
+        return decode_any_image(value, max_pixels) if is_image else decode_any_sound(value)
     if encoding == "WAV":
         from recordgate.records.encodings.wav import decode_wav
 

@@ -1,0 +1,56 @@
+"""The norms of a PCollection, which the default rules need before they judge any record."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.transforms.window import GlobalWindows
+
+from recordgate import _native
+from recordgate.beam import elements
+from recordgate.beam.batching import map_batches
+from recordgate.records.shard import Norms, Numbered
+from recordgate.validation.job import Validation
+from recordgate.validation.norms import NormFinder
+from recordgate.validation.survey import Survey
+
+NormsBySplit = Mapping[str | None, Norms]
+
+
+def norms_of(records: beam.PCollection, job: Validation, split: Any) -> Any:
+    """NormsBySplit, as a side input. It is empty if the job needs no norms."""
+    if not job.base.defaults:
+        return {}
+    surveys = map_batches(records, "Survey", partial(_survey, split), "surveys").surveys
+    surveys |= "UnwindowSurveys" >> beam.WindowInto(GlobalWindows())
+    whole = surveys | "MergeSurveys" >> beam.CombineGlobally(_merge)
+    return beam.pvalue.AsSingleton(whole | "FindNorms" >> beam.Map(_find_norms))
+
+
+def settled_shards(
+    batch: Sequence[Any], split: Any, norms: NormsBySplit
+) -> Iterator[tuple[Numbered, list[int]]]:
+    """As `to_memory_shards`, each with its norms."""
+    for numbered, positions in elements.to_memory_shards(batch, None, split):
+        shard = numbered.shard.read_with(norms=norms.get(numbered.shard.file.split, Norms()))
+        yield numbered._replace(shard=shard), positions
+
+
+def _survey(split: Any, batch: Sequence[Any]) -> Iterator[tuple[str, Survey, None]]:
+    for numbered, _ in elements.to_memory_shards(batch, None, split):
+        shard = numbered.shard
+        records = _native.Batch(shard.container.parser, shard.memory or ())
+        yield "surveys", Survey.of(shard, [records]), None
+
+
+def _merge(surveys: Iterable[Any]) -> Any:
+    whole = Survey()
+    for survey in surveys:
+        whole.merge(survey)
+    return whole
+
+
+def _find_norms(whole: Any) -> Any:
+    finder = NormFinder(whole, defaults=True, has_splits=len(whole.records) > 1)
+    return {split: finder.norms(split, whole) for split in whole.records}

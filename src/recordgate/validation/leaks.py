@@ -1,0 +1,51 @@
+"""Tells a leak between splits from the equal records that a table has by chance."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from recordgate.records.planning import SplitNames
+from recordgate.report.codes import WARNING
+from recordgate.report.model import Report
+from recordgate.report.parts import Part
+from recordgate.report.tally import Tally
+from recordgate.report.values import finding_order
+
+_FEWEST_RECORDS = 3
+_LARGEST_SHARE = 0.01
+
+
+@dataclass
+class Repeats(Part):
+    """What the join found, by the splits' numbers."""
+
+    twins: Counter[int] = field(default_factory=Counter)  # Records with an equal in their split.
+    leaking: set[tuple[int, int]] = field(default_factory=set)  # A split, and a larger one.
+
+
+def by_size(records: Mapping[str | None, int]) -> list[str | None]:
+    """From the largest split. A leaked record belongs to the first of these that holds it."""
+    return sorted(records, key=lambda split: (-records[split], split != "train", split or ""))
+
+
+def excuse_slight(
+    report: Report, tally: Tally, records: Mapping[str | None, int], *, has_large_values: bool
+) -> Report:
+    """Makes the leaks a warning if they are few.
+
+    Small values repeat by nature, so a table may leak twice as much as its larger split repeats.
+    """
+    names, repeats = tally[SplitNames].by_number, tally[Repeats]
+    allowed: dict[str | None, float] = {}
+    for smaller, larger in repeats.leaking:
+        chance = 0 if has_large_values else repeats.twins[larger] / records[names[larger]]
+        allowed[names[smaller]] = max(allowed.get(names[smaller], 0), _LARGEST_SHARE + 2 * chance)
+    is_slight = all(
+        count < _FEWEST_RECORDS or count <= allowed[split] * records[split]
+        for split, count in tally.by_split("leaked-record", None).items()
+    )
+    findings = (
+        replace(f, severity=WARNING) if is_slight and f.code == "leaked-record" else f
+        for f in report.findings
+    )
+    return replace(report, findings=sorted(findings, key=finding_order))
