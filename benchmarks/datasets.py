@@ -153,3 +153,12 @@ def write(
         list(pool.map(write_shard, range(shards), np.array_split(numbers, shards)))
     (folder / "contract.pbtxt").write_text(kind.contract())
     return folder
+
+
+def without_contract(dataset: Path) -> Path:
+    """The same shards, linked into a folder of their own."""
+    (bare := dataset.with_name(f"{dataset.name}-bare")).mkdir(exist_ok=True)
+    for shard in dataset.glob("data-*"):
+        if not (bare / shard.name).exists():
+            (bare / shard.name).hardlink_to(shard)
+    return bare

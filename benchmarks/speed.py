@@ -7,7 +7,15 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from benchmarks.datasets import PERCEPTION, SHARDS, TABULAR, TEN_CHECKS, Kind, write
+from benchmarks.datasets import (
+    PERCEPTION,
+    SHARDS,
+    TABULAR,
+    TEN_CHECKS,
+    Kind,
+    without_contract,
+    write,
+)
 from benchmarks.timing import Times, floor, medians, recordgate, run, table
 
 KINDS = PERCEPTION, TABULAR
@@ -40,6 +48,8 @@ RATIOS = [
     ),
     ("validate that decodes every image, over the floor", "images", "floor", "", ""),
     ("validate with ten arithmetic checks, over validate", "checks", "validate", "", "≤ 1.3"),
+    ("validate with no contract, over validate", "defaults", "validate", "", "≤ 1.5"),
+    ("the same on two splits, which adds the search for leaks", "leaks", "validate", "", ""),
     ("stats over validate", "stats", "validate", "≤ 2", "≤ 2"),
 ]
 
@@ -73,6 +83,10 @@ def measure(kind: Kind, folder: Path, size: float, rounds: int) -> list[Times]:
     else:
         (checks := folder / "checks.pbtxt").write_text(kind.contract() + TEN_CHECKS)
         commands["checks"] = recordgate("validate", control, "--contract", checks, *one)
+        bare = without_contract(control)
+        commands["defaults"] = recordgate("validate", bare, *one)
+        splits = "--split", "val=data-0000[0-3]*", "--split", "train=*"
+        commands["leaks"] = recordgate("validate", bare, *splits, *one)
         for name, variant in ("one gzip", "control"), ("one plain", "plain"):
             shard = write(kind, folder, size, variant, shards=1)
             commands[name] = recordgate("validate", shard, *one)

@@ -180,3 +180,10 @@ def test_an_artifact_that_promises_gzip_and_is_not_fails_both_checks(tmp_path):
     for report in validate(tmp_path, examples), diff(tmp_path, candidate=[examples]):
         assert ("unsupported-format", None) in counts(opened(report))
         assert report.blessed == 0
+
+
+def test_with_no_contract_the_defaults_apply(tmp_path):
+    examples = artifact(span(tmp_path / "data", range(30)))
+    write(tmp_path / "data/Split-train/more.gz", [{"id": 99, "x": "1.0"}, {}], "gzip")
+    found = counts(opened(validate(tmp_path, examples)))
+    assert found == {("empty-record", None): 1, ("wrong-kind", "x"): 1}
