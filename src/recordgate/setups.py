@@ -100,7 +100,7 @@ def validation_job(
     failures: PathLike | None = None,
     on_beam: bool = False,
 ) -> "Validation":
-    from recordgate.records.descriptions import FILES
+    from recordgate.records.descriptions import is_description
     from recordgate.validation import python_checks, rules
     from recordgate.validation.job import Validation
 
@@ -113,7 +113,7 @@ def validation_job(
         if sources:
             raise RecordgateError("--keys-only runs no checks; give it or --checks, not both")
         # With only a description, such as a features.json, the dataset has no contract.
-        is_built = contract is None or (contract.defaults and contract.name in (*FILES, ""))
+        is_built = contract is None or (contract.defaults and is_description(contract.name))
         contract = rules.keys_only(contract) if contract and not is_built else None
     return Validation(
         dataset=dataset,

@@ -36,7 +36,7 @@ configs:
 
 def hugging_face(folder):
     save(folder / "README.md", CARD.replace("\n", "\r\n"))
-    parquet(folder / "other/b.parquet", rows(range(10)))
+    parquet(folder / "other/b.parquet", rows(range(10, 20)))
     parquet(folder / "data/train-00000-of-00002.parquet", rows(range(10)))
     return parquet(folder / "data/train-00001-of-00002.parquet", rows(range(10)))
 

@@ -32,5 +32,5 @@ CASES = {
 
 @pytest.mark.parametrize(("names", "expected"), CASES.values(), ids=list(CASES))
 def test_numbering(tmp_path, names, expected):
-    report = recordgate.validate(dataset(tmp_path, {name: [{"a": 1}] for name in names}))
+    report = recordgate.validate(dataset(tmp_path, {name: [{"a": name}] for name in names}))
     assert [(f.code, f.severity, f.count) for f in report.findings] == expected

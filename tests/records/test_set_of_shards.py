@@ -185,3 +185,19 @@ def test_a_contract_may_make_a_column_or_a_split_optional(tmp_path):
     assert not disagreements(tmp_path / "a", tables, 'feature { name: "y" optional: true }')
     shards = {"train/a.tfrecord": records(1), "val/a.tfrecord": []}
     assert recordgate.validate(dataset(tmp_path / "b", shards, 'id: "a" optional_split: "val"'))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        (
+            "a-00000-of-00001-a09b74b3ef9c3b56.tfrecord",
+            "a-00000-of-00001-b19b74b3ef9c3b57.tfrecord",
+        ),
+        ("a-00000-of-00001.tfrecord", "a-00000-of-00001 (1).tfrecord"),
+        ("train-00000-of-00001.tfrecord", "beam-temp-train-abc/1234.train.tfrecord"),
+    ],
+)
+def test_a_second_copy_of_a_shard_is_left_over(tmp_path, names):
+    data = dataset(tmp_path, {name: [{"k": n}] for n, name in enumerate(names)})
+    assert counts(recordgate.validate(data)) == {("count-mismatch", None): 1}

@@ -15,7 +15,7 @@ from recordgate.records import reader
 from tests.support import cli
 from tests.support.containers import parquet, tar
 from tests.support.media import photo, sound
-from tests.support.records import dataset, example, failing, payloads
+from tests.support.records import dataset, example, failing, payloads, save
 
 NAN = math.nan
 
@@ -57,6 +57,7 @@ OTHER_FORMATS = {
     "wav24": lambda: recording("WAV", "PCM_24"),
     "float-wav": lambda: recording("WAV", "FLOAT"),
     "flac": lambda: recording("FLAC", "PCM_16"),
+    "rf64": lambda: recording("RF64", "PCM_24"),
     "ogg": lambda: recording("OGG", "VORBIS"),
 }
 
@@ -283,3 +284,75 @@ def test_repair_drops_what_the_defaults_find(tmp_path):
     data = dataset(tmp_path / "data", {"a.tfrecord": bad + good})
     assert cli.run("repair", data, tmp_path / "copy").returncode == 0
     assert payloads(tmp_path / "copy/a.tfrecord") == list(map(example, good))
+
+
+@pytest.mark.parametrize(("ending", "kind"), [("mp3", "MP3"), ("aiff", "AIFF")])
+def test_a_tars_member_is_a_sound_by_its_name(tmp_path, ending, kind):
+    whole = recording(kind, None)
+    files = [
+        (f"{n}.{ending}", data) for n, data in enumerate([whole, whole[:3000], b"", b"<html>"])
+    ]
+    report = recordgate.validate(tar(tmp_path / "a.tar", files))
+    assert failing(report) == {("undecodable", ending): [1, 2, 3]}
+
+
+def test_one_sound_split_shows_that_a_feature_is_of_images(tmp_path):
+    lost = [{"image": b"", "k": n} for n in range(50)]
+    shards = {"train.tfrecord": lost, "val.tfrecord": [{"image": photo(n)} for n in range(5)]}
+    assert found(validate(tmp_path, shards)) == {("undecodable", "image"): 50}
+
+
+@pytest.mark.parametrize(("split", "passed"), [("val", False), ("test", True)])
+def test_only_a_test_split_may_lack_all_of_its_masks(tmp_path, split, passed):
+    masks = [(f"{n:02}.{end}", photo(n)) for n in range(20) for end in ("jpg", "mask.jpg")]
+    tar(tmp_path / "train/0.tar", masks)
+    tar(tmp_path / f"{split}/0.tar", [("a.jpg", photo(99))])
+    assert recordgate.validate(tmp_path).passed == passed
+
+
+def test_blank_lines_among_long_texts_are_no_leak(tmp_path):
+    train, val = ([{"text": f"{k + n} " * 60 * (n % 3 > 0)} for n in range(90)] for k in (0, 500))
+    assert validate(tmp_path, {"train.tfrecord": train, "val.tfrecord": val}).passed
+
+
+@pytest.mark.parametrize(
+    "names", [("fold0/train", "fold1/val"), ("trainval", "val"), ("train_fold1", "val_fold2")]
+)
+def test_splits_that_overlap_by_their_names_only_warn(tmp_path, names):
+    report = validate(tmp_path, {f"{name}.tfrecord": rows(50) for name in names})
+    assert report.passed and found(report, "warning") == {("leaked-record", None): 50}
+
+
+def test_any_test_split_may_have_nan_for_its_labels(tmp_path):
+    shards = {"Split-train/a.tfrecord": rows(9), "Split-test2017/a.tfrecord": [{"x": NAN}]}
+    assert validate(tmp_path, shards).passed
+
+
+def test_lists_that_are_all_empty_have_no_kind(tmp_path):
+    parquet(tmp_path / "0.parquet", [{"k": 0, "tags": [1, 2]}])
+    parquet(tmp_path / "1.parquet", [{"k": 1, "tags": []}])
+    assert not recordgate.validate(tmp_path).findings
+
+
+@pytest.mark.parametrize("name", ["pet_label_map.pbtxt", "train/labelmap.pbtxt"])
+@pytest.mark.parametrize("location", ["", "*/*.tfrecord"])
+def test_a_label_map_applies_by_any_usual_name(tmp_path, name, location):
+    save(tmp_path / ("train/label_map.pbtxt" if location else name), 'item { id: 2 name: "cat" }')
+    dataset(tmp_path, {"train/a.tfrecord": boxes(3)})
+    report = recordgate.validate(tmp_path / location)
+    assert found(report) == {("not-allowed", "image/object/class/label"): 3}
+
+
+@pytest.mark.parametrize("location", ["", "*/*.tfrecord"])
+def test_shards_are_not_passed_without_the_contract_beside_them(tmp_path, location):
+    dataset(tmp_path / "v1", {"a.tfrecord": rows(3)}, 'feature { name: "other" }')
+    assert "v1/contract.pbtxt" in cli.refusal("validate", tmp_path / location)
+
+
+def test_each_config_of_a_card_is_a_dataset_of_its_own(tmp_path):
+    config = "- config_name: {0}\n  data_files: {0}/*.parquet\n"
+    save(tmp_path / "README.md", f"---\nconfigs:\n{config.format('a')}{config.format('b')}---\n")
+    parquet(tmp_path / "a/train.parquet", [{"label": 1}])
+    parquet(tmp_path / "b/train.parquet", [{"label": 0.5}])
+    assert "several configs (a, b)" in cli.refusal("validate", tmp_path)
+    assert recordgate.validate(tmp_path / "a") and recordgate.validate(tmp_path, pattern="b/*")

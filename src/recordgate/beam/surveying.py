@@ -10,7 +10,7 @@ from apache_beam.transforms.window import GlobalWindows
 from recordgate import _native
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
-from recordgate.records.shard import Norms, Numbered
+from recordgate.records.shard import Norms, Numbered, Reading
 from recordgate.validation.job import Validation
 from recordgate.validation.norms import NormFinder
 from recordgate.validation.survey import Survey
@@ -52,5 +52,7 @@ def _merge(surveys: Iterable[Any]) -> Any:
 
 
 def _find_norms(whole: Any) -> Any:
-    finder = NormFinder(whole, defaults=True, has_splits=len(whole.records) > 1)
+    finder = NormFinder(
+        whole, Reading(norms=Norms(has_splits=len(whole.records) > 1)), defaults=True
+    )
     return {split: finder.norms(split, whole) for split in whole.records}

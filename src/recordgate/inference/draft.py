@@ -15,7 +15,7 @@ from recordgate.inference.profile import Profile
 from recordgate.inference.relations import same_length_guesses, stated_size_guesses
 from recordgate.inference.sampling import Key
 from recordgate.protos import contract_pb2 as pb
-from recordgate.records.containers.webdataset import WEBDATASET
+from recordgate.records.shard import Reading
 from recordgate.validation.norms import NormFinder
 from recordgate.validation.survey import Facts
 
@@ -30,15 +30,16 @@ class Draft:
 
     def __init__(self, profile: Profile, described: Contract | None) -> None:
         self._profile, self._described = profile, described or Contract("")
-        survey, readings = profile.survey, profile.readings.values()
-        finder = NormFinder(survey, defaults=True, has_splits=False)
-        of_tars = any(reading.container == WEBDATASET for reading in readings)
-        norms = [finder.norms(split, survey, of_tars=of_tars) for split in profile.records]
+        survey = profile.survey
+        finder = NormFinder(survey, profile.readings.get(None, Reading()), defaults=True)
+        norms = [finder.norms(split, survey) for split in profile.records]
         facts: dict[Key, dict[str | None, Facts]] = defaultdict(dict)
         for split in profile.records:
             for key, own in survey.facts(split).items():
                 facts[key][split] = own
-        self.features = [FeatureFacts(k, profile, facts[k], norms) for k in sorted(facts)]
+        self.features = [
+            FeatureFacts(k, profile, facts[k], norms, finder.media.get(k)) for k in sorted(facts)
+        ]
         self.preset_name = norms[0].preset if norms else None
         self.preset = load_contract(self.preset_name) if self.preset_name else Contract("")
         self._rules: dict[Key, Rule] = {}

@@ -29,10 +29,15 @@ _TRIMMED = f"not matches(it, r'(?s){_SPACE}.*|.*{_SPACE}')"
 
 
 class FeatureFacts:
-    """`facts` are the survey's, by split. `norms` are those of any of the splits."""
+    """`facts` are the survey's, by split. `norms` are those of each split."""
 
     def __init__(
-        self, key: Key, profile: Profile, facts: Mapping[str | None, Facts], norms: Sequence[Norms]
+        self,
+        key: Key,
+        profile: Profile,
+        facts: Mapping[str | None, Facts],
+        norms: Sequence[Norms],
+        medium: str | None,
     ) -> None:
         self.key, (self.is_list, self.name) = key, key
         self.seen = seen = profile.features[key]
@@ -42,7 +47,7 @@ class FeatureFacts:
         self._reading = profile.readings[None]
         whole = Facts(*map(sum, zip(*facts.values(), strict=True)))
         self.kind = usual_kind(whole) if whole.held else None
-        self._medium = whole.medium if self.kind == "BYTES" else None
+        self._medium = medium if self.kind == "BYTES" else None
         totals = profile.records
         # A small split may lack an uncommon feature by chance.
         share = self.records / max(1, sum(totals[split] for split in seen.records))
@@ -116,9 +121,8 @@ class FeatureFacts:
                 )
                 # A feature list is at fault if any of its steps is.
                 yield replace(guess, survives=is_minority if self.is_list else always)
-            elif lengths[0]:
-                guess = self._guess("is empty", Rank.ODD_STRUCTURE, "wrong-length", min_length=1)
-                yield replace(guess, survives=is_minority)
+            elif lengths[0] and is_rare(lengths[0], lengths.total()):
+                yield self._guess("is empty", Rank.ODD_STRUCTURE, "wrong-length", min_length=1)
         elif self.is_list and lengths and (steps := usual(g.steps for g in glimpses)):
             yield checking(
                 f"steps({self.name})",

@@ -1,21 +1,34 @@
 """The contract that a dataset's own description amounts to, for a dataset that has no other."""
 
 import os
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
 
 from recordgate import _native, storage
 from recordgate.contract.layers import merge
-from recordgate.contract.load import beside, load_schema
+from recordgate.contract.load import CONTRACT_FILES, beside, load_schema
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.records import dataset_info
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.planning import to_shards
 from recordgate.records.reader import Reader
+from recordgate.report import words
 
 FILES = LABEL_MAP, FEATURES = "label_map.pbtxt", "features.json"
+# The Object Detection API's own label maps have names like pet_label_map.pbtxt.
+_NAMES = {LABEL_MAP: r"(.*[-_.])?label_?map\.pbtxt", FEATURES: re.escape(FEATURES)}
+_MOST_FOLDERS = 100  # That a glob is searched for a contract in.
+
+
+def is_description(name: str) -> bool:
+    """Whether a contract of this name was built from a description."""
+    return not name or any(re.fullmatch(pattern, name.lower()) for pattern in _NAMES.values())
 
 
 def is_in(folder: str) -> bool:
@@ -36,6 +49,8 @@ def built_contract(dataset: Dataset) -> Contract | None:
         listing = dataset.discover()
     except RecordgateError:  # The job will tell of it.
         return None
+    _refuse_other_contracts(listing)
+    _refuse_several_configs(listing)
     found, unread = [], []
     for name in FILES:
         try:
@@ -58,6 +73,44 @@ def built_contract(dataset: Dataset) -> Contract | None:
     )
 
 
+def _refuse_other_contracts(listing: Listing) -> None:
+    """With no contract of its own, a dataset may not pass shards that have one."""
+    folders = {str(up) for file in listing.files for up in PurePath(file.name).parents}
+    names = [*listing.passed_over]
+    if listing.dataset.glob():  # It lists only what it matches.
+        root, first = listing.dataset.folder(), sorted(folders - {os.curdir})[:_MOST_FOLDERS]
+        names += (
+            f"{f}/{n}"
+            for f in first
+            for n in CONTRACT_FILES
+            if storage.stat(f"{root or '.'}/{f}/{n}")
+        )
+    for folder, name in map(os.path.split, names):
+        if name.lower() in CONTRACT_FILES and folder in folders:
+            raise RecordgateError(
+                f"{folder}/{name} is for the shards in {folder}, and would not apply from here; "
+                "check that folder, or give --contract"
+            )
+        # On remote storage, only the listing shows a contract whose name is in another case.
+        if name.lower() in CONTRACT_FILES and name != name.lower() and not folder:
+            raise RecordgateError(f"{name} would not apply; rename it to {name.lower()}")
+
+
+def _refuse_several_configs(listing: Listing) -> None:
+    """What is normal for one config of a Hugging Face dataset need not be for another."""
+    names = {file.name for file in listing.files}
+    for info in listing.infos:
+        shards = defaultdict(set)
+        for total in info.totals:
+            shards[total.config] |= total.names & names
+        if len({frozenset(own) for own in shards.values() if own}) > 1:
+            configs = words.listing([config for config, own in shards.items() if own])
+            raise RecordgateError(
+                f"{info.name} has several configs ({configs}), and each is a dataset of its own; "
+                "name one's folder, or its shards with --pattern"
+            )
+
+
 def _is_of_tfds(path: str) -> bool:
     return b"tensorflow_datasets" in storage.read_bytes(path)
 
@@ -68,15 +121,19 @@ def _describing_all(listing: Listing, name: str) -> Iterator[str]:
     if path := beside(dataset.home, name):
         yield path
         return
-    there = {
-        os.path.dirname(n): n for n in listing.passed_over if os.path.basename(n).lower() == name
-    }
-    folders = sorted({os.path.dirname(file.name) for file in listing.files})
-    if folders and there.keys() >= set(folders):
-        root = dataset.folder()
-        paths = [os.path.join(root, there[folder]) for folder in folders]
-        if len(set(map(storage.read_bytes, paths))) == 1:
-            yield paths[0]
+    root, there = dataset.folder(), defaultdict(list)
+    for other in listing.passed_over:
+        if re.fullmatch(_NAMES[name], os.path.basename(other).lower()):
+            there[os.path.dirname(other)].append(os.path.join(root, other))
+    paths: list[str] = there[""]
+    for folder in sorted({os.path.dirname(f.name) for f in listing.files}) if not paths else ():
+        # A glob lists only what it matches.
+        unlisted = dataset.glob() and beside(partial(os.path.join, root, folder), name)
+        if not (own := there[folder] or ([unlisted] if unlisted else [])):
+            return
+        paths = [*paths, *own]
+    if len(set(map(storage.read_bytes, paths))) == 1:
+        yield paths[0]
 
 
 def _describes(path: str, features: Contract, listing: Listing) -> bool:

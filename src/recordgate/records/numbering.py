@@ -86,9 +86,12 @@ def check_numbering(
     files = list(files)
     unlisted = (file for file in files if file.listed_records is None)
     _check_runs(tally, (f for f in unlisted if not NUMBERED.fullmatch(f.name)), side, left_out)
+    for file in (file for file in files if "/beam-temp-" in f"/{file.name}"):
+        detail = "it is in the temporary folder of a Beam job that did not finish"
+        _add_left_over(tally, Sample(file.name, detail=detail, side=side))
     incomplete, by_name = defaultdict(list), defaultdict(list)
     for found in _sets(files):
-        ending = re.sub(r"[-_.]?\*|\.gz$", "", found.rest)
+        ending = re.sub(r"[-_.]?\*|\.gz$| ?\(\d+\)| copy", "", found.rest)
         by_name[found.start, found.joint, ending].append(found)
         if found.missing and not found.is_listed:
             incomplete[found.family].append(found)
@@ -97,7 +100,12 @@ def check_numbering(
                 detail = f"its number is past the {found.total:,} shards that its name promises"
                 _add_left_over(tally, Sample(match[0], detail=detail, side=side))
     for first, *others in by_name.values():
-        for other in others:
+        numbered: dict[tuple[int, int], str] = {}
+        for found, match in ((one, m) for one in (first, *others) for m in one.matches):
+            twin = numbered.setdefault((found.total, int(match[2])), match[0])
+            if twin.removesuffix(".gz") != match[0].removesuffix(".gz"):
+                _add_left_over(tally, Sample(match[0], detail=f"{twin} has its number", side=side))
+        for other in (other for other in others if other.total != first.total):
             detail = f"it is one of {other.total:,}, and {first.matches[0][0]} of {first.total:,}"
             _add_left_over(tally, Sample(other.matches[0][0], detail=detail, side=side))
     for (_, _, total), sets in incomplete.items():

@@ -57,7 +57,8 @@ class Norms:
     kinds: tuple[tuple[FeatureKey, str], ...] = ()  # The usual kind of those that have two.
     required: tuple[tuple[str, ...], ...] = ()  # A tar's sample needs one name of each of these.
     never_finite: tuple[FeatureKey, ...] = ()  # In the shard's split.
-    has_large_values: bool = field(default=False, compare=False)  # It changes no shard's findings.
+    # The share of records with no image, sound or long text. It changes no shard's findings.
+    small_share: float = field(default=1, compare=False)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Total(NamedTuple):
     names: frozenset[str]
     split: str | None
     records: int | None
+    config: str = ""  # Of a Hugging Face dataset.
 
 
 class Statement(NamedTuple):
@@ -198,7 +199,7 @@ def _card_configs(card: Any, names: Collection[str]) -> Iterator[tuple[str, list
             label = f'the split "{split}"' + (f' of "{config}"' if config != "default" else "")
             records = stated.get(split, {}).get("num_examples")
             total = Total(label, files[split], split, None if records is None else int(records))
-            splits.append(total)
+            splits.append(total._replace(config=config))
         yield config, splits
 
 

@@ -97,7 +97,8 @@ def _common(part: FeatureStatistics) -> list[str]:
 
 
 def _is_mostly_rare(part: FeatureStatistics, common: set[str], hashes: dict[str, str]) -> bool:
-    counts = [count for _, count in part.top or ()]
-    rare = [count for label, count in part.top or () if hashes[label] not in common]
+    filled = [item for item in part.top or () if item[0]]  # An empty string stands for no value.
+    counts = [count for _, count in filled]
+    rare = [count for label, count in filled if hashes[label] not in common]
     are_many = len(rare) >= _MANY_RARE and 2 * len(rare) > len(counts)
     return not part.is_exact or are_many or 2 * sum(rare) > sum(counts)

@@ -23,8 +23,8 @@ _NEVER_FINITE = (
 )
 _MEDIA = "Nearly every sample has this file. Write it, {}."
 _FOR_TENSORFLOW = (
-    "Encode the value again, {}. If your trainer does not decode it with TensorFlow, "
-    "give the feature `encoding: {}` in a contract."
+    "Encode the value again, {}. If it is intact, and your trainer does not decode it with "
+    "TensorFlow, give the feature `encoding: {}` in a contract."
 )
 _ENCODINGS = {"image": ("IMAGE", "ANY_IMAGE"), "sound": ("WAV", "ANY_SOUND")}
 
@@ -56,6 +56,9 @@ class DefaultRules:
             self._add(key, "wrong-kind", _ONE_KIND, kind=kind)
         for key, medium in norms.media:
             self._add_encoding(key, medium, reading)
+            strict, lenient = _ENCODINGS[medium]
+            if key in self._rules and self._rules[key].encoding == strict and not norms.preset:
+                self.hints["undecodable", key[1]] = _FOR_TENSORFLOW.format(_DROP, lenient)
         for name in self.substitutes:
             if name not in base.features and self._rule((False, name)):
                 self._rules[False, name] = replace(self._rule((False, name)), optional=False)
@@ -97,8 +100,6 @@ class DefaultRules:
         # A contract that lists the feature would have said so, if TensorFlow decoded it.
         for_tensorflow = reading.holds_examples and not is_listed
         encoding = encoding_for(medium, for_tensorflow=for_tensorflow)
-        if for_tensorflow:
-            self.hints["undecodable", key[1]] = _FOR_TENSORFLOW.format(_DROP, _ENCODINGS[medium][1])
         if not rule.shape:
             self._rules[key] = replace(rule, encoding=encoding)
 

@@ -8,9 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from recordgate.contract.budgets import apply_budgets
-from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
 from recordgate.contract.model import Contract
-from recordgate.errors import RecordgateError
 from recordgate.jobs import Output, Progress, Send
 from recordgate.jobs.spill import Shuffle
 from recordgate.records import cases
@@ -55,13 +53,6 @@ def _excluding_splits(contract: Contract) -> set[str]:
     return {split for rule in contract.rules for split in rule.not_in_split}
 
 
-def _refuse_unused_contracts(passed_over: Iterable[str]) -> None:
-    """On remote storage, only the listing shows a contract whose name is in another case."""
-    for name in passed_over:
-        if name != name.lower() and name.lower() in (CONTRACT_FILE, OPTIONS_FILE):
-            raise RecordgateError(f"{name} would not apply; rename it to {name.lower()}")
-
-
 class _RulesMemo(dict[tuple[Norms, bool, bool], Rules]):
     """Rules are made once a process, and do not travel with the job."""
 
@@ -74,7 +65,7 @@ class _Normal(Part):
     """What the end of the job must know of the dataset's norms."""
 
     presets: set[str] = field(default_factory=set)
-    shards_with_large_values: int = 0
+    small_shares: set[float] = field(default_factory=set)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,8 +86,7 @@ class Validation(Joining):
         found = self.dataset.discover()
         yield from self.open_list()
         yield tally_listing(found, None)
-        if self.contract is None:
-            _refuse_unused_contracts(found.passed_over)
+        yield leaks.tally_overlap_by_design(file.name for file in found.files)
         yield Progress(expected=sum(file.size for file in found.files))
         norms = Norms(has_splits=self.base.defaults and len({f.split for f in found.files}) > 1)
         dataset = replace(self.dataset, reading=replace(self.dataset.reading, norms=norms))
@@ -210,7 +200,7 @@ class Validation(Joining):
         """Takes what a ShardCheck yields, and sends each part of it to the stage that needs it."""
         norms, tally = numbered.shard.reading.norms, split_name_of(numbered)
         tally[_Normal].presets.update(filter(None, [norms.preset]))
-        tally[_Normal].shards_with_large_values = int(norms.has_large_values)
+        tally[_Normal].small_shares.add(norms.small_share)
         yield tally
         yield from self.send_to_join(numbered, scanned)
 
@@ -243,8 +233,8 @@ class Validation(Joining):
         name = self.contract and self.contract.name
         report = tally.report(splits=splits, contract=name)
         if not (contract.disjoint_splits or contract.unique_records):
-            is_large = bool(tally[_Normal].shards_with_large_values)
-            report = leaks.excuse_slight(report, tally, records, has_large_values=is_large)
+            small_share = min(tally[_Normal].small_shares, default=1)
+            report = leaks.excuse_slight(report, tally, records, small_share)
         return with_sound_advice(
             apply_budgets(report, contract.budgets, tally, records), tally, records
         )

@@ -4,28 +4,42 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from recordgate.records.shard import FeatureKey, FeatureLayout, Norms
+from recordgate.records.containers.webdataset import WEBDATASET
+from recordgate.records.shard import FeatureKey, FeatureLayout, Norms, Reading
+from recordgate.records.splits import split_words_in
 from recordgate.validation.presets import fitting_preset
 from recordgate.validation.survey import Facts, Survey
 
 _NEARLY_ALL = 0.9
-_UNLABELLED_SPLITS = ("test", "testing")  # Their labels are often all NaN.
+_BY_EXTENSION = {
+    **dict.fromkeys(("jpg", "jpeg", "png", "gif", "bmp", "webp", "tif", "tiff"), "image"),
+    **dict.fromkeys(("wav", "flac", "mp3", "ogg", "opus", "aiff"), "sound"),
+}
+_UNLABELLED_SPLITS = {"test", "testing"}  # Their labels are often absent, or all NaN.
 
 
 class NormFinder:
     """With `defaults` false, it finds only the layouts, which hold under any contract."""
 
-    def __init__(self, whole: Survey, *, defaults: bool, has_splits: bool) -> None:
-        self._whole, self._has_splits = whole, has_splits
+    def __init__(self, whole: Survey, reading: Reading, *, defaults: bool) -> None:
+        self._whole, self._has_splits = whole, reading.norms.has_splits
+        self._of_tars = reading.container == WEBDATASET
         self._facts = facts = whole.facts() if defaults else {}
         self._in_split = cache(whole.facts)
         self._preset = fitting_preset(facts, whole.records.total())
         self._layouts = tuple(_usual_layouts(whole.layouts, whole.records.total()))
-        self._media = {key: medium for key, own in facts.items() if (medium := own.medium)}
+        # One sound split shows what a feature holds, however broken the others are.
+        by_split = [self._in_split(split) for split in whole.counts] if facts else []
+        self.media = {
+            key: medium
+            for key in facts
+            for own in (*(of[key] for of in by_split if key in of), facts[key])
+            if (medium := own.medium or (self._of_tars and _medium_named(key[1])))
+        }
         self._mixed = {key: usual_kind(own) for key, own in facts.items() if len(own.kinds) > 1}
-        self._has_large_values = any(own.has_large_values for own in facts.values())
+        self._small_share = min((own.small_share for own in facts.values()), default=1)
 
-    def norms(self, split: str | None, part: Survey, *, of_tars: bool = False) -> Norms:
+    def norms(self, split: str | None, part: Survey) -> Norms:
         """The norms that bear on a part of one split, such as a shard.
 
         A norm that the part cannot break is left out, so a sound shard has the same norms
@@ -33,13 +47,17 @@ class NormFinder:
         """
         here = part.facts(split) if self._facts else {}
         in_split = self._in_split(split) if self._facts else {}
-        is_labelled = (split or "").lower() not in _UNLABELLED_SPLITS
-        required = self._required(in_split, self._whole.records[split]) if of_tars else ()
+        is_labelled = _UNLABELLED_SPLITS.isdisjoint(split_words_in(split or ""))
+        required: list[tuple[str, ...]] = []
+        if self._of_tars and self._facts:
+            required += self._required(in_split, self._whole.records[split])
+            usual = self._required(self._facts, self._whole.records.total()) if is_labelled else ()
+            required += [names for names in usual if not any(names[0] in own for own in required)]
         return Norms(
             has_splits=self._has_splits,
             preset=self._preset,
             layouts=self._layouts,
-            media=tuple(item for item in self._media.items() if item[0] in here),
+            media=tuple(item for item in self.media.items() if item[0] in here),
             kinds=tuple(
                 (key, kind)
                 for key, kind in self._mixed.items()
@@ -55,7 +73,7 @@ class NormFinder:
             )
             if is_labelled
             else (),
-            has_large_values=self._has_large_values,
+            small_share=self._small_share,
         )
 
     def _required(
@@ -66,7 +84,7 @@ class NormFinder:
         Each comes with the names that may stand for it, as `png` does where some have no `jpg`.
         """
         alike: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        for key, medium in self._media.items():
+        for key, medium in self.media.items():
             if key in facts:
                 alike[medium, key[1].rpartition(".")[0]][key[1]] = facts[key].held
         for held in alike.values():
@@ -75,6 +93,11 @@ class NormFinder:
             yield from ((name, *others) for name in usual)
             if not usual and held.total() >= _NEARLY_ALL * samples:
                 yield tuple(others)
+
+
+def _medium_named(member: str) -> str | None:
+    """A tar's reader decodes a member by its last extension, whatever its bytes are."""
+    return _BY_EXTENSION.get(member.rpartition(".")[2].lower())
 
 
 def usual_kind(facts: Facts) -> str:

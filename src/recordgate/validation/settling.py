@@ -15,7 +15,6 @@ from typing import NamedTuple
 from recordgate import _native
 from recordgate.jobs import Output, Progress, Send
 from recordgate.jobs.spill import Shuffle
-from recordgate.records.containers.webdataset import WEBDATASET
 from recordgate.records.reader import Reader
 from recordgate.records.shard import Norms, Numbered, Shard
 from recordgate.report.tally import Tally
@@ -35,8 +34,8 @@ def guess_norms(shard: Shard, first: _native.Batch, *, defaults: bool) -> Norms:
     """The shard's norms, if the whole dataset is sound and like the start of this batch."""
     records = [(first.payload(at), at, 0) for at in range(min(len(first), _GUESSED_FROM))]
     survey = Survey.of(shard, [_native.Batch(first.parser, records)])
-    finder = NormFinder(survey, defaults=defaults, has_splits=shard.reading.norms.has_splits)
-    return replace(finder.norms(shard.file.split, survey), kinds=(), never_finite=())
+    finder = NormFinder(survey, shard.reading, defaults=defaults)
+    return replace(finder.norms(shard.file.split, survey), kinds=(), never_finite=(), required=())
 
 
 def survey_shard(shard: Shard) -> Iterator[Progress | Survey]:
@@ -77,11 +76,10 @@ def settle(pieces: Iterable[bytes], *, defaults: bool) -> Generator[Settled | Ou
                 lopsided.add(numbered.shard.file, survey)
             again.add(0, piece)
             yield Progress()
-        has_splits = numbered.shard.reading.norms.has_splits
-        finder = NormFinder(whole, defaults=defaults, has_splits=has_splits)
+        finder = NormFinder(whole, numbered.shard.reading, defaults=defaults)
         for numbered, survey, guess in map(pickle.loads, again.take_all()):
             shard = numbered.shard
-            norms = finder.norms(shard.file.split, survey, of_tars=shard.container == WEBDATASET)
+            norms = finder.norms(shard.file.split, survey)
             yield Settled(numbered._replace(shard=shard.read_with(norms=norms)), guess == norms)
     lopsided.add_findings(tally := Tally())
     yield tally

@@ -44,14 +44,16 @@ class Facts(NamedTuple):
 
     @property
     def medium(self) -> str | None:
-        """ "image" or "sound", if most of its values start as one."""
+        """Whether most of its values start as an "image" or as a "sound"."""
         if 2 * self.images > self.strings:
             return "image"
         return "sound" if 2 * self.sounds > self.strings else None
 
     @property
-    def has_large_values(self) -> bool:
-        return self.medium is not None or 0 < self.strings <= 2 * self.long_strings
+    def small_share(self) -> float:
+        """1, unless it is of images, sounds or long texts. Then, the share of its other values."""
+        large = max(self.images + self.sounds, self.long_strings)
+        return 1 - large / self.strings if 0 < self.strings <= 2 * large else 1
 
 
 def _add_up(

@@ -53,6 +53,8 @@ def leaves_of(
             return
         if _types.is_null(kind):
             array, valid = pa.nulls(len(array), pa.binary()), None
+            if offsets is not None:  # Lists of no type must not count as lists of strings.
+                held = np.zeros(len(offsets) - 1, bool)
     own = _bits(array, 0) if array.null_count else None
     valid = own if valid is None else valid if own is None else valid & own
     if _types.is_struct(kind):

@@ -1,7 +1,7 @@
 """Images and sounds in any common format, for trainers that do not decode with TensorFlow."""
 
 import io
-import struct
+import re
 import warnings
 from typing import Any
 
@@ -60,34 +60,41 @@ def decode_any_sound(value: bytes) -> NDArray[Any]:
     """Samples x channels."""
     import soundfile
 
-    _require_whole(value)
     try:
         with soundfile.SoundFile(io.BytesIO(value)) as sound:
             blocks = [sound.read(_FRAMES_A_BLOCK, "float32", always_2d=True)]
             while len(blocks[-1]) == _FRAMES_A_BLOCK:
                 blocks.append(sound.read(_FRAMES_A_BLOCK, "float32", always_2d=True))
-            stated = sound.frames if sound.format == "FLAC" else 0  # An MP3 has only an estimate.
+            is_estimate = sound.format == "MP3" and not _has_mp3_length(value)
+            stated, log = 0 if is_estimate else sound.frames, sound.extra_info
     except soundfile.LibsndfileError as error:
         cause = error.error_string.rstrip(".")
         raise Undecodable(f"not an intact sound ({cause}): it starts with {value[:8]!r}") from error
     samples: NDArray[Any] = np.concatenate(blocks)
     if len(samples) < stated < 1 << 62:
-        raise Undecodable(f"FLAC is cut short: it has {len(samples):,} of {stated:,} samples")
+        raise Undecodable(f"the sound is cut short: it has {len(samples):,} of {stated:,} samples")
+    _require_whole(value, log)
     return samples
 
 
-def _require_whole(value: bytes) -> None:
-    """libsndfile reads a cut WAV or Ogg as far as it goes, with no error."""
-    if value.startswith(b"RIFF"):
-        at = 12
-        while at + 8 <= len(value):
-            name, size = struct.unpack_from("<4sI", value, at)
-            if name == b"data" and len(value) - at - 8 < size < _UNKNOWN_SIZE:
-                raise Undecodable(
-                    f"WAV is cut short: it has {len(value) - at - 8:,} of {size:,} bytes"
-                )
-            at = len(value) if name == b"data" else at + 8 + size + size % 2
-    elif value.startswith(b"OggS"):
+def _has_mp3_length(value: bytes) -> bool:
+    """Whether its first frame, after any tags, states the length. If not, libsndfile estimates."""
+    tags = (
+        10 + sum(byte << 7 * n for n, byte in enumerate(value[9:5:-1]))
+        if value[:3] == b"ID3"
+        else 0
+    )
+    return re.search(b"Xing|Info", value[tags : tags + 48]) is not None
+
+
+def _require_whole(value: bytes, log: str) -> None:
+    """libsndfile reads a cut file as far as it goes, and at most notes that in its log."""
+    sizes = re.search(r"^ *(?:data|SSND|Riff size) *: (\d+) \(should be (\d+)\)", log, re.MULTILINE)
+    if sizes and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE:
+        raise Undecodable(
+            f"the sound is cut short: it has {int(sizes[2]):,} of {int(sizes[1]):,} bytes"
+        )
+    if value.startswith(b"OggS"):
         last = value[value.rfind(b"OggS\0") :].ljust(28, b"\0")
         size = 27 + last[26] + sum(last[27 : 27 + last[26]])
         if not last[5] & 4 or len(last) < size:  # That flag marks the last page.
