@@ -72,7 +72,6 @@ def test_a_shard_is_downloaded_about_once(server, tmp_path, monkeypatch, name):
         monkeypatch.setattr(read_ahead, "MOST_HELD", 2 << 20)
         monkeypatch.setattr(read_ahead, "MOST_AHEAD", 1 << 18)
     DATASETS[name](tmp_path)
-    contract = recordgate.Contract("none")
     prefix, sent = name.replace(" ", "-"), dict.fromkeys(tmp_path.iterdir(), 0)
     server.put_folder(tmp_path, prefix)
 
@@ -84,7 +83,7 @@ def test_a_shard_is_downloaded_about_once(server, tmp_path, monkeypatch, name):
         return answer
 
     monkeypatch.setattr(server, "hook", count)
-    report = recordgate.validate(f"{server.root}/{prefix}", contract)
-    assert report.records and report == recordgate.validate(tmp_path, contract)
+    report = recordgate.validate(f"{server.root}/{prefix}")
+    assert report.records and report == recordgate.validate(tmp_path)
     ratios = [size / path.stat().st_size for path, size in sent.items()]
     assert all(0.9 <= ratio <= 1.5 for ratio in ratios), ratios

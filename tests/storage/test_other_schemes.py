@@ -61,11 +61,18 @@ def test_empty_files_and_writes(tmp_path):
     assert sizes["a/notes.txt"] == 4
 
 
-@pytest.mark.parametrize("name", ["shut", "odd[1]"])
-def test_a_folder_that_cannot_be_listed_could_not_run(tmp_path, name):
-    dataset(tmp_path, {"a.tfrecord": [{"a": 1}], f"{name}/b.tfrecord": [{"a": 1}]})
-    with pytest.raises(recordgate.RecordgateError, match=f"cannot list .*/{name[:3]}"):
+def test_a_folder_that_cannot_be_listed_could_not_run(tmp_path):
+    dataset(tmp_path, {"a.tfrecord": [{"a": 1}], "shut/b.tfrecord": [{"a": 1}]})
+    with pytest.raises(recordgate.RecordgateError, match=r"cannot list .*/shut"):
         recordgate.validate(f"shallow://host{tmp_path}")
+
+
+def test_a_folder_with_a_wildcard_in_its_name_is_never_passed_over(tmp_path):
+    dataset(tmp_path, {"a.tfrecord": [{"a": 1}], "odd[1]/b.tfrecord": [{"a": 2}]})
+    try:
+        assert recordgate.validate(f"shallow://host{tmp_path}").records == 2
+    except recordgate.RecordgateError as error:  # Only recent versions of Beam can list it.
+        assert f"cannot list shallow://host{tmp_path}/odd" in str(error)
 
 
 def test_an_unknown_scheme_could_not_run():
