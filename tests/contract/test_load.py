@@ -8,9 +8,9 @@ import recordgate
 from recordgate import RecordgateError, load_contract
 from recordgate.contract.expand import to_message
 from recordgate.contract.text import parse_message, to_text
-from recordgate.jobs.local import run_local
 from recordgate.protos import contract_pb2
-from recordgate.setups import to_dataset, validation_job
+from recordgate.records.descriptions import built_contract
+from recordgate.setups import to_dataset
 from tests.support import cli
 from tests.support.records import counts, dataset, save
 
@@ -189,9 +189,8 @@ def test_a_contract_or_options_in_another_letter_case_apply(tmp_path, name):
     assert ("unexpected-feature", "a") in counts(recordgate.validate(data))
 
 
-def test_a_contract_that_only_the_listing_shows_is_not_checked(tmp_path):
+def test_a_contract_that_only_the_listing_shows_stops_the_run(tmp_path):
     data = dataset(tmp_path, {"a.tfrecord": [{"a": 1}]})
     save(data / "Contract.pbtxt", "")
-    [finding] = run_local(validation_job(to_dataset(data), None), 1).findings
-    assert finding.code == "not-checked"
-    assert "rename it to contract.pbtxt" in finding.samples[0].detail
+    with pytest.raises(RecordgateError, match=r"rename it to contract\.pbtxt"):
+        built_contract(to_dataset(data))

@@ -164,7 +164,9 @@ def test_the_records_that_fail_are_those_of_the_model(tmp_path, seed):
         for name, (expr, where) in checks.items()
     )
     contract = recordgate.load_contract(save(tmp_path / "contract.pbtxt", text))
-    check = ShardCheck(Rules(contract), Shard(File("a", "", 0, None), Reading()), 1, explain=True)
+    check = ShardCheck(
+        Rules(contract, Reading()), Shard(File("a", "", 0, None), Reading()), 1, explain=True
+    )
     failing = {name: [] for name in checks}
     cut = rng.randrange(40)
     for part in range(cut), range(cut, 40):

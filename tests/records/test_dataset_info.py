@@ -13,7 +13,7 @@ from tests.support.records import counts, dataset, frames, payloads, save
 
 TRAIN = "toy-train.tfrecord-00000-of-00002", "toy-train.tfrecord-00001-of-00002"
 EXTRA = "toy-no_labels.tfrecord-00000-of-00001"
-ONE = [{"a": 1}]
+ONE, OTHER = [{"a": 1}], [{"a": 2}]
 
 
 def toy(folder, shards=None, **fields):
@@ -22,7 +22,7 @@ def toy(folder, shards=None, **fields):
         {"name": "no_labels", "shardLengths": ["1"]},
     ]
     save(folder / "dataset_info.json", json.dumps({"name": "toy", "splits": splits} | fields))
-    whole = {TRAIN[0]: ONE * 2, TRAIN[1]: ONE, EXTRA: ONE} | (shards or {})
+    whole = {TRAIN[0]: ONE * 2, TRAIN[1]: ONE, EXTRA: OTHER} | (shards or {})
     return dataset(folder, {name: records for name, records in whole.items() if records})
 
 
@@ -33,7 +33,7 @@ def test_it_names_the_splits(tmp_path):
 
 FAULTS = {
     "short": ({TRAIN[0]: ONE}, "count-mismatch", TRAIN[0]),
-    "long": ({EXTRA: ONE * 2}, "count-mismatch", EXTRA),
+    "long": ({EXTRA: OTHER * 2}, "count-mismatch", EXTRA),
     "a shard is absent": ({TRAIN[1]: None}, "missing-shard", TRAIN[1]),
     "a split is absent": ({EXTRA: None}, "missing-shard", EXTRA),
 }

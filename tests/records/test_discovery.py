@@ -47,7 +47,7 @@ def test_the_split_of_a_shard(tmp_path, name, split):
 
 
 def test_named_splits_come_first_and_must_match_something(tmp_path):
-    dataset(tmp_path, {"train/a.tfrecord": ONE, "train/b.tfrecord": ONE})
+    dataset(tmp_path, {"train/a.tfrecord": ONE, "train/b.tfrecord": [{"a": 2}]})
     report = recordgate.validate(tmp_path, split={"held": "*/b.*", "typo": "c.*"})
     assert report.splits == {"held": 1, "train": 1}
     assert counts(report) == {("empty-split", None): 1}
@@ -261,7 +261,8 @@ def test_a_shard_that_is_damaged_past_knowing_still_fails(tmp_path, name, conten
     ],
 )
 def test_shards_that_are_read_together_must_be_compressed_alike(tmp_path, names, mixed):
-    report = recordgate.validate(dataset(tmp_path, dict.fromkeys(names, ONE)))
+    shards = {name: [{"a": n}] for n, name in enumerate(names)}
+    report = recordgate.validate(dataset(tmp_path, shards))
     assert counts(report) == ({("mixed-compression", None): 1} if mixed else {})
     assert report.passed != mixed
     assert recordgate.diff(tmp_path, tmp_path)

@@ -109,7 +109,8 @@ def test_the_inferred_contract_passes_and_finds_each_planted_fault(tmp_path, nam
         path.write_text(text.replace(f'name: "{feature}"', f'name: "{feature}" {rule}'))
         copy = write(tmp_path / "copy", [*records[:2], record.SerializeToString(), records[0]])
         found = recordgate.validate(copy, path)
-        errors = [p for p in places(found) if p[0] not in ("not-checked", "check-failed")]
+        others = "not-checked", "check-failed", "low-presence"  # Four records are no whole split.
+        errors = [p for p in places(found) if p[0] not in others]
         assert not found.passed
         assert errors == [(code, feature, 2)], text_format.MessageToString(record)[:200]
         planted.add(code)

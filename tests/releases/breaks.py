@@ -8,7 +8,9 @@ the failing test prints them. A `*` in one stands for any text, such as a releas
 
 import re
 
-NAMED: dict[str, list[str]] = {}
+NAMED = {
+    "`mixed-compression` is an error": ["* codes: mixed-compression is not: warning"],
+}
 
 
 def matches(pattern, difference):

@@ -52,7 +52,9 @@ def test_palette_videos(tmp_path, path):
     only.write_text(name)
     report = validate(root, "--list", only, "--frames", 4)
     assert (codes(report), skipped(report)) == (found, skips)
-    assert all(s["id"] == name for finding in report["findings"] for s in finding["samples"])
+    of_videos = [finding for finding in report["findings"] if finding["code"] != "empty-dataset"]
+    assert all(s["id"] == name for finding in of_videos for s in finding["samples"])
+    assert len(report["findings"]) - len(of_videos) == skips  # Its only video is skipped.
     (video,) = find_videos(root, list_file=only)
     samplers = [RandomUniformSampler(frames=4, seed=seed) for seed in range(50)]
     assert {outcome(s, video, lambda clip: clip.frames[0]) for s in samplers} == starts
@@ -91,7 +93,7 @@ def test_valid_palette_set_needs_no_options():
 )
 def test_sparse_sets_need_their_step(folder, ids, without_step):
     root = real(f"vos/{folder}")
-    assert validate(root, "--step", 4)["verdict"] == "PASS"
+    assert validate(root, "--step", 4)["verdict"] == "FAIL"  # No video fills a clip of 8.
     assert validate(root, "--step", 4, "--frames", 4)["findings"] == []
     report = validate(root, "--frames", 4)
     assert codes(report) == {without_step}

@@ -100,7 +100,7 @@ def _refuse_several_configs(listing: Listing) -> None:
     """What is normal for one config of a Hugging Face dataset need not be for another."""
     names = {file.name for file in listing.files}
     for info in listing.infos:
-        shards = defaultdict(set)
+        shards: dict[str, set[str]] = defaultdict(set)
         for total in info.totals:
             shards[total.config] |= total.names & names
         if len({frozenset(own) for own in shards.values() if own}) > 1:

@@ -42,10 +42,12 @@ def _lines(report: ReportValues) -> Iterator[Line]:
             yield f"    {words.sample_line(sample)}", ""
         if finding.hint and (index + 1 == len(shown) or shown[index + 1].hint != finding.hint):
             yield f"    hint: {finding.hint}", "dim"
-    for way in ways_to_list(shown, samples, report):
-        yield f"more: {way}", "dim"
+    ways = list(ways_to_list(shown, samples, report))
     if rest := len(report.findings) - len(shown):
-        yield f"... and {words.plural(rest, 'more finding')}; --json or --html lists them", ""
+        others = f"... and {words.plural(rest, 'more finding')}; --json or --html lists them"
+        yield ". ".join([others, *ways]), ""
+    else:
+        yield from ((f"more: {way}", "dim") for way in ways)
     for note in report.notes[:MOST_NOTES]:
         yield f"note: {note}", ""
     if len(report.notes) > MOST_NOTES:
