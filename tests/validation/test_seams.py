@@ -1,16 +1,11 @@
-"""What a new rule, a new container and a cache of shards' results can rely on."""
+"""What a new container and a cache of shards' results can rely on."""
 
 import json
-import sys
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 import recordgate
-from recordgate.contract.model import Contract, Rule
-from recordgate.contract.rules import Mistake, check_rule
 from recordgate.jobs.local import run_local
 from recordgate.records import containers
 from recordgate.records.containers.rows import RowContainer, RowEncoder, RowProblem, split_lines
@@ -18,45 +13,6 @@ from recordgate.records.planning import to_shards
 from recordgate.report.tally import Tally
 from recordgate.setups import diff_job, to_dataset, validation_job
 from tests.support.records import counts, dataset, example, save
-
-
-def odd_values(setting, column):
-    for record in column.records_of(np.flatnonzero(column.values % setting)):
-        yield record, f"not a multiple of {setting}"
-
-
-@pytest.fixture
-def multiple_of(monkeypatch):
-    module = SimpleNamespace(CODE="not-allowed", breaches=odd_values, refusal=lambda *_: None)
-    monkeypatch.setitem(sys.modules, "recordgate.contract.value_rules.multiple_of", module)
-    return lambda n, **fields: Rule("x", value_rules=(("multiple_of", n),), **fields)
-
-
-@pytest.mark.parametrize(
-    ("fields", "values", "bad"),
-    [
-        ({"kind": "INT64", "dtype": "uint64"}, [-1, -5], [1]),  # 2**64 - 1 is a multiple of 5.
-        ({"kind": "INT64", "allowed": frozenset({"5", "10"})}, [7, 15, 5], [0, 1]),
-    ],
-)
-def test_a_rule_in_python_beside_other_fields(tmp_path, multiple_of, fields, values, bad):
-    data = dataset(tmp_path, {"records.0": [{"x": x} for x in values]})
-    [finding] = recordgate.validate(data, Contract("", {"x": multiple_of(5, **fields)})).findings
-    assert (finding.count, [sample.record for sample in finding.samples]) == (len(bad), bad)
-
-
-def test_a_rule_in_python_is_refused_on_an_encoded_feature(multiple_of):
-    with pytest.raises(Mistake, match="multiple_of does not apply to an encoded feature"):
-        check_rule(multiple_of(5, kind="BYTES", encoding="RAW", dtype="int32"), is_list=False)
-
-
-def test_a_rule_in_python_names_its_records(tmp_path, multiple_of):
-    records = [{"k": n, "x": x} for n, x in enumerate([[2, 4], [2, 3, 5], [0], [7]], 10)]
-    rules = {"k": Rule("k"), "x": multiple_of(2)}
-    data = dataset(tmp_path, {"records.0": records})
-    [finding] = recordgate.validate(data, Contract("", rules, id=("k",))).findings
-    assert (finding.code, finding.feature, finding.count) == ("not-allowed", "x", 2)
-    assert [(s.record, s.id) for s in finding.samples] == [(1, "11"), (3, "13")]
 
 
 class Objects(RowEncoder):

@@ -268,7 +268,6 @@ def as_layer(contract: Contract) -> Layer:
 def _stated(rule: Rule) -> Fields:
     fields = {name: value for name, value in vars(rule).items() if value != _UNSET[name]}
     fields.pop("name", None)
-    fields.update(fields.pop("value_rules", ()))
     return fields | {f"min_{count}": 0 for count in COUNTS if fields.get(f"max_{count}") == 0}
 
 

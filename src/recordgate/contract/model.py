@@ -46,7 +46,6 @@ class Rule:
     channels: int | None = None
     min_presence: float = 0.0
     hint: str | None = None
-    value_rules: tuple[tuple[str, Any], ...] = ()  # Every other field, with its setting.
 
     @property
     def is_unsigned(self) -> bool:

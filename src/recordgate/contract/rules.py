@@ -6,7 +6,6 @@ from collections.abc import Iterator, MutableSequence
 from contextlib import contextmanager
 from typing import Any
 
-from recordgate.contract import value_rules
 from recordgate.contract.literals import LISTS
 from recordgate.contract.model import (
     DTYPES,
@@ -100,10 +99,7 @@ def to_fields(message: pb.Feature) -> Fields:
 
 def to_rule(name: str, fields: Fields) -> Rule:
     implied = "BYTES" if "encoding" in fields else "INT64" if "dtype" in fields else None
-    named: dict[str, Any] = {"kind": implied}
-    named |= {field: value for field, value in fields.items() if field in Rule.__annotations__}
-    others = sorted(item for item in fields.items() if item[0] not in named)
-    return Rule(name, **named, value_rules=tuple(others))
+    return Rule(name, **{"kind": implied, **fields})
 
 
 def check_rule(rule: Rule, *, is_list: bool, whole: bool = True) -> None:
@@ -114,10 +110,6 @@ def check_rule(rule: Rule, *, is_list: bool, whole: bool = True) -> None:
             _check_encoding(rule)
             _check_values(rule)
             require(rule.optional or not rule.min_presence, "min_presence needs optional: true")
-            for field, setting in rule.value_rules:
-                require(not rule.encoding, f"{field} does not apply to an encoded feature")
-                if cause := value_rules.module_for(field).refusal(setting, rule):
-                    raise Mistake(cause)
 
 
 def _check_counts(rule: Rule, is_list: bool) -> None:

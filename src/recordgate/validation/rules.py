@@ -63,7 +63,6 @@ class Rules:
             features = {name: Rule(name, optional=True) for name in unlisted} | features
         self.contract = replace(contract, features=features)
         self.rules = self.contract.rules
-        self.has_value_rules = any(rule.value_rules for rule in self.rules)
         self.checks = ContractChecks(self.contract) if contract.checks else None
         self.budget_for = cache(partial(budget_for, contract.budgets))
         self.shared_budgets = set(filter(is_shared, contract.budgets))
@@ -85,11 +84,6 @@ class Rules:
         # A table's row of nulls, or a message of default values, is a record like any other.
         self.native.refuses_empty_records = contract.defaults and reading.holds_examples
         self.native.finite_by_default = self.finite_by_default = self._defaults.warns_of_nan
-
-    def gathers(self, name: str, is_list: bool) -> bool:
-        """Whether a check, or a rule in Python, needs the feature as a column."""
-        rule = (self.contract.feature_lists if is_list else self.contract.features).get(name)
-        return bool(rule and rule.value_rules) or bool(self.checks and self.checks.reads(name))
 
     def _rule_of(self, feature: str | None) -> Rule:
         name = feature or ""

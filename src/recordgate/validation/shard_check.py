@@ -82,8 +82,8 @@ class ShardCheck:
     ) -> None:
         self._rules, self._shard, self._max_pixels, self._id = rules, shard, max_pixels, id
         self._explain, self._failures = explain, failures
-        # A rule in Python may share a code with a native one, and a Python check skips bad records.
-        self._tracks_faults = explain or rules.has_value_rules or bool(rules.python_checks)
+        # A Python check skips the records that have an error.
+        self._tracks_faults = explain or bool(rules.python_checks)
         self._scan = scan = _native.Scan(rules.native)
         tolerates = rules.tolerates if rules.checks else None
         lists_faults = self._tracks_faults or bool(rules.shared_budgets)
@@ -101,11 +101,13 @@ class ShardCheck:
         self._surveyor = _native.Surveyor(scan, shard.reading.has_one_layout) if surveys else None
         self._visitors += [self._surveyor] if self._surveyor else []
         self._gatherer = self._images = None
-        if rules.checks or rules.has_value_rules:
+        if checks := rules.checks:
             from recordgate.evaluation.images import Images  # Imports numpy.
 
             own_id = rules.contract.id
-            self._gatherer = _native.ColumnGatherer(scan, rules.gathers, self._checker, own_id)
+            self._gatherer = _native.ColumnGatherer(
+                scan, lambda name, _: checks.reads(name), self._checker, own_id
+            )
             self._visitors.append(self._gatherer)
             self._images = Images(max_pixels)
         self.rejected: dict[int, list[Fault]] = {}
@@ -244,14 +246,9 @@ class ShardCheck:
 
     def _evaluate(self) -> Iterator[Progress]:
         from recordgate.columns import take_columns
-        from recordgate.validation.value_rules import breaches
 
         assert self._gatherer and self._images is not None
         run = take_columns(self._gatherer)
-        if self._rules.has_value_rules:
-            for (row, code, name), detail in sorted(breaches(run, self._rules.contract).items()):
-                if (code, name) not in self._faults[int(run.indexes[row])]:
-                    self._break(run.place(row), code, name, detail)
         if len(run.indexes):
             yield from self._run_checks(run)
         self._broken.clear()
