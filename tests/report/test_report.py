@@ -8,9 +8,9 @@ import pytest
 import recordgate
 from recordgate.report.codes import CODES
 from recordgate.report.json_format import to_json
-from recordgate.report.model import Change, Sample
 from recordgate.report.parts import Totals
 from recordgate.report.tally import Tally
+from recordgate.report.values import Change, Sample
 from tests.support.places import ROOT
 
 STORED = Path(__file__).with_name("version1.json")
@@ -72,9 +72,3 @@ def test_warnings_and_errors_of_one_code_are_counted_apart_and_by_split():
     found = [(f.severity, f.count, f.samples[0].file) for f in total.findings()]
     assert found == [("error", 1, "b"), ("warning", 1000, "a")]
     assert total.by_split("wrong-length", "x") == {"train": 1000, "test": 1}
-
-
-def test_a_pickle_that_names_the_parts_in_the_reports_own_module_opens():
-    report = recordgate.Report.from_json(STORED.read_text())
-    stored = pickle.dumps(report, 0).replace(b"report.values", b"report.model")
-    assert b"report.model\nFinding" in stored and pickle.loads(stored) == report

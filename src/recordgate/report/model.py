@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from recordgate.report.values import Change, Finding, Preview, ReportValues, Sample, Thumbnail
-
-# Stored pickles look for the parts of a report in this module.
-__all__ = ["Change", "Finding", "Preview", "Report", "Sample", "Thumbnail"]
+from recordgate.report.values import ReportValues
 
 
 @dataclass(frozen=True)

@@ -83,11 +83,6 @@ class Change:
     worst: Sample | None = None
     pictured: tuple[tuple[float, Sample], ...] = field(default=(), compare=False, repr=False)
 
-    def __new__(cls, *args: object, **kwargs: object) -> Change:
-        change = object.__new__(cls)
-        object.__setattr__(change, "pictured", ())  # A stored pickle may lack the field.
-        return change
-
     def with_pictured(self, more: Iterable[tuple[float, Sample]]) -> Change:
         both = [*self.pictured, *(item for item in more if item[1].preview)]
         both.sort(key=lambda item: (-item[0], item[1].order))
@@ -135,11 +130,6 @@ class Finding:
     hint: str = ""
     change: Change | None = None
     budget: Spending | None = None
-
-    def __new__(cls, *args: object, **kwargs: object) -> Finding:
-        finding = object.__new__(cls)
-        object.__setattr__(finding, "budget", None)  # A stored pickle may lack the field.
-        return finding
 
 
 def finding_order(finding: Finding) -> tuple[str, str, str]:
