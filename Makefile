@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 UV := $(VENVS)/uv/bin/uv
 ENV := $(VENVS)/$(TFX)
 BIN := $(ENV)/bin
-NATIVE := $(wildcard native/*.cc native/*.h native/third_party/*.h)
+NATIVE := $(wildcard native/*.cc native/*.h)
 # Libraries that tests compare against, and that do not fit beside TFX.
 ORACLES := $(VENVS)/sagemaker/.ready $(VENVS)/tfds/.ready
 

@@ -2,6 +2,7 @@
 
 from glob import glob
 
+import pyarrow
 from pybind11.setup_helpers import ParallelCompile, Pybind11Extension
 from setuptools import find_packages, setup
 
@@ -18,7 +19,8 @@ setup(
         Pybind11Extension(
             "recordgate._native",
             sorted(glob("native/*.cc")),
-            depends=sorted(glob("native/**/*.h", recursive=True)),
+            depends=sorted(glob("native/*.h")),
+            include_dirs=[pyarrow.get_include()],  # For its copy of xxHash.
             cxx_std=17,
             # A fused multiply-add would make a tolerance depend on the CPU.
             extra_compile_args=["-O3", "-ffp-contract=off"],

@@ -4,6 +4,7 @@ NATIVE_TARGETS := fuzz-framing fuzz-wire fuzz-message fuzz-recordio
 PYTHON_TARGETS := fuzz-rtp fuzz-dgl_files fuzz-rle fuzz-expression
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=30 -print_final_stats=1 -artifact_prefix=build/fuzz/$*-
+XXHASH = -isystem $$($(BIN)/python -c 'import pyarrow; print(pyarrow.get_include())')
 SUMMARY = >build/fuzz/$*.log 2>&1 && grep -H '^Done' build/fuzz/$*.log || { tail -40 build/fuzz/$*.log; false; }
 .PHONY: fuzz $(NATIVE_TARGETS) $(PYTHON_TARGETS) test-sanitized
 
@@ -11,7 +12,7 @@ fuzz: $(NATIVE_TARGETS) $(PYTHON_TARGETS)
 
 build/fuzz/native: fuzz/native.cc fuzz/seeds.py $(NATIVE) | install
 	$(BIN)/python -m fuzz.seeds build/fuzz
-	clang++ -std=c++17 -O1 -g -fsanitize=fuzzer $(SANITIZE) -Inative -o $@ \
+	clang++ -std=c++17 -O1 -g -fsanitize=fuzzer $(SANITIZE) -Inative $(XXHASH) -o $@ \
 	  $< $(filter-out native/bindings%,$(wildcard native/*.cc))
 
 $(NATIVE_TARGETS): fuzz-%: build/fuzz/native
@@ -29,7 +30,7 @@ build/fuzz/package/recordgate/_native.so: COMPILER = \
 build/sanitized/recordgate/_native.so build/fuzz/package/recordgate/_native.so: $(NATIVE) | install
 	mkdir -p $(@D)
 	$(COMPILER) -std=c++17 -O1 -g1 -fPIC -shared -fvisibility=hidden -D_GLIBCXX_ASSERTIONS \
-	  $$($(BIN)/python -m pybind11 --includes) -o $@ native/*.cc
+	  $$($(BIN)/python -m pybind11 --includes) $(XXHASH) -o $@ native/*.cc
 	ln -sf $(abspath $(filter-out %.so %__pycache__,$(wildcard src/recordgate/*)) configs protos) $(@D)
 
 # Python never frees some of its memory, and hides small blocks from ASan unless it uses malloc.

@@ -13,8 +13,13 @@ namespace {
 
 #if defined(__x86_64__)
 XXH_TARGET_AVX2 XXH128_hash_t with_avx2(Bytes data) {
+#if XXH_VERSION_NUMBER < 802  // Older pyarrows have xxHash 0.8.0, which takes one stripe a call.
+  constexpr auto accumulate = XXH3_accumulate_512_avx2;
+#else
+  constexpr auto accumulate = XXH3_accumulate_avx2;
+#endif
   return XXH3_hashLong_128b_internal(data.data(), data.size(), XXH3_kSecret, sizeof XXH3_kSecret,
-                                     XXH3_accumulate_avx2, XXH3_scrambleAcc_avx2);
+                                     accumulate, XXH3_scrambleAcc_avx2);
 }
 #endif
 

@@ -4,7 +4,7 @@
 #include "wire.h"
 
 #define XXH_INLINE_ALL
-#include "third_party/xxhash.h"
+#include <arrow/vendored/xxhash/xxhash.h>  // From pyarrow, which setup.py finds.
 
 namespace recordgate {
 

@@ -13,7 +13,8 @@ from PIL import Image
 
 import recordgate
 from recordgate.diffing.previews import preview
-from recordgate.report.model import Change, Finding, Preview, Report, Sample, Thumbnail
+from recordgate.report.model import Report
+from recordgate.report.values import Change, Finding, Preview, Sample, Thumbnail
 from tests.support.cli import run
 from tests.support.media import encode, photo
 from tests.support.records import dataset

@@ -5,7 +5,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from recordgate.report.junit import to_junit
-from recordgate.report.model import Change, Finding, Report, Sample
+from recordgate.report.model import Report
+from recordgate.report.values import Change, Finding, Sample
 
 PLACE = Sample("train/records.00001", 17, 14221, "run7-0042", "expected 3 values, found 2")
 ERROR = Finding("wrong-length", "error", "speed", 3, (PLACE,), "Write three.")

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import recordgate
-from recordgate.report.model import Finding, Report, Sample
-from recordgate.report.values import Spending
+from recordgate.report.model import Report
+from recordgate.report.values import Finding, Sample, Spending
 from recordgate.report.words import printable
 from tests.support import cli
 from tests.support.records import dataset, frames, save

@@ -2,7 +2,8 @@
 
 import pytest
 
-from recordgate.report.model import Finding, Report, Sample
+from recordgate.report.model import Report
+from recordgate.report.values import Finding, Sample
 
 
 def report_of(count, record, **fields):
