@@ -15,12 +15,12 @@ import numpy as np
 
 import recordgate
 from recordgate import _native
-from recordgate.api.inferring import infer
-from recordgate.api.running import JobRunner
+from recordgate.api.infer import infer
+from recordgate.api.runner import JobRunner
+from recordgate.arguments.inputs import Inputs
 from recordgate.inference.writing import inferred_text
 from recordgate.limits import MAX_PIXELS
 from recordgate.protos.example_pb2 import Example
-from recordgate.setups import to_dataset
 
 FAULTS: dict[str, Callable[[list[Any]], list[Any] | None]] = {
     "absent": lambda values: None,
@@ -99,7 +99,7 @@ def verdicts(seed: int) -> tuple[recordgate.Report, recordgate.Report]:
     """The reports of a like day, and of one that is half ruined in one feature."""
     with tempfile.TemporaryDirectory() as name:
         folder, generator = Path(name), Generator(seed)
-        today = to_dataset(generator.write(folder / "today"))
+        today = Inputs().dataset(generator.write(folder / "today"))
         contract = folder / "contract.txt"
         contract.write_text(inferred_text(infer(today, MAX_PIXELS, JobRunner())))
         days = generator.write(folder / "like"), generator.write(folder / "ruined", ruined=True)

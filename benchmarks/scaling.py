@@ -14,13 +14,14 @@ from typing import Any
 
 from benchmarks.datasets import PERCEPTION, TABULAR, TEN_CHECKS, write
 from benchmarks.timing import Run, in_turns, medians, recordgate, run, table
+from recordgate.arguments.builders import diff_job, validation_job
+from recordgate.arguments.inputs import Inputs
 from recordgate.contract.model import Contract
 from recordgate.jobs import Output, ReportJob, Send
 from recordgate.jobs.local import run_local
 from recordgate.records.writing import frame_tfrecord
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
-from recordgate.setups import diff_job, to_dataset, validation_job
 from recordgate.synthetic import serialize
 from tests.support.oversized import CASES
 
@@ -154,7 +155,9 @@ def shuffle(folder: Path, size: float) -> None:
     keyed = Contract("", id=("key",), allow_unexpected=True)
     for kind in (PERCEPTION, TABULAR):
         variants = "control", "shuffled", "changed"
-        control, shuffled, changed = (to_dataset(write(kind, folder, size, v)) for v in variants)
+        control, shuffled, changed = (
+            Inputs().dataset(write(kind, folder, size, v)) for v in variants
+        )
         jobs = {
             "validate without an id": validation_job(control, None),
             "validate with an id": validation_job(control, keyed),

@@ -1,4 +1,4 @@
-"""What the components that read examples share: checks on the artifacts, and running the job."""
+"""The base executor of the components that check examples: it runs a job and writes the report."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -33,7 +33,7 @@ def excluded_splits(properties: Mapping[str, Any]) -> Sequence[str]:
 
 
 def tally_absent(tally: Tally, splits: Sequence[Split], required: Sequence[str] = ()) -> None:
-    """Adds each split that one artifact should have and lacks, where the others would hide that."""
+    """Reports a split that one artifact lacks. The job misses it if another artifact has it."""
     expected = {(split.uri, name) for split in splits for name in (split.name, *required)}
     present = {(split.uri, split.name) for split in splits if split.declared_files}
     for uri, name in expected - present:
@@ -70,7 +70,7 @@ def write_amended(report: Report, more: Tally, notes: Sequence[str], folder: str
         if f.budget:
             budgeted.append(f)
             continue
-        # A diff warns of a folder against itself. Here it runs only if that is known to be right.
+        # Drop the warning that both sides are the same files: control.py has allowed that.
         if f.code == "not-checked" and f.count == 1 and _SAME_FILES in f.samples[0].detail:
             continue
         details: dict[str, Any] = {"severity": f.severity, "hint": f.hint, "change": f.change}

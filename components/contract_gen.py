@@ -1,4 +1,4 @@
-"""ContractGen."""
+"""The ContractGen component, which makes a contract artifact from files or a schema."""
 
 import os
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Whether a diff's control is still a control: not overwritten, and not the candidate itself."""
+"""Checks that a diff's control was not overwritten, and is not the candidate itself."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -76,7 +76,7 @@ def _identities(splits: Sequence[Split]) -> Iterator[object]:
 
 
 def _write_times(splits: Sequence[Split]) -> Iterator[float]:
-    """All there is to go by for examples that passed the gate with no digest."""
+    """When each file was written. Without a digest, only this shows that a file changed."""
     for file in (file for split in splits for file in split.files):
         with storage.failing_as("read", file.path):
             if storage.is_url(file.path):

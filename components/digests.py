@@ -1,4 +1,4 @@
-"""Tells whether a split still holds what was checked. The gate copies nothing, so it may not."""
+"""Hashes each split, so that the gate can tell whether its files changed after their check."""
 
 import hashlib
 import json
@@ -29,7 +29,7 @@ def digest(split: Split) -> str:
 
 
 def _version(file: File) -> str:
-    """An object store marks every write. A local file's date can be kept or set, so it is read."""
+    """An object's version, or a hash of a local file, whose date would not show every change."""
     if storage.is_url(file.path):
         return file.version
     content = hashlib.sha256()
@@ -51,13 +51,13 @@ def record_checked(report: Artifact, channel: Sequence[Artifact], splits: Sequen
 
 
 def copy_checked(statistics: Artifact, report: Artifact) -> None:
-    """A report made of statistics is about the examples that they are."""
+    """Marks a report that was made from statistics as being about the examples behind them."""
     for name in filter(statistics.has_custom_property, (_CHECKED, "examples_uri")):
         report.set_string_custom_property(name, statistics.get_string_custom_property(name))
 
 
 def checked_by(report: Artifact) -> dict[str, Digests | None]:
-    """By URI. A legacy report has only the URI."""
+    """The digests of what a report checked, by URI. A legacy report has a URI and no digests."""
     if not report.has_custom_property(_CHECKED):
         return {report.get_string_custom_property("examples_uri"): None}
     return dict(json.loads(report.get_string_custom_property(_CHECKED)))

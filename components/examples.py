@@ -1,4 +1,4 @@
-"""Which files an Examples artifact stands for, by TFX's own rules."""
+"""Finds the files of each split of an Examples artifact, by TFX's own rules."""
 
 import glob
 import os

@@ -1,4 +1,4 @@
-"""The Examples artifacts that RecordFilter writes, and where each file's copy goes."""
+"""Lays out RecordFilter's output: its Examples artifacts, and the path of each copied file."""
 
 import os
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ def lay_out(channel: Sequence[Artifact], output: Artifact, excluded: Sequence[st
 
 
 def _names(folders: dict[Split, str]) -> dict[File, str]:
-    """The files are named as in one dataset of these splits."""
+    """The path of each file's copy. Each file has its name in one dataset of all these splits."""
     root, names = dataset_of(list(folders)).location, {}
     for split, folder in folders.items():
         # A `custom_split_pattern` may reach into folders, which a split cannot have.

@@ -1,4 +1,4 @@
-"""What an Examples artifact says of its files and records, and how a message is named."""
+"""Reads an Examples artifact's file format, and passes a protobuf type to an executor."""
 
 import json
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ _CONTAINERS = {
 
 
 def format_of(examples: Artifact) -> str | None:
-    """As `--format` takes it. None for TFRecord."""
+    """The artifact's format, by the name that `--format` takes, or None for TFRecord."""
     found = None
     for key, known in _CONTAINERS.items():
         if (value := examples.get_string_custom_property(key) or "") not in known:

@@ -1,4 +1,4 @@
-"""RecordGate."""
+"""The RecordGate component, which stops the pipeline unless every report passed."""
 
 import copy
 import os

@@ -1,4 +1,4 @@
-"""What passed the gate, run by run: which runs make a baseline, and their record at a URI."""
+"""Records the examples that passed the gate in each run, and chooses a baseline from them."""
 
 import json
 import os
@@ -40,7 +40,7 @@ def _uris(run: Run) -> list[str]:
 
 
 def latest(runs: Sequence[Run], spans: int) -> list[Artifact]:
-    """The examples of the last few runs, which are given from the first. A rerun counts once."""
+    """The examples of the last `spans` runs. `runs` is oldest first, and a rerun counts once."""
     chosen: list[Run] = []
     for run in reversed(runs):
         if _uris(run) not in map(_uris, chosen):
@@ -51,7 +51,7 @@ def latest(runs: Sequence[Run], spans: int) -> list[Artifact]:
 
 
 def read_runs(uri: str) -> list[Run]:
-    """None have passed if there is no file yet."""
+    """The runs that passed the gate, oldest first. There are none if there is no file yet."""
     path = os.path.join(path_of(uri), _FILE)
     if storage.file_size(path) is None:
         return []

@@ -1,4 +1,4 @@
-"""Whether a trainer can open the files of Examples artifacts, however good their records are.
+"""Checks that a trainer can open the files of Examples artifacts.
 
 TFX's own reader takes a split for gzip if all its names end in `.gz`, and for uncompressed
 otherwise. Most other trainers always assume gzip, which is what ExampleGen writes.
@@ -20,7 +20,7 @@ _HINT = "Write a split as ExampleGen does: gzip TFRecord files named *.gz, and n
 
 
 def tally_unreadable(channel: Sequence[Artifact], splits: Sequence[Split]) -> Tally:
-    """An error where neither kind of reader can open a file, and less where one of them can."""
+    """Reports files that a trainer cannot open: an error, or a warning or note if some can."""
     tally = Tally()
     declared_gzip = {e.uri for e in channel if e.has_custom_property("file_format")}
     # A trainer reads a split of all the artifacts as one.

@@ -1,4 +1,4 @@
-"""RecordDiff."""
+"""The RecordDiff component, which compares candidate examples with a control, record by record."""
 
 import json
 import os
@@ -11,6 +11,8 @@ from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from recordgate import storage
+from recordgate.arguments.builders import diff_job, names_of
+from recordgate.arguments.options import Names
 from recordgate.components import artifacts, checking, formats, history, resolver
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
 from recordgate.components.control import tally_first_run, tally_lost_controls
@@ -18,7 +20,6 @@ from recordgate.components.examples import dataset_of, splits_of
 from recordgate.contract.load import with_expect
 from recordgate.errors import RecordgateError
 from recordgate.jobs import ReportJob
-from recordgate.setups import Names, diff_job, names_of
 from recordgate.storage import PathLike
 
 
@@ -109,8 +110,8 @@ class RecordDiff(base_beam_component.BaseBeamComponent):
         *,
         exclude_splits: Sequence[str] | None = None,
         pair: str | None = None,
-        id: Names | None = None,
-        ignore: Names | None = None,
+        id: Names = None,
+        ignore: Names = None,
         rtol: float | None = None,
         atol: float | None = None,
         baseline_uri: PathLike | None = None,

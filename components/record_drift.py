@@ -1,4 +1,4 @@
-"""RecordDrift."""
+"""The RecordDrift component, which compares the statistics of examples with a baseline's."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from tfx.types import Artifact, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from recordgate import storage
+from recordgate.arguments.builders import names_of
 from recordgate.components import (
     artifacts,
     checking,
@@ -32,7 +33,6 @@ from recordgate.components.statistics import WriteStatistics
 from recordgate.errors import RecordgateError
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
-from recordgate.setups import names_of
 from recordgate.stats.drifting import compare
 from recordgate.stats.model import Statistics
 from recordgate.stats.rare import concealed
@@ -128,7 +128,7 @@ class Executor(checking.CheckExecutor):
     def _baselines(
         self, input_dict: Artifacts, properties: Mapping[str, Any]
     ) -> tuple[bool, list[Artifact]]:
-        """Also whether they were given outright, and not looked up."""
+        """Whether the baseline was given directly and not looked up, and its artifacts."""
         if uri := properties.get("baseline_uri"):
             return False, history.latest(history.read_runs(uri), properties.get("spans") or 1)
         given, resolved = (
@@ -144,7 +144,7 @@ def _read(path: str, excluded: Sequence[str]) -> Statistics:
 
 
 def _against_nothing(current: Statistics) -> Report:
-    """A first span can only be damaged or empty."""
+    """The report of a first span. With no baseline, only damage or emptiness can fail it."""
     report = compare([], current, None)
     findings = [finding for finding in report.findings if finding.code != "not-checked"]
     return replace(report, findings=findings, notes=())

@@ -1,4 +1,4 @@
-"""RecordFilter."""
+"""The RecordFilter component, which copies the examples that pass a contract."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from recordgate import storage
+from recordgate.arguments.builders import names_of, validation_job
 from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
 from recordgate.components import artifacts, checking, formats, validator
@@ -28,7 +29,6 @@ from recordgate.records.shard import File
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 from recordgate.report.words import printable
-from recordgate.setups import names_of, validation_job
 from recordgate.storage import PathLike
 from recordgate.validation.losses import check_ceiling
 from recordgate.validation.repair import ACCOUNT, Copy, Repair, copy_file

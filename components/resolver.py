@@ -1,4 +1,4 @@
-"""`last_passed`, the resolver of what last passed the gate, and what its consumers share."""
+"""`last_passed`, a resolver that finds the examples that last passed the gate."""
 
 import os
 from collections.abc import Mapping
@@ -23,11 +23,8 @@ from recordgate.storage import PathLike
 
 _DEFAULT_ID = "RecordGate"
 _OUTPUT = "checked_examples"
-_CANDIDATES = (
-    "candidate",
-    "current",
-    "current_statistics",
-)  # Inputs of RecordDiff and RecordDrift.
+# The inputs of RecordDiff and RecordDrift that hold the new examples.
+_CANDIDATES = ("candidate", "current", "current_statistics")
 PARAMETERS = {
     # Set if the control is from `last_passed()`.
     "gate_id": ExecutionParameter(type=str, optional=True),
@@ -39,9 +36,9 @@ PARAMETERS = {
 
 
 class LastPassedStrategy(ResolverStrategy):
-    """Every artifact that the gate gave in its last runs, be they runs from the cache.
+    """Every artifact that the gate gave in its last runs, including runs from TFX's cache.
 
-    Kubeflow's compiler refuses a strategy that it does not know. That is as well: it ignores a
+    Kubeflow's compiler refuses a strategy that it does not know. That is good: it ignores a
     channel's producer, and would take the candidate for its own control.
     """
 
@@ -146,7 +143,7 @@ def uri_parameters(baseline_uri: PathLike | None) -> dict[str, Any]:
 
 
 def gate_parameters(node: BaseNode) -> dict[str, str | int]:
-    """Ask anew each time, as the gate is known only once the pipeline is whole."""
+    """The parameters that name the gate. Do not cache them: the gate may be added later."""
     if resolved := node.inputs.get("resolved"):
         source = resolved.producer_component.raw_inputs[resolved.output_key]
         if isinstance(source, GateChannel):

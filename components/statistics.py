@@ -1,4 +1,4 @@
-"""RecordStatistics."""
+"""The RecordStatistics component, which computes statistics in place of StatisticsGen."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from tfx.types import artifact_utils, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from recordgate import storage
+from recordgate.arguments.builders import names_of, statistics_job
 from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
 from recordgate.components import artifacts, checking, formats
@@ -20,7 +21,6 @@ from recordgate.components.artifacts import STATISTICS_FILE, Artifacts
 from recordgate.components.examples import Split, dataset_of
 from recordgate.errors import RecordgateError
 from recordgate.records.payloads import Payload
-from recordgate.setups import names_of, statistics_job
 from recordgate.stats.job import Described
 from recordgate.stats.model import Statistics
 from recordgate.stats.tfdv import to_tfdv

@@ -1,4 +1,4 @@
-"""RecordValidator."""
+"""The RecordValidator component, which checks examples against a contract."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,12 +10,12 @@ from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.types import standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
+from recordgate.arguments.builders import names_of, validation_job
 from recordgate.components import artifacts, checking, formats
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
 from recordgate.components.examples import dataset_of
 from recordgate.errors import RecordgateError
 from recordgate.jobs import ReportJob
-from recordgate.setups import names_of, validation_job
 from recordgate.storage import PathLike
 from recordgate.validation.python_checks import SourceFile
 

@@ -6,9 +6,11 @@ The names below are public, and so are those that `recordgate.safetynet`, `recor
 
 import importlib
 
-from recordgate.api.checks import diff, validate
-from recordgate.api.describing import drift, statistics
-from recordgate.api.streaming import check_records
+from recordgate.api.check_records import check_records
+from recordgate.api.diff import diff
+from recordgate.api.drift import drift
+from recordgate.api.stats import statistics
+from recordgate.api.validate import validate
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError

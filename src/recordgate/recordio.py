@@ -1,4 +1,4 @@
-"""Turns rows into SageMaker Records and RecordIO frames, and converts files."""
+"""Writes arrays as SageMaker Records in RecordIO frames, and converts datasets between formats."""
 
 import os
 import warnings
@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from recordgate.api.inputs import Inputs
-from recordgate.api.running import storage_flags
+from recordgate.api.runner import storage_flags
+from recordgate.arguments.builders import validation_job
+from recordgate.arguments.inputs import Inputs
+from recordgate.arguments.options import CandidateOptions, ContractOptions, RtpOptions, ShardOptions
+from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, Contracts, beside, each_contract
-from recordgate.contract.options import OptionsLike
 from recordgate.conversion.arrays import Arrays
 from recordgate.conversion.converter import Converter
 from recordgate.conversion.encoding import to_record
@@ -19,17 +21,18 @@ from recordgate.conversion.pipeline import convert_dataset, convert_source
 from recordgate.conversion.sources import refuse_as_output
 from recordgate.errors import RecordgateError
 from recordgate.jobs.local import run_local
-from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.protos.sagemaker_pb2 import Record
-from recordgate.records.rtp import Listed
 from recordgate.records.writing import frame_recordio
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
-from recordgate.setups import Names, Splits, validation_job
 from recordgate.storage import PathLike
 from recordgate.storage.permissions import audience
 
 __all__ = ["Record", "convert", "to_frames", "to_records", "write"]
+
+
+class _Options(ContractOptions, ShardOptions, RtpOptions, CandidateOptions):
+    """The reading options of `convert`."""
 
 
 def to_records(
@@ -86,6 +89,7 @@ def write(
     return report
 
 
+@takes_options
 def convert(
     source: PathLike,
     out: PathLike,
@@ -96,31 +100,15 @@ def convert(
     storage: str | None = None,
     dtype: str | None = None,
     contract: Contracts | None = None,
-    options: OptionsLike | None = None,
-    schema: PathLike | None = None,
-    pattern: Names | None = None,
-    split: Splits | None = None,
-    max_record_bytes: int = MAX_RECORD_BYTES,
-    fg_config: PathLike | None = None,
-    selected_cols: Listed | None = None,
-    rtp_layout: str | None = None,
-    label_fields: Listed | None = None,
-    effective_fields: Listed | None = None,
-    unfiltered_requests: bool = False,
-    rtp_separator: str | None = None,
-    field_separator: str | None = None,
-    value_separator: str | None = None,
-    candidate_fg_config: PathLike | None = None,
-    candidate_selected_cols: Listed | None = None,
-    candidate_rtp_layout: str | None = None,
     beam_args: Sequence[str] = (),
+    **keywords: Unpack[_Options],
 ) -> Report:
     """Converts a file, a glob or a folder to one "recordio" or "tfrecord" file.
 
     Every flag of the command is a keyword argument. If the report did not pass, nothing was
     written. Raises RecordgateError if it cannot run.
     """
-    inputs = Inputs.among(locals())
+    inputs = Inputs(**keywords)
     with storage_flags(beam_args):
         dataset, rules = inputs.to_check(source, contract)
         wanted = Options(
@@ -131,13 +119,10 @@ def convert(
             dtype=dtype,
             max_record_bytes=dataset.reading.max_record_bytes,
         )
-        given = [*each_contract(contract), options, schema]
-        side_files = [
-            *given,
-            *(beside(dataset.home, name) for name in (CONTRACT_FILE, OPTIONS_FILE)),
-        ]
-        if fg_config is not None:
-            side_files.append(os.fspath(fg_config).removeprefix("!"))
+        contracts = each_contract(contract)
+        given = [*contracts, inputs.values["options"], inputs.values["schema"]]
+        implied = [beside(dataset.home, name) for name in (CONTRACT_FILE, OPTIONS_FILE)]
+        side_files = [*contracts, *implied, *inputs.files]
         return convert_dataset(
             dataset,
             os.fspath(out),

@@ -1,8 +1,9 @@
-"""The checks for SafetyNet's datasets, each as one call."""
+"""Validates and diffs SafetyNet's datasets, each with one call."""
 
 import os
 
-from recordgate.api.checks import diff, validate
+from recordgate.api.diff import diff
+from recordgate.api.validate import validate
 from recordgate.contract.load import OPTIONS_FILE, SAFETYNET, load_contract
 from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike

@@ -5,13 +5,13 @@ import sys
 import pytest
 
 import recordgate
-from recordgate import setups
+from recordgate.arguments import builders
 from tests.support.faulty import CHECKS, run_check
 
 
 @pytest.fixture(autouse=True)
 def small_ranges(monkeypatch):
-    monkeypatch.setattr(setups, "RANGE_BYTES", 40_000)
+    monkeypatch.setattr(builders, "RANGE_BYTES", 40_000)
 
 
 @pytest.fixture(scope="module")

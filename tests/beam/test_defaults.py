@@ -6,7 +6,7 @@ import apache_beam as beam
 from apache_beam.testing.util import assert_that, equal_to
 
 import recordgate
-from recordgate import setups
+from recordgate.arguments import builders
 from recordgate.beam import ReadRecords, ValidateRecords
 from tests.support.media import photo
 from tests.support.records import counts, dataset, example
@@ -30,7 +30,7 @@ EXPECTED = {
 def test_files_give_one_report_even_in_spans(tmp_path, monkeypatch):
     data = dataset(tmp_path, SHARDS)
     local = recordgate.validate(data)
-    monkeypatch.setattr(setups, "RANGE_BYTES", 20_000)
+    monkeypatch.setattr(builders, "RANGE_BYTES", 20_000)
     assert recordgate.validate(data, runner="DirectRunner").to_json() == local.to_json()
     assert counts(local) == EXPECTED
 

@@ -16,7 +16,9 @@ from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions
 
 import recordgate
-from recordgate import setups, storage
+from recordgate import storage
+from recordgate.arguments import builders
+from recordgate.arguments.inputs import Inputs
 from recordgate.beam import DeriveExpectedKeys, DiffRecords, ReadRecords, ValidateRecords
 from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
@@ -108,7 +110,7 @@ def test_a_users_pipeline_gives_its_options_to_the_transforms(s3, faulty):
     flags = [*s3.flags, "--runner=FnApiRunner", "--direct_running_mode=multi_processing"]
     with beam.Pipeline(options=PipelineOptions(flags)) as p:
         contract = recordgate.load_contract(f"{control}/contract.pbtxt")
-        job = setups.validation_job(setups.to_dataset(candidate), contract, on_beam=True)
+        job = builders.validation_job(Inputs().dataset(candidate), contract, on_beam=True)
         FileSystems.set_options(PipelineOptions([]))  # As making a second pipeline does.
         _ = p | DeriveExpectedKeys(f"{control}/contract.pbtxt")
         reports = {

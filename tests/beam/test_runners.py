@@ -10,7 +10,8 @@ from apache_beam.metrics import MetricsFilter
 from apache_beam.options.pipeline_options import PipelineOptions
 
 import recordgate
-from recordgate import setups
+from recordgate.arguments import builders
+from recordgate.arguments.inputs import Inputs
 from recordgate.beam import ValidateRecords
 from tests.support import cli
 from tests.support.faulty import CHECKS, run_check
@@ -21,7 +22,7 @@ PROCESSES = ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
 
 @pytest.fixture(autouse=True)
 def small_ranges(monkeypatch):
-    monkeypatch.setattr(setups, "RANGE_BYTES", 40_000)
+    monkeypatch.setattr(builders, "RANGE_BYTES", 40_000)
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +108,7 @@ def test_an_empty_dataset_fails_on_beam_too(tmp_path):
 def test_a_hot_key_is_shuffled_as_a_few_rows(tmp_path):
     shard = save(tmp_path / "a.tfrecord", frames([{"k": 1, "run": 1}]) * 300_000)
     contract = recordgate.load_contract(save(tmp_path / "contract.pbtxt", 'id: "k" group: "run"'))
-    job = setups.validation_job(setups.to_dataset(shard), contract)
+    job = builders.validation_job(Inputs().dataset(shard), contract)
     [scan] = (send for send in job.plan() if getattr(send, "stage", "") == "scan")
     sent = [
         out.value for out in job.scan(scan.key, [scan.value]) if getattr(out, "stage", "") == "join"

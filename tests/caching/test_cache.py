@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 import recordgate
-from recordgate import setups
+from recordgate.arguments import builders
 from recordgate.caching import binding, entries
 from recordgate.records import stream
 from recordgate.report.json_format import to_json
@@ -297,7 +297,7 @@ def test_beam_shares_entries_with_threads(faulty, cached):
 
 
 def test_the_parts_of_a_split_shard_are_reused(faulty, cached, monkeypatch):
-    monkeypatch.setattr(setups, "RANGE_BYTES", 20_000)
+    monkeypatch.setattr(builders, "RANGE_BYTES", 20_000)
     assert [cached(faulty / "candidate", runner="DirectRunner") for _ in "ab"] == [0, 3]
 
 

@@ -47,9 +47,9 @@ def test_a_traceback_keeps_the_status():
 )
 def test_an_abort_is_not_bad_data(error):
     code = (
-        "import typer, recordgate.cli, recordgate.api.checks\n"
+        "import typer, recordgate.cli\n"
         f"def stop(*_, **__): raise {error}\n"
-        "recordgate.api.checks.validate = stop\n"
+        "recordgate.arguments.inputs.Inputs.to_check = stop\n"
         "recordgate.cli.main()"
     )
     assert status("validate", "data", python=("-c", code)) == 2

@@ -7,8 +7,9 @@ from dataclasses import replace
 import pytest
 
 import recordgate
-from recordgate.api.running import JobRunner
-from recordgate.setups import diff_job, to_dataset, validation_job
+from recordgate.api.runner import JobRunner
+from recordgate.arguments.builders import diff_job, validation_job
+from recordgate.arguments.inputs import Inputs
 from tests.support import cli
 from tests.support.containers import WRITERS, array_record, parquet, rows, values
 from tests.support.places import real, sources
@@ -65,8 +66,8 @@ def test_it_diffs_and_drifts_against_tfrecord(tmp_path, name):
 
 @each
 def test_beam_splits_it_and_reports_the_same(tmp_path, name):
-    old = to_dataset(folder(tmp_path / "old", name, rows([*range(60), 3])))
-    new = to_dataset(folder(tmp_path / "new", name, rows([*range(20), 77, *range(21, 50)])))
+    old = Inputs().dataset(folder(tmp_path / "old", name, rows([*range(60), 3])))
+    new = Inputs().dataset(folder(tmp_path / "new", name, rows([*range(20), 77, *range(21, 50)])))
     contract = recordgate.load_contract(save(tmp_path / "c", CONTRACT))
     size = (tmp_path / "new/train" / name).stat().st_size
     for job in validation_job(old, contract), diff_job((old, new), None, pair="position"):

@@ -8,7 +8,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, te
 from google.protobuf.message import DecodeError
 
 import recordgate
-from recordgate.api.inputs import Inputs
+from recordgate.arguments.inputs import Inputs
 from tests.support import cli
 from tests.support.containers import array_record, values
 from tests.support.places import real

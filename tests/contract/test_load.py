@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 import recordgate
 from recordgate import RecordgateError, load_contract
+from recordgate.arguments.inputs import Inputs
 from recordgate.contract.expand import to_message
 from recordgate.contract.text import parse_message, to_text
 from recordgate.protos import contract_pb2
 from recordgate.records.descriptions import built_contract
-from recordgate.setups import to_dataset
 from tests.support import cli
 from tests.support.records import counts, dataset, save
 
@@ -193,4 +193,4 @@ def test_a_contract_that_only_the_listing_shows_stops_the_run(tmp_path):
     data = dataset(tmp_path, {"a.tfrecord": [{"a": 1}]})
     save(data / "Contract.pbtxt", "")
     with pytest.raises(RecordgateError, match=r"rename it to contract\.pbtxt"):
-        built_contract(to_dataset(data))
+        built_contract(Inputs().dataset(data))

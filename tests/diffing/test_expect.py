@@ -10,8 +10,9 @@ import pytest
 from PIL import Image
 
 import recordgate
-from recordgate.api.expecting import work_out_expect
-from recordgate.api.running import JobRunner
+from recordgate.api.runner import JobRunner
+from recordgate.api.write_expect import work_out_expect
+from recordgate.arguments.inputs import Inputs
 from recordgate.errors import RecordgateError
 from tests.support import cli
 from tests.support.records import counts, dataset, failing, flip, save, write
@@ -34,9 +35,9 @@ def sides(folder, before, after, contract='id: "id" allow_unexpected: true'):
 
 
 def written(old, new, **flags):
-    arguments = dict.fromkeys(["contract", "pair", "id", "ignore", "rtol", "atol", "expect"])
-    arguments |= {"failures": None, "runner": None, "max_pixels": 1 << 20, **flags}
-    text, _ = work_out_expect({"control": old, "candidate": new, **arguments}, "x", JobRunner(1))
+    inputs = Inputs(**flags)
+    job = inputs.to_diff(inputs.sides(old, new), None, None, 1 << 20, on_beam=False)
+    text, _ = work_out_expect(job, "x", JobRunner(1))
     return text
 
 

@@ -7,9 +7,10 @@ import pytest
 from apache_beam.options.pipeline_options import PipelineOptions
 
 import recordgate
+from recordgate.arguments.builders import diff_job, validation_job
+from recordgate.arguments.inputs import Inputs
 from recordgate.beam.runner import build
 from recordgate.contract.load import SAFETYNET
-from recordgate.setups import diff_job, to_dataset, validation_job
 
 pytest.importorskip("tfx")
 from recordgate.pipelines import dataflow, gated
@@ -40,7 +41,7 @@ def attempts(monkeypatch):
 @pytest.mark.parametrize("check", ["validate", "id", "position", "content"])
 def test_the_dataflow_job_builds_in_a_dry_run(attempts, check):
     contract = recordgate.load_contract(SAFETYNET, OPTIONS)
-    datasets = to_dataset("gs://bucket/old"), to_dataset("gs://bucket/new")
+    datasets = Inputs().dataset("gs://bucket/old"), Inputs().dataset("gs://bucket/new")
     if check == "validate":
         job = validation_job(datasets[1], contract, on_beam=True)
     else:

@@ -5,9 +5,9 @@ import os
 import pytest
 
 import recordgate
-from recordgate.api.inputs import Inputs
-from recordgate.api.repairing import repair
-from recordgate.api.running import JobRunner
+from recordgate.api.repair import repair
+from recordgate.api.runner import JobRunner
+from recordgate.arguments.inputs import Inputs
 from recordgate.recordio import convert
 from recordgate.records.reader import Reader
 from tests.support.records import dataset, frame, save, write

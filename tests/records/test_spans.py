@@ -4,15 +4,16 @@ from dataclasses import replace
 import pytest
 
 from recordgate import load_contract
+from recordgate.arguments.builders import diff_job, validation_job
+from recordgate.arguments.inputs import Inputs
 from recordgate.jobs.local import run_local
-from recordgate.setups import diff_job, to_dataset, validation_job
 from tests.support.faulty import CHECKS
 from tests.support.records import field, flip, save
 
 
 def job_for(check, folder):
     contract = load_contract(folder / "control/contract.pbtxt")
-    datasets = to_dataset(folder / "control"), to_dataset(folder / "candidate")
+    datasets = Inputs().dataset(folder / "control"), Inputs().dataset(folder / "candidate")
     return (
         validation_job(datasets[1], contract)
         if check == "validate"
@@ -63,5 +64,5 @@ def test_recordio_splits_too_with_its_magic_in_payloads_and_records_in_parts(tmp
     good, narrow = row(magic + bytes(12)), row(bytes(4))
     parts = part(good[:5], 1) + part(good[5:9], 2) + part(good[9:], 3)
     data = (part(good, 0) + parts + part(narrow, 0) + flip(part(narrow, 0), 0)) * 8
-    job = validation_job(to_dataset(save(tmp_path / "a.pbr", data[:-2])), None)
+    job = validation_job(Inputs().dataset(save(tmp_path / "a.pbr", data[:-2])), None)
     assert run_local(replace(job, range_bytes=range_bytes)).to_json() == run_local(job).to_json()

@@ -4,14 +4,13 @@ A description maps each name to the facts that a caller may rely on. In a name, 
 parameter of `f`.
 """
 
-import dataclasses
 import importlib
 import inspect
 
 import typer
 from google.protobuf import descriptor_pb2, message
 
-from recordgate.api.inputs import Inputs
+from recordgate.arguments.options import CandidateOptions, CheckOptions
 from recordgate.cli.app import app_for
 from recordgate.protos import contract_pb2
 from recordgate.report import model
@@ -23,10 +22,10 @@ REQUIRED = "required"
 def _parameters(name, function):
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     for position, parameter in enumerate(parameters):
-        if parameter.kind == parameter.VAR_KEYWORD:  # `**flags` become the fields of Inputs.
-            for field in dataclasses.fields(Inputs):
-                if name == "recordgate.diff" or not field.name.startswith("candidate_"):
-                    yield f"{name}({field.name})", ["keyword", "optional"]
+        if parameter.kind == parameter.VAR_KEYWORD:  # `**flags` stands for the reading options.
+            groups = [CheckOptions, *[CandidateOptions] * (name == "recordgate.diff")]
+            for option in (option for group in groups for option in group.__annotations__):
+                yield f"{name}({option})", ["keyword", "optional"]
             continue
         facts = [] if parameter.kind == parameter.KEYWORD_ONLY else [f"position {position}"]
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):

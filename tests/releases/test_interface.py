@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import recordgate
-from recordgate.cli import checks
 from recordgate.report.codes import CODES
 from tests.releases.breaks import unnamed
 from tests.releases.interface import breaks, describe
@@ -35,7 +34,7 @@ def test_the_guard_sees_a_name_a_flag_and_a_code_removed(monkeypatch):
     def validate(dataset: str): ...
 
     monkeypatch.setattr(recordgate, "__all__", set(recordgate.__all__) - {"load_contract"})
-    monkeypatch.setattr(checks, "validate", validate)
+    monkeypatch.setattr("recordgate.cli.validate.validate", validate)
     released = describe("codes")
     codes = CODES | {"empty-file": CODES["empty-file"]._replace(severity="error")}
     del codes["split-leak"]

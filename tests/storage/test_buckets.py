@@ -46,7 +46,7 @@ def server(started, monkeypatch):
     ("check", "runner"), [*((check, None) for check in CHECKS), ("id", "DirectRunner")]
 )
 def test_the_report_is_the_local_one(server, faulty, monkeypatch, check, runner):
-    monkeypatch.setattr(recordgate.setups, "RANGE_BYTES", 250_000)
+    monkeypatch.setattr(recordgate.arguments.builders, "RANGE_BYTES", 250_000)
     flags = [f"--temp_location={server.root}/temp", "--no_auth"] if runner else []
     report = run_check(check, f"{server.root}/run", runner=runner, beam_args=flags)
     assert report.to_json() == run_check(check, faulty).to_json()

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 import recordgate
-from recordgate.api.inputs import Inputs
-from recordgate.api.running import JobRunner
+from recordgate.api.runner import JobRunner
+from recordgate.arguments.builders import validation_job
+from recordgate.arguments.inputs import Inputs
 from recordgate.errors import RecordgateError
-from recordgate.setups import validation_job
 from tests.support import cli
 from tests.support.records import counts, dataset, flip, frame, frames, save, write
 

@@ -7,9 +7,9 @@ import os
 import pytest
 
 from recordgate import RecordgateError
-from recordgate.api.inputs import Inputs
-from recordgate.api.repairing import TooMuchLost, repair
-from recordgate.api.running import JobRunner
+from recordgate.api.repair import TooMuchLost, repair
+from recordgate.api.runner import JobRunner
+from recordgate.arguments.inputs import Inputs
 from recordgate.limits import MAX_PIXELS
 from tests.conversion import wire
 from tests.support import cli

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import pytest
 
 import recordgate
+from recordgate.arguments.builders import diff_job, validation_job
+from recordgate.arguments.inputs import Inputs
 from recordgate.jobs.local import run_local
 from recordgate.records import containers
 from recordgate.records.containers.rows import RowContainer, RowEncoder, RowProblem, split_lines
 from recordgate.records.planning import to_shards
 from recordgate.report.tally import Tally
-from recordgate.setups import diff_job, to_dataset, validation_job
 from tests.support.records import counts, dataset, example, save
 
 
@@ -70,7 +71,7 @@ def test_a_registered_container_is_found_checked_and_diffed(tmp_path, json_lines
 def test_a_shards_result_does_not_depend_on_the_other_shards(tmp_path):
     contract = 'id: "k" group: "g" feature { name: "k" max: 5 } feature { name: "g" }'
     dataset(tmp_path, {"val/records.0": [{"k": k, "g": 1} for k in (1, 1, 9)]}, contract)
-    data = to_dataset(tmp_path)
+    data = Inputs().dataset(tmp_path)
     job = validation_job(data, recordgate.load_contract(tmp_path / "contract.pbtxt"))
 
     def result():
@@ -107,7 +108,7 @@ SPLITS = {
 def test_validation_counts_by_split(tmp_path):
     dataset(tmp_path, SPLITS, 'id: "k" feature { name: "x" max: 5 }')
     job = validation_job(
-        to_dataset(tmp_path), recordgate.load_contract(tmp_path / "contract.pbtxt")
+        Inputs().dataset(tmp_path), recordgate.load_contract(tmp_path / "contract.pbtxt")
     )
     assert by_split(job, "out-of-range", "x") == {"train": 2, "val": 1}
     assert by_split(job, "duplicate-id", "k") == {"val": 1}
@@ -117,5 +118,5 @@ def test_validation_counts_by_split(tmp_path):
 def test_a_diff_counts_by_split(tmp_path, pair):
     zeros = {name: [record | {"x": 0} for record in records] for name, records in SPLITS.items()}
     sides = dataset(tmp_path / "a", zeros), dataset(tmp_path / "b", SPLITS)
-    job = diff_job(tuple(map(to_dataset, sides)), None, pair=pair, id="k")
+    job = diff_job(tuple(map(Inputs().dataset, sides)), None, pair=pair, id="k")
     assert by_split(job, "values-differ", "x") == {"train": 2, "val": 1}

@@ -1,1 +1,1 @@
-"""The public functions, which turn arguments into jobs and run them."""
+"""The Python function behind each command. Each builds a job from its arguments and runs it."""

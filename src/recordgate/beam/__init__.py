@@ -1,8 +1,12 @@
-"""Beam transforms. Each arranges the same plain functions that a local run calls."""
+"""The Beam transforms, one in each module. They run the same functions as a local run does."""
 
-from recordgate.beam.describing import ComputeStatistics, DetectDrift
-from recordgate.beam.streaming import CheckRecords, Rejected
-from recordgate.beam.transforms import DeriveExpectedKeys, DiffRecords, ReadRecords, ValidateRecords
+from recordgate.beam.check_records import CheckRecords, Rejected
+from recordgate.beam.diff import DiffRecords
+from recordgate.beam.drift import DetectDrift
+from recordgate.beam.keys import DeriveExpectedKeys
+from recordgate.beam.read import ReadRecords
+from recordgate.beam.stats import ComputeStatistics
+from recordgate.beam.validate import ValidateRecords
 
 __all__ = [
     "CheckRecords",

@@ -1,4 +1,4 @@
-"""Work on many elements at a time that leaves each its event time, windows and pane."""
+"""Processes elements in batches, while each keeps its event time, windows and pane."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -46,8 +46,8 @@ class _InBatches(beam.DoFn):
         window: Any = beam.DoFn.WindowParam,
         pane: Any = beam.DoFn.PaneInfoParam,
     ) -> Iterator[Any]:
-        # Asking for the window brings one call for each. Without that, Beam would repeat whatever
-        # a call yields once for each window of the call's own element.
+        # Asking for the window makes Beam call this once for each window. Otherwise Beam would
+        # repeat whatever a call yields once for each window of the call's own element.
         element, windows = noted
         self._more = () if side is None else (side,)
         if window != windows[0]:

@@ -1,4 +1,4 @@
-"""Records as the elements of a PCollection: reading them, and making shards of them again."""
+"""Turns shards into the elements of a PCollection, and batches of elements back into shards."""
 
 import secrets
 import zlib
@@ -29,7 +29,7 @@ _BUCKETS = 1 << 12
 
 
 class Located(NamedTuple):
-    """A record with the place where it was read, so that findings can say."""
+    """A record with the place where it was read, so that findings can name that place."""
 
     file: str
     split: str | None

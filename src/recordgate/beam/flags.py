@@ -1,4 +1,4 @@
-"""Checks Beam's flags, of which Beam itself would drop a mistyped one and go on."""
+"""Refuses mistyped Beam flags, which Beam itself would ignore."""
 
 import argparse
 import difflib

@@ -1,4 +1,4 @@
-"""Runs a whole job as a pipeline of its own."""
+"""Runs a job as a Beam pipeline of its own, for `--runner`, and fetches its result."""
 
 import logging
 import re
@@ -118,7 +118,7 @@ def _without_tracebacks() -> Iterator[None]:
 
 
 def _cause(error: Exception, runner: str) -> str:
-    """Runners wrap a worker's exception in text of their own."""
+    """Extracts a worker's error message from the text that a runner wraps it in."""
     text = str(error).strip()
     ours = re.findall(r"RecordgateError: (.*)", text)
     if ours or isinstance(error, RecordgateError):

@@ -1,4 +1,4 @@
-"""A job's stages as a chain of GroupByKey and FlatMap steps.
+"""Turns a job's stages into a chain of GroupByKey and FlatMap steps.
 
 The chain has one input and one output at each step, and no side inputs. That is all that some
 runners (Dask's) can run. Whatever is meant for a later step is passed along.

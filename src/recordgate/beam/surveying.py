@@ -1,4 +1,4 @@
-"""The norms of a PCollection, which the default rules need before they judge any record."""
+"""Finds what is normal in a PCollection, which the default rules need before they judge it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -19,7 +19,7 @@ NormsBySplit = Mapping[str | None, Norms]
 
 
 def norms_of(records: beam.PCollection, job: Validation, split: Any) -> Any:
-    """NormsBySplit, as a side input. It is empty if the job needs no norms."""
+    """The norms of each split, as a side input. It is empty if the job needs no norms."""
     if not job.base.defaults:
         return {}
     surveys = map_batches(records, "Survey", partial(_survey, split), "surveys").surveys
@@ -31,7 +31,7 @@ def norms_of(records: beam.PCollection, job: Validation, split: Any) -> Any:
 def settled_shards(
     batch: Sequence[Any], split: Any, norms: NormsBySplit
 ) -> Iterator[tuple[Numbered, list[int]]]:
-    """As `to_memory_shards`, each with its norms."""
+    """Makes shards of a batch, as `to_memory_shards` does, and gives each its split's norms."""
     for numbered, positions in elements.to_memory_shards(batch, None, split):
         shard = numbered.shard.read_with(norms=norms.get(numbered.shard.file.split, Norms()))
         yield numbered._replace(shard=shard), positions

@@ -1,4 +1,4 @@
-"""Carries a pipeline's storage flags to its workers, as only some runners do by themselves."""
+"""Passes a pipeline's storage flags to its workers, since not every runner does so."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -12,7 +12,7 @@ _END = object()
 
 
 def runner_name(pipeline: beam.Pipeline) -> str:
-    """Such as "dask" or "dataflow"."""
+    """The short name of the pipeline's runner, such as "dask" or "dataflow"."""
     return type(pipeline.runner).__name__.lower().removesuffix("runner")
 
 

@@ -1,4 +1,7 @@
-"""The command line. Commands import what they need when they run, to keep start-up short."""
+"""Runs the command line, and turns each outcome into an exit status.
+
+Each command has a module of its name. It imports slow libraries only when it runs.
+"""
 
 import atexit
 import gc
@@ -16,7 +19,7 @@ from typing import Any, TextIO
 
 import typer
 
-from recordgate.api.running import storage_flags
+from recordgate.api.runner import storage_flags
 from recordgate.cli import report_files
 from recordgate.cli.app import app_for
 from recordgate.cli.output import echo
@@ -26,7 +29,7 @@ from recordgate.report.words import printable
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Exits with 0 if the data passed, 1 if it has errors, and 2 if the check could not run."""
-    if sys.stderr is None:  # It was closed, which is a way to ask for quiet.
+    if sys.stderr is None:  # The user closed standard error to silence it.
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     # Beam and Google's clients print these when they are imported, and none concerns us.
     warnings.filterwarnings("ignore", category=FutureWarning)
@@ -47,7 +50,8 @@ def _status(args: list[str]) -> int:
     own, beam_args = args[:cut], args[cut + 1 :]
     try:
         if beam_args:
-            # A mistake in them stops the run too. Remote reports cannot be reached without them.
+            # Remove stale local reports now, in case a mistake in Beam's flags stops the run.
+            # Remote ones wait, since reaching them needs those flags.
             report_files.remove_earlier([os.devnull if "://" in word else word for word in own])
         app = app_for(args[0] if args else None)
         _refuse_own_flags(app, own, beam_args)
@@ -72,12 +76,12 @@ def _status(args: list[str]) -> int:
 
 
 def _say(text: str) -> None:
-    with suppress(OSError):  # There is nowhere left to tell of it.
+    with suppress(OSError):  # If standard error fails, no message can be shown.
         echo(text, err=True)
 
 
 def _flush(stream: TextIO | None) -> bool:
-    """False if text was lost. Left to Python, a flush that fails makes the exit status 120."""
+    """Returns False if text was lost. If Python's own last flush failed, it would exit with 120."""
     if stream is None:
         return True
     try:
@@ -99,7 +103,7 @@ def _refuse_own_flags(app: typer.Typer, own: list[str], beam_args: list[str]) ->
         flag for parameter in command.params for flag in parameter.opts if flag.startswith("-")
     }
     if any(word.partition("=")[0] == "--runner" for word in own):
-        flags.discard("--runner")  # It is Beam's too, and the two are compared.
+        flags.discard("--runner")  # Beam has this flag too, and the two must agree.
     for flag in (argument.partition("=")[0].replace("_", "-") for argument in beam_args):
         if flag in flags:
             raise RecordgateError(f"give {flag} before the `--` that starts Beam's flags")

@@ -1,4 +1,4 @@
-"""The list of commands."""
+"""Lists the commands, and builds the Typer application from their modules."""
 
 from importlib import import_module
 from typing import Annotated, Any
@@ -7,24 +7,14 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from recordgate.cli import report_files
+from recordgate.cli.flags import for_typer
 from recordgate.errors import RecordgateError
 
-# Each command's module. A command is the function of its name there, or else the group `app`.
-_MODULES = {
-    "keys": "contracts",
-    "contract": "contracts",
-    "validate": "checks",
-    "diff": "checks",
-    "stats": "describing",
-    "drift": "describing",
-    "infer": "inspecting",
-    "show": "showing",
-    "repair": "repairing",
-    "convert": "convert",
-    "demo": "demo",
-    "graph": "graph",
-    "video": "video",
-}
+# The module of each name holds either the function of that name, or a group of commands as `app`.
+_COMMANDS = (
+    *("keys", "contract", "validate", "diff", "stats", "drift", "infer", "show", "repair"),
+    *("convert", "demo", "graph", "video"),
+)
 
 
 class _Command(TyperCommand):
@@ -56,7 +46,7 @@ class _Root(TyperGroup):
 
 
 def app_for(name: str | None) -> typer.Typer:
-    """The command line with just the command `name`, which starts sooner, or else with all."""
+    """Loads only the command `name`, to start sooner. If there is no such command, loads all."""
     app = typer.Typer(
         help="Stops bad training data before it reaches a trainer.\n\n"
         "Exit status: 0 passed, 1 errors found in the data, 2 could not run.",
@@ -68,10 +58,10 @@ def app_for(name: str | None) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for command in [name] if name in _MODULES else _MODULES:
-        module = import_module(f"recordgate.cli.{_MODULES[command]}")
+    for command in [name] if name in _COMMANDS else _COMMANDS:
+        module = import_module(f"recordgate.cli.{command}")
         if hasattr(module, command):
-            app.command(cls=_Command)(getattr(module, command))
+            app.command(cls=_Command)(for_typer(getattr(module, command)))
         else:
             app.add_typer(module.app, name=command)
     return app

@@ -1,4 +1,4 @@
-"""`demo`."""
+"""`recordgate demo`, which writes sample datasets and then validates and diffs them."""
 
 import os
 import shlex
@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Argument
 
 from recordgate import storage
-from recordgate.api import checks
+from recordgate.api.diff import diff
+from recordgate.api.validate import validate
 from recordgate.cli.output import echo, print_report
 from recordgate.errors import RecordgateError
 from recordgate.report.words import printable
@@ -40,14 +41,14 @@ def demo(
         echo("\n".join(map(printable, lines)))
 
     introduce("1. A synthetic SafetyNet dataset.", (), "recordgate", "validate", control)
-    print_report(checks.validate(control))
+    print_report(validate(control))
     echo("")
     introduce("2. A damaged copy:", synthetic.DAMAGE, "recordgate", "validate", damaged)
-    print_report(checks.validate(damaged))
+    print_report(validate(damaged))
     echo("")
     command = "recordgate", "diff", control, candidate, "--html", page
     introduce("3. A candidate from a changed generator:", synthetic.CHANGES, *command)
-    report = checks.diff(control, candidate)
+    report = diff(control, candidate)
     print_report(report)
     storage.write_text(page, report.to_html())
     echo(f"\nOpen {printable(page)} to see the changes.")

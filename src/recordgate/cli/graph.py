@@ -1,4 +1,4 @@
-"""The `graph` commands."""
+"""`recordgate graph verify`, which checks a partitioned DGL graph."""
 
 from typing import Annotated
 
@@ -12,6 +12,7 @@ app = typer.Typer(help="Check partitioned DGL graphs.", no_args_is_help=True)
 
 
 @app.command()
+@flags.for_typer
 def verify(
     ctx: typer.Context,
     config: Annotated[
@@ -28,15 +29,13 @@ def verify(
         str | None,
         Option(metavar="LIST", help="Formats that must be stored, such as coo,csc."),
     ] = None,
-    json: flags.Json = None,
-    html: flags.Html = None,
-    junit: flags.Junit = None,
-    markdown: flags.Markdown = None,
+    *,
+    reports: flags.Reports,
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
 ) -> None:
     """Check a graph's partitions against their metadata and the original. Local files only."""
-    from recordgate.api.running import JobRunner
+    from recordgate.api.runner import JobRunner
     from recordgate.graphs.job import VerifyGraph
 
     job = VerifyGraph(
@@ -45,11 +44,4 @@ def verify(
         assignments=assignments,
         formats=None if formats is None else formats.split(","),
     )
-    check(
-        lambda: JobRunner(jobs, runner, ctx.obj or ()).run(job),
-        inputs=[config, original],
-        json=json,
-        html=html,
-        junit=junit,
-        markdown=markdown,
-    )
+    check(lambda: JobRunner(jobs, runner, ctx.obj or ()).run(job), reports, [config, original])

@@ -1,15 +1,18 @@
-"""What commands print and write."""
+"""Prints to the terminal, writes a command's reports, and exits with its verdict."""
 
 import io
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 import typer
 
 from recordgate import storage
 from recordgate.cli import report_files
+from recordgate.cli.flags import Reports
 from recordgate.cli.progress import is_terminal, progress_bar
 from recordgate.errors import RecordgateError
 from recordgate.report import terminal
@@ -21,7 +24,7 @@ _CHARACTERS_A_WRITE = 1 << 16
 def echo(text: str, *, err: bool = False, end: str = "\n") -> bool:
     """Prints a line. Returns False once nobody reads: the stream is closed, or `head` has gone.
 
-    Standard error only comments, so a failure to write there changes no verdict.
+    A failure to write to standard error is ignored, so that it cannot change the exit status.
     """
     stream = sys.stderr if err else sys.stdout
     if stream is None:
@@ -68,21 +71,30 @@ def print_report(report: Report, *, heading: str | None = None, err: bool = Fals
 
 
 def write_output(path: str | None, render: Callable[[], str]) -> None:
-    """`-` is standard output."""
+    """Writes `render()` to `path`, if there is one. The path `-` is standard output."""
     if path == "-":
         echo(render().rstrip("\n"))
     elif path is not None:
         storage.write_text(path, render())
 
 
+@contextmanager
+def failures_file(path: str | None) -> Iterator[str | None]:
+    """The file for `--failures`. Lines for standard output go to a temporary file first."""
+    if path not in ("-", "/dev/stdout"):
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        yield f"{folder}/failures"
+        with open(f"{folder}/failures", encoding="ascii") as lines:
+            echo_pieces(lines)
+
+
 def check(
     run: Callable[[], Report],
-    *,
+    reports: Reports,
     inputs: Collection[str | None],
-    json: str | None = None,
-    html: str | None = None,
-    junit: str | None = None,
-    markdown: str | None = None,
+    *,
     stats: str | None = None,
     failures: str | None = None,
     is_output_taken: bool = False,
@@ -91,7 +103,7 @@ def check(
 
     `run` itself writes the files `stats` and `failures`, and perhaps standard output.
     """
-    paths = [path for path in (json, html, junit, markdown, failures) if path is not None]
+    paths = [path for path in (*reports, failures) if path is not None]
     also = [] if stats is None else [stats]
     report_files.refuse_misplaced(paths, inputs, also)
     paths += also
@@ -99,9 +111,9 @@ def check(
         raise RecordgateError("cannot write the report: standard output is closed")
     with progress_bar():
         report = run()
-    write_output(json, report.to_json)
-    write_output(html, report.to_html)
-    write_output(junit, report.to_junit)
-    write_output(markdown, report.to_markdown)
+    write_output(reports.json, report.to_json)
+    write_output(reports.html, report.to_html)
+    write_output(reports.junit, report.to_junit)
+    write_output(reports.markdown, report.to_markdown)
     print_report(report, err="-" in paths or is_output_taken)
     raise typer.Exit(0 if report.passed else 1)

@@ -1,4 +1,4 @@
-"""A progress bar on standard error, for long runs on a terminal."""
+"""Shows a progress bar on standard error, during long runs on a terminal."""
 
 import sys
 import time

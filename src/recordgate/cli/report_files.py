@@ -1,4 +1,4 @@
-"""The files that `--json` and its like name, and what may be in their place."""
+"""Keeps output flags such as `--json` from overwriting other files, and removes stale reports."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from recordgate.errors import RecordgateError
 from recordgate.records import dataset_info
 
 _FLAGS = ("--json", "--html", "--junit", "--markdown", "--failures")
-# These apply from beside a dataset, without being named.
+# Commands read these files from a dataset's folder, though no flag names them.
 _IMPLIED_INPUTS = (CONTRACT_FILE, OPTIONS_FILE, dataset_info.FILE)
 _REPORT_START = re.compile(
     rb'\{\s*"version":\s*\d+,\s*"verdict":\s*"(PASS|FAIL)",\s*"contract":'
@@ -40,14 +40,17 @@ def remove_earlier(arguments: Sequence[str]) -> None:
     pairs = list(pairwise(words))
     others = [word for before, word in pairs if before not in _FLAGS]
     for output in (word for before, word in pairs if before in _FLAGS):
-        if _size(output) and not _is_input(output, others) and _is_report(output):
+        if size_of(output) and not _is_input(output, others) and _is_report(output):
             storage.delete(output)
 
 
 def refuse_misplaced(
     reports: Sequence[str], inputs: Collection[str | None], statistics: Sequence[str] = ()
 ) -> None:
-    """Statistics may outlive their data, so only other statistics replace them."""
+    """Raises if an output would replace an input, another output or a file of another kind.
+
+    Statistics may outlive their data, so only other statistics replace them, and no report does.
+    """
     outputs = [*reports, *statistics]
     for output in (path for path in outputs if path != "-"):
         if _is_input(output, inputs):
@@ -57,24 +60,24 @@ def refuse_misplaced(
         what, fits = (
             ("a report", _is_report) if output in reports else ("statistics", _is_statistics)
         )
-        if _size(output) and not fits(output):  # As when `--json DATA/*` names a shard.
+        if size_of(output) and not fits(output):  # As when `--json DATA/*` names a shard.
             raise RecordgateError(f"{output} exists and is not {what}; name another file")
     targets = ["/dev/stdout" if path == "-" else path for path in outputs]
     if any(storage.same_file(a, b) for a, b in combinations(targets, 2)):
         raise RecordgateError("--json, --html and the other outputs need a different file each")
 
 
-def _start(path: str) -> bytes:
+def start_of(path: str) -> bytes:
     with storage.open_file(path) as file, storage.failing_as("read", path):
         return file.read(1024)
 
 
 def _is_report(path: str) -> bool:
-    return _REPORT_START.match(_start(path)) is not None
+    return _REPORT_START.match(start_of(path)) is not None
 
 
 def _is_statistics(path: str) -> bool:
-    start = _start(path)
+    start = start_of(path)
     return _STATISTICS_START.match(start) is not None or (start[:1] == b"\n" and _is_tfdv(path))
 
 
@@ -91,7 +94,7 @@ def _is_tfdv(path: str) -> bool:
     return bool(found.ByteSize() == size)
 
 
-def _size(path: str) -> int | None:
+def size_of(path: str) -> int | None:
     return storage.file_size(path) if storage.is_url(path) or os.path.isfile(path) else None
 
 

@@ -1,4 +1,4 @@
-"""The `video` commands."""
+"""`recordgate video validate` and `sample`, for video segmentation datasets."""
 
 from __future__ import annotations
 
@@ -74,6 +74,7 @@ def _find(
 
 
 @app.command()
+@flags.for_typer
 def validate(
     ctx: typer.Context,
     root: Root,
@@ -85,26 +86,21 @@ def validate(
     layout: Layout = None,
     step: Step = 1,
     max_pixels: flags.MaxPixels = MAX_PIXELS,
-    json: flags.Json = None,
-    html: flags.Html = None,
-    junit: flags.Junit = None,
-    markdown: flags.Markdown = None,
+    *,
+    reports: flags.Reports,
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
 ) -> None:
     """Find the videos that would break a sampler or train wrongly."""
-    from recordgate.api.running import JobRunner
+    from recordgate.api.runner import JobRunner
     from recordgate.video.validation import ValidateVideos
 
     dataset = _find(root, images, annotations, list_file, layout, step, max_pixels)
     job = ValidateVideos(dataset, frames, reverse_prob or 0.0)
     check(
         lambda: JobRunner(jobs, runner, ctx.obj or ()).run(job),
-        inputs=[root, *dataset.folders, dataset.list_file],
-        json=json,
-        html=html,
-        junit=junit,
-        markdown=markdown,
+        reports,
+        [root, *dataset.folders, dataset.list_file],
     )
 
 

@@ -1,4 +1,4 @@
-"""`repair`: the copy, the files that go with it, and its validation."""
+"""Repairs a dataset: copies its good records and its side files, then validates the copy."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from recordgate import storage
-from recordgate.api.inputs import Inputs
-from recordgate.api.running import JobRunner
+from recordgate.api.runner import JobRunner
+from recordgate.arguments.builders import validation_job
+from recordgate.arguments.inputs import Inputs
 from recordgate.contract.expand import to_message
 from recordgate.contract.includes import is_preset, read_with_includes
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside, load_contract
@@ -18,7 +19,6 @@ from recordgate.errors import RecordgateError
 from recordgate.records.discovery import Dataset, Listing
 from recordgate.records.enclosing import standing_alone
 from recordgate.report.model import Report
-from recordgate.setups import validation_job
 from recordgate.storage.local import folder_whole
 from recordgate.storage.permissions import audience, write_for
 from recordgate.validation.carrying import REJECTED, Carrier, copy_side_file
@@ -30,7 +30,7 @@ _FG_CONFIG = "fg.json"
 
 
 class TooMuchLost(Exception):
-    """A split would lose more than its ceiling, so nothing was written."""
+    """A split would lose more records than is allowed, so nothing was written."""
 
     def __init__(self, account: Report) -> None:
         super().__init__(str(account))
@@ -47,7 +47,7 @@ def repair(
     checks: Sequence[str] | None = None,
     max_dropped_fraction: float | None = None,
 ) -> tuple[Report, Report]:
-    """Returns the account of what was left out, and the copy's own report."""
+    """Returns two reports: one of what was left out, and one from validating the copy."""
     check_ceiling("--max-dropped-fraction", max_dropped_fraction)
     if storage.is_url(out):
         raise RecordgateError("repair writes to a local folder; upload the copy afterwards")
@@ -114,24 +114,26 @@ def _carry_with_contract(
     inputs: Inputs,
     rules: Contract | None,
 ) -> list[str]:
-    """The copy gets the dataset's own files, and those that flags gave if it lacks their names.
+    """Copies the dataset's side files, such as its contract, and returns notes for the report.
 
-    Returns notes.
+    A file that a flag named is copied too, unless the dataset has its own file of that name.
     """
     own, options = (beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE))
     carrier.add(os.path.basename(path) for path in (own, options) if path)
     carried = [os.path.join(dataset.folder(), name) for name in carrier.names]
     given, place, notes = _given_files(inputs), dataset.place, []
-    merged = None  # The copy's contract, if no one file says it.
+    merged = None  # The copy's contract, if it has to be merged from several files.
     if rules and place and place.is_part:
         merged = standing_alone(rules, place)
     elif own:
         if not _stands_with(own, carried):
-            merged = load_contract(own, options or inputs.options)
+            merged = load_contract(own, options or inputs.values["options"])
         if not all(storage.same_file(contract, own) for contract in contracts):
             notes.append(f"The copy has the dataset's own {CONTRACT_FILE}, and not the one given.")
     elif contracts or (place and place.folder != dataset.folder()):
-        is_one_file = len(contracts) == 1 and not (inputs.schema or (options and inputs.options))
+        is_one_file = len(contracts) == 1 and not (
+            inputs.values["schema"] or (options and inputs.values["options"])
+        )
         if is_one_file and _stands_with(contracts[0], ()):
             given[CONTRACT_FILE] = contracts[0]
         else:
@@ -161,8 +163,8 @@ def _stands_with(contract: str, files: Collection[str]) -> bool:
 def _given_files(inputs: Inputs) -> dict[str, str]:
     """The files that flags named, by their names in the copy."""
     files = {_FG_CONFIG: inputs.rows.settings.config.path} if inputs.rows else {}
-    for given in (inputs.options, inputs.schema, inputs.descriptors):
+    for given in (inputs.values["options"], inputs.values["schema"], inputs.values["descriptors"]):
         if isinstance(given, str):
-            is_message = given is inputs.options and syntax_of(given) == "pbtxt"
+            is_message = given is inputs.values["options"] and syntax_of(given) == "pbtxt"
             files[OPTIONS_FILE if is_message else os.path.basename(given)] = given
     return files

@@ -1,20 +1,20 @@
-"""`infer`."""
+"""`recordgate infer`, which writes a contract from the data and names the unusual records."""
 
-import os
 import sys
 from typing import Annotated
 
 from typer import Context, Exit, Option
 
 from recordgate import storage
-from recordgate.api.inputs import Inputs
-from recordgate.api.running import JobRunner
-from recordgate.cli import dataset_flags as flags
-from recordgate.cli.flags import Jobs, MaxPixels, Runner
+from recordgate.api.runner import JobRunner
+from recordgate.arguments.inputs import Inputs
+from recordgate.arguments.options import ReadingOptions
+from recordgate.arguments.signatures import Unpack
+from recordgate.cli import flags, report_files
 from recordgate.cli.output import echo, print_report
 from recordgate.cli.progress import is_terminal, progress_bar
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from recordgate.limits import MAX_PIXELS
 from recordgate.report.words import printable
 
 _MOST_SUSPECTS = 20
@@ -24,7 +24,7 @@ def _can_replace(path: str) -> bool:
     """Whether `path` is absent, empty or an inferred contract whose rules are unchanged."""
     from recordgate.inference.writing import START, is_as_inferred
 
-    if not (storage.is_url(path) or os.path.isfile(path)) or not storage.file_size(path):
+    if not report_files.size_of(path):
         return True
     with storage.open_file(path) as file:
         if not file.read(16).startswith(START.encode()):
@@ -41,34 +41,19 @@ def infer(
     strict: Annotated[
         bool, Option("--strict", help="Leave out the budgets, so that suspects are errors.")
     ] = False,
-    jobs: Jobs = None,
-    runner: Runner = None,
-    max_pixels: MaxPixels = MAX_PIXELS,
-    pattern: flags.Pattern = None,
-    split: flags.Split = None,
-    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
-    format: flags.Format = None,
-    message: flags.Message = None,
-    descriptors: flags.Descriptors = None,
-    opaque: flags.Opaque = False,
-    fg_config: flags.FgConfig = None,
-    selected_cols: flags.SelectedCols = None,
-    rtp_layout: flags.RtpLayout = None,
-    label_fields: flags.LabelFields = None,
-    effective_fields: flags.EffectiveFields = None,
-    unfiltered_requests: flags.UnfilteredRequests = False,
-    rtp_separator: flags.RtpSeparator = None,
-    field_separator: flags.FieldSeparator = None,
-    value_separator: flags.ValueSeparator = None,
+    jobs: flags.Jobs = None,
+    runner: flags.Runner = None,
+    max_pixels: flags.MaxPixels = MAX_PIXELS,
+    **keywords: Unpack[ReadingOptions],
 ) -> None:
     """Print a contract for data like this, and name the records that are unlike the rest."""
-    from recordgate.api.inferring import infer
+    from recordgate.api.infer import infer
     from recordgate.inference.suspects import suspect_lines
     from recordgate.inference.writing import inferred_text
 
     if output and output != "-" and not _can_replace(output):
         raise RecordgateError(f"{output} holds more than infer would write again; name a new file")
-    data = Inputs.among(flags.keywords(context)).whole_dataset(dataset)
+    data = Inputs(**keywords).whole_dataset(dataset)
     with progress_bar():
         found = infer(data, max_pixels, JobRunner(jobs, runner, context.obj), strict=strict)
     if found.contract.ListFields() or found.report.passed:

@@ -1,4 +1,4 @@
-"""Chooses where a job runs."""
+"""Runs a job on local threads or on a Beam runner, with the cache if one is given."""
 
 import os
 import sys
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def storage_flags(beam_args: Sequence[str]) -> AbstractContextManager[None]:
-    """Beam's flags also say how to reach storage. They hold only in this block."""
+    """Applies the Beam flags that say how to reach storage, for the length of a `with` block."""
     if not beam_args:
         return flags.using(None)
     from recordgate.beam.flags import to_options
@@ -30,7 +30,7 @@ def storage_flags(beam_args: Sequence[str]) -> AbstractContextManager[None]:
 
 
 class JobRunner(NamedTuple):
-    """Local threads, unless `name` is a Beam runner's."""
+    """Runs jobs on the Beam runner called `name`, or on local threads if `name` is None."""
 
     jobs: int | None = None
     name: str | None = None
@@ -44,7 +44,7 @@ class JobRunner(NamedTuple):
 
     @property
     def is_dataflow(self) -> bool:
-        """Its workers cannot reach this machine's files."""
+        """Dataflow's workers cannot reach this machine's files."""
         return "dataflow" in (self.name or "").lower()
 
     def run(self, job: Job[Result]) -> Result:
@@ -70,7 +70,7 @@ class JobRunner(NamedTuple):
     def run_cached(
         self, validation: "Validation", to_job: Callable[["Validation"], Job[Result]]
     ) -> Result:
-        """Runs a job that is made of a validation, and tells on standard error what it reused."""
+        """Runs `to_job(validation)`, and says on standard error what it took from the cache."""
         if self.cache is None:
             return self.run(to_job(validation))
         from recordgate.caching.cache import Cache
@@ -79,7 +79,7 @@ class JobRunner(NamedTuple):
         location, limit = os.fspath(self.cache), positive("max_cache_bytes", self.max_cache_bytes)
         if self.is_dataflow and not storage.is_url(location):
             raise RecordgateError("the workers cannot reach this --cache; name one that they share")
-        # A Python check may depend on a module, a file or the date, which no entry is bound to.
+        # A Python check may depend on a module, a file or the date, which the cache cannot see.
         if validation.failures or validation.python_checks:
             cause = "--failures" if validation.failures else "Python checks"
             _tell(f"The cache is not used with {cause}, so every shard is read.")

@@ -1,4 +1,4 @@
-"""CheckRecords, which needs no end to its input."""
+"""CheckRecords, which sorts records into valid and rejected ones, in a batch or a stream."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,18 +8,18 @@ import apache_beam as beam
 from apache_beam.metrics import Metrics
 from apache_beam.transforms.window import FixedWindows, GlobalWindows, Sessions
 
+from recordgate.arguments.builders import record_check
+from recordgate.arguments.inputs import Inputs
+from recordgate.arguments.options import RecordOptions
+from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.beam.elements import BATCH
 from recordgate.beam.transforms import Outputs, for_pipeline
 from recordgate.beam.workers import runner_name
-from recordgate.contract.load import Contracts, find_contract
-from recordgate.contract.options import OptionsLike
+from recordgate.contract.load import Contracts
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS
-from recordgate.records.payloads import to_payload
 from recordgate.report.codes import ERROR
 from recordgate.report.values import Finding
-from recordgate.setups import record_check
-from recordgate.storage import PathLike
 from recordgate.validation.python_checks import ChecksLike
 from recordgate.validation.record_check import BATCH_BYTES, RecordCheck, payload_of
 
@@ -38,32 +38,24 @@ class CheckRecords(beam.PTransform):
     The arguments are those of `recordgate.check_records`.
     """
 
+    @takes_options
     def __init__(
         self,
         contract: Contracts | None = None,
         *,
-        options: OptionsLike | None = None,
-        schema: PathLike | None = None,
         checks: ChecksLike | None = None,
         split: str | None = None,
-        message: str | None = None,
-        descriptors: PathLike | None = None,
-        opaque: bool = False,
         max_pixels: int = MAX_PIXELS,
+        **keywords: Unpack[RecordOptions],
     ) -> None:
         super().__init__()
+        inputs = Inputs(**keywords)
 
         def make() -> RecordCheck:
-            rules = find_contract(None, contract, options, schema)
-            return record_check(
-                rules,
-                split=split,
-                checks=checks,
-                max_pixels=max_pixels,
-                payload=to_payload(message, descriptors, opaque),
-            )
+            rules = inputs.contract(contract, None)
+            return record_check(rules, inputs.payload, split, checks, max_pixels)
 
-        self._check_for = for_pipeline(make, contract, options, schema, checks, descriptors)
+        self._check_for = for_pipeline(make, contract, checks, *inputs.files)
 
     def expand(self, records: Any) -> Any:  # Beam warns of any other type.
         if not isinstance(records, beam.PCollection):
@@ -124,7 +116,7 @@ class _Check(beam.DoFn):
 
 
 class _CheckInEachWindow(_Check):
-    """Asking for the window brings one call for each, at some cost.
+    """Asks for the window, which makes Beam call `process` once for each window. It is slower.
 
     Without that, Beam would repeat what a call gives once for each window of its own element.
     """

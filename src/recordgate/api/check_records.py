@@ -1,36 +1,33 @@
-"""`check_records`."""
+"""`recordgate.check_records`, which checks serialized records one by one, as they arrive."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from recordgate.contract.load import Contracts, find_contract
-from recordgate.contract.options import OptionsLike
+from recordgate.arguments.builders import record_check
+from recordgate.arguments.inputs import Inputs
+from recordgate.arguments.options import RecordOptions
+from recordgate.arguments.signatures import Unpack, takes_options
+from recordgate.contract.load import Contracts
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, positive
-from recordgate.records.payloads import to_payload
 from recordgate.report.values import Finding
-from recordgate.setups import record_check
-from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
     from recordgate.validation.python_checks import ChecksLike
     from recordgate.validation.record_check import RecordCheck
 
 
+@takes_options
 def check_records(
     records: Iterable[bytes],
     contract: Contracts | None = None,
     *,
-    options: OptionsLike | None = None,
-    schema: PathLike | None = None,
     checks: "ChecksLike | None" = None,
     split: str | None = None,
-    message: str | None = None,
-    descriptors: PathLike | None = None,
-    opaque: bool = False,
     max_pixels: int = MAX_PIXELS,
     batch_size: int = 1024,
+    **keywords: Unpack[RecordOptions],
 ) -> Iterator[list[Finding]]:
     """The findings of each serialized Example, in order. A good record has none.
 
@@ -39,14 +36,8 @@ def check_records(
     """
     if isinstance(records, bytes | str):
         raise RecordgateError("check_records takes several serialized records; put one in a list")
-    rules = find_contract(None, contract, options, schema)
-    check = record_check(
-        rules,
-        split=split,
-        checks=checks,
-        max_pixels=max_pixels,
-        payload=to_payload(message, descriptors, opaque),
-    )
+    inputs = Inputs(**keywords)
+    check = record_check(inputs.contract(contract, None), inputs.payload, split, checks, max_pixels)
     return _findings(iter(records), check, positive("batch_size", batch_size))
 
 
@@ -57,7 +48,7 @@ def _findings(records: Iterator[bytes], check: "RecordCheck", most: int) -> Iter
     while True:
         batch, size, failure = [], 0, None
         try:
-            for record in islice(records, min(most, done + 1)):  # The first answers come soonest.
+            for record in islice(records, min(most, done + 1)):  # Batches start small, and grow.
                 batch.append(payload_of(record))
                 if (size := size + len(batch[-1])) >= BATCH_BYTES:
                     break

@@ -1,8 +1,7 @@
-"""`show`."""
+"""`recordgate show`, which prints, pictures or counts chosen records."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import nullcontext
@@ -11,18 +10,18 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 
 from recordgate import storage
-from recordgate.api.inputs import Inputs
-from recordgate.cli import dataset_flags as flags
-from recordgate.cli import report_files
-from recordgate.cli.flags import MaxPixels
+from recordgate.arguments.inputs import Inputs
+from recordgate.arguments.options import CheckOptions
+from recordgate.arguments.signatures import Unpack
+from recordgate.cli import flags, report_files
 from recordgate.cli.output import echo, echo_pieces, write_output
 from recordgate.cli.progress import progress_bar
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from recordgate.limits import MAX_PIXELS
 from recordgate.records import display, lookup
 from recordgate.records.discovery import Dataset
 from recordgate.records.search import Search
@@ -38,7 +37,6 @@ _PAGE_START = re.compile(rb"<!doctype html>.*<title>recordgate records</title>",
 
 
 def show(
-    context: Context,
     dataset: flags.Dataset,
     dash: Annotated[str | None, Argument(hidden=True)] = None,  # Other commands take `--json -`.
     record: Annotated[
@@ -64,25 +62,8 @@ def show(
         Option("--html", metavar="FILE", help="Write the records as one page, with pictures."),
     ] = None,
     contract: flags.Contract = None,
-    options: flags.Options = None,
-    schema: flags.Schema = None,
-    pattern: flags.Pattern = None,
-    split: flags.Split = None,
-    max_record_bytes: flags.MaxRecordBytes = MAX_RECORD_BYTES,
-    format: flags.Format = None,
-    message: flags.Message = None,
-    descriptors: flags.Descriptors = None,
-    opaque: flags.Opaque = False,
-    max_pixels: MaxPixels = MAX_PIXELS,
-    fg_config: flags.FgConfig = None,
-    selected_cols: flags.SelectedCols = None,
-    rtp_layout: flags.RtpLayout = None,
-    label_fields: flags.LabelFields = None,
-    effective_fields: flags.EffectiveFields = None,
-    unfiltered_requests: flags.UnfilteredRequests = False,
-    rtp_separator: flags.RtpSeparator = None,
-    field_separator: flags.FieldSeparator = None,
-    value_separator: flags.ValueSeparator = None,
+    max_pixels: flags.MaxPixels = MAX_PIXELS,
+    **keywords: Unpack[CheckOptions],
 ) -> None:
     """Print or count records: the first few, or those with an index, an id or a condition."""
     if dash is not None and not (json and dash == "-"):
@@ -93,10 +74,10 @@ def show(
         raise RecordgateError("--count counts every match; leave out --limit")
     if html == "-" and (count or json):
         raise RecordgateError("--json and --count print to standard output; give --html a file")
-    inputs, searches = Inputs.among(flags.keywords(context)), count or where is not None
+    inputs, searches = Inputs(**keywords), count or where is not None
     data = inputs.whole_dataset(dataset) if searches else inputs.dataset(dataset)
     if html is not None:
-        _make_room(html, data, flags.input_files(context))
+        _make_room(html, data, [dataset, *(contract or ()), *inputs.files])
     rules = inputs.contract(contract, data, to_compare=True)
     condition = None if where is None else _condition(where, rules, max_pixels)
     named = condition.names if condition else set()
@@ -104,7 +85,7 @@ def show(
     output = _Output(gallery, prints=not count and (json or html is None), as_json=json)
     usual = _PRINTED_BY_DEFAULT if html is None else _PICTURED_BY_DEFAULT
     most = 0 if count and html is None else limit or (usual if record is None else 1)
-    # With --limit the number was asked for, and a search for more could take long.
+    # Look for one more match, to say that there are more. With --limit, skip that slow search.
     looks_on = bool(id or where) and record is None and not limit and not count
     with nullcontext() if output.prints else progress_bar():
         for parts, value in _queries(rules.id if rules else (), id):
@@ -166,13 +147,11 @@ def _query(dataset: str, record: int | None, id: str | None, where: str | None) 
 
 def _make_room(path: str, data: Dataset, inputs: list[str | None]) -> None:
     """Removes an earlier page, so that a run that stops leaves none. Refuses any other file."""
-    size = storage.file_size(path) if storage.is_url(path) or os.path.isfile(path) else None
+    size = report_files.size_of(path)
     if size == 0:  # It could be an empty shard.
         inputs = [*inputs, *(file.path for file in data.discover().files)]
     if size and not any(storage.same_file(path, other) for other in inputs if other):
-        with storage.open_file(path) as file, storage.failing_as("read", path):
-            start = file.read(1024)
-        if not _PAGE_START.match(start):
+        if not _PAGE_START.match(report_files.start_of(path)):
             raise RecordgateError(f"{path} exists and is not a page of records; name another file")
         storage.delete(path)
     report_files.refuse_misplaced([path], inputs)
@@ -180,7 +159,7 @@ def _make_room(path: str, data: Dataset, inputs: list[str | None]) -> None:
 
 @dataclass
 class _Output:
-    """Where the records go, and what must be said beside them."""
+    """Prints the records or adds them to a page, and collects remarks for standard error."""
 
     gallery: Gallery | None
     prints: bool

@@ -1,19 +1,18 @@
-"""Builds datasets and jobs from plain arguments, for the Python API, Beam and TFX alike."""
+"""Builds the jobs that validate, describe and diff datasets, from plain arguments."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from recordgate import storage
+from recordgate.arguments.options import Names
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
-from recordgate.limits import MAX_PIXELS, MAX_RECORD_BYTES, positive
+from recordgate.limits import MAX_PIXELS, positive
 from recordgate.records import containers
-from recordgate.records.containers.base import Container
 from recordgate.records.discovery import Dataset
 from recordgate.records.payloads import Payload
-from recordgate.records.shard import Reading
 from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
@@ -23,55 +22,19 @@ if TYPE_CHECKING:
     from recordgate.validation.python_checks import ChecksLike, SourceFile
     from recordgate.validation.record_check import RecordCheck
 
-Names = str | Iterable[str]
-Splits = Mapping[str, Names] | Sequence[str]
 PAIR_MODES = ("id", "position", "content")
 # On Beam, an uncompressed shard is split into ranges of this size.
 RANGE_BYTES = 256 << 20
 
 
-def names_of(names: Names | None) -> tuple[str, ...]:
+def names_of(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names or ()))
 
 
-def _splits(split: Splits | None) -> tuple[tuple[str, str], ...]:
-    if isinstance(split, Mapping):
-        return tuple((name, glob) for name, globs in split.items() for glob in names_of(globs))
-    pairs = []
-    for item in names_of(split):
-        name, _, glob = item.partition("=")
-        if not name or not glob:
-            raise RecordgateError(f'--split takes NAME=GLOB, not "{item}"')
-        pairs.append((name, glob))
-    return tuple(pairs)
-
-
-def to_dataset(
-    location: PathLike,
-    pattern: Names | None = None,
-    split: Splits | None = None,
-    max_record_bytes: int = MAX_RECORD_BYTES,
-    container: Container | None = None,
-    *,
-    format: str | None = None,
-    payload: Payload | None = None,
-) -> Dataset:
-    if container and (format or payload):
-        raise RecordgateError("--fg-config reads rows, so takes no --format, --message or --opaque")
-    limit = min(positive("max_record_bytes", max_record_bytes), 1 << 40)
-    return Dataset(
-        os.fspath(location),
-        names_of(pattern),
-        _splits(split),
-        format=format and containers.of_format(format).format,
-        reading=Reading(limit, container, payload),
-    )
-
-
 def _default_id(datasets: Iterable[Dataset]) -> tuple[str, ...]:
-    """That of either side's container, as far as its first shard's name tells."""
+    """The id that a format gives its records, going by the name of each side's first shard."""
     for dataset in (dataset for dataset in datasets if not dataset.reading.container):
-        with suppress(RecordgateError):  # The job will tell of it.
+        with suppress(RecordgateError):  # The job reports this error when it runs.
             for file in dataset.discover().files[:1]:
                 format = dataset.format
                 found = containers.of_format(format) if format else containers.guess(file.name)
@@ -129,27 +92,23 @@ def validation_job(
 
 def record_check(
     contract: Contract | None,
-    *,
+    payload: Payload | None,
     split: str | None,
     checks: "ChecksLike | None",
     max_pixels: int,
-    payload: Payload | None,
 ) -> "RecordCheck":
-    """Logs the rules that it cannot apply."""
+    """The check of single records. It logs a warning that names the rules that need a dataset."""
     from recordgate.validation.defaults import ANYTHING
     from recordgate.validation.record_check import RecordCheck
 
-    check = RecordCheck(
-        validation_job(None, contract or ANYTHING, checks=checks, max_pixels=max_pixels),
-        split,
-        payload,
-    )
+    job = validation_job(None, contract or ANYTHING, checks=checks, max_pixels=max_pixels)
+    check = RecordCheck(job, split, payload)
     check.warn_of_unchecked()
     return check
 
 
 def statistics_job(dataset: Dataset | None, *, on_beam: bool = False) -> "Describing":
-    """With no rule but that the records can be read."""
+    """The job that computes statistics. Its only rule is that the records can be read."""
     from recordgate.stats.job import Describing
     from recordgate.validation.defaults import ANYTHING
 
@@ -161,8 +120,8 @@ def diff_job(
     contract: Contract | None,
     *,
     pair: str | None = None,
-    id: Names | None = None,
-    ignore: Names | None = None,
+    id: Names = None,
+    ignore: Names = None,
     rtol: float | None = None,
     atol: float | None = None,
     expect: PathLike | None = None,

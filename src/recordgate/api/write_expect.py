@@ -1,24 +1,19 @@
-"""`diff --write-expect`: several diffs that work out the file, and one that checks it."""
+"""Works out the file for `diff --write-expect` with several diffs, and checks it with one more."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
-from recordgate.api.checks import to_diff
-from recordgate.api.running import JobRunner
+from recordgate.api.runner import JobRunner
+from recordgate.diffing.job import Diff
 from recordgate.expecting.search import Unmeant, search
 from recordgate.expecting.study import Study, Studying
 from recordgate.report.model import Report
 
 
-def work_out_expect(
-    arguments: Mapping[str, Any], path: str, runner: JobRunner
-) -> tuple[str | None, Report]:
-    """The file's text, and the diff's report under it. With no text, the first note says why.
+def work_out_expect(job: Diff, path: str, runner: JobRunner) -> tuple[str | None, Report]:
+    """Returns the expect file's text, and the diff's report with that file applied.
 
-    `arguments` are those of `diff`, and `path` is what the report calls the file.
+    If the text is None, the report's first note says why. The report calls the file `path`.
     """
-    job = to_diff(arguments)
 
     def study(text: str) -> Study:
         return runner.run(

@@ -1,19 +1,19 @@
-"""Contracts that come from the data: the one that applies by default, and that of `infer`."""
+"""Builds contracts from the data: the default one of `validate`, and the one from `infer`."""
 
-from recordgate.api.running import JobRunner
+from recordgate.api.runner import JobRunner
+from recordgate.arguments.builders import validation_job
 from recordgate.contract.model import Contract
 from recordgate.inference import infer as inference
 from recordgate.inference.profile import Profiling
 from recordgate.inference.trial import Trial, Tried
 from recordgate.records import descriptions
 from recordgate.records.discovery import Dataset
-from recordgate.setups import validation_job
 from recordgate.validation.defaults import DEFAULTS
 from recordgate.validation.presets import fitting_preset, over_preset
 
 
 def built_contract(dataset: Dataset, found: Contract | None) -> tuple[Contract, str | None]:
-    """What `validate` applies under `defaults`, and the name of its preset. It reads the data."""
+    """Reads the data, and returns the default contract and the name of the preset that fits."""
     survey = JobRunner().run(Profiling(dataset)).survey
     preset = fitting_preset(survey.facts(), survey.records.total())
     built = over_preset(found or DEFAULTS, preset)

@@ -1,0 +1,59 @@
+"""`recordgate.statistics`, which describes every feature of a dataset."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from recordgate import storage
+from recordgate.api.runner import JobRunner, storage_flags
+from recordgate.arguments.builders import statistics_job
+from recordgate.arguments.inputs import Inputs
+from recordgate.arguments.options import ReadingOptions
+from recordgate.arguments.signatures import Unpack, takes_options
+from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_CACHE_BYTES
+from recordgate.stats.model import Statistics
+from recordgate.storage import PathLike
+
+if TYPE_CHECKING:
+    from recordgate.stats.job import Described
+
+
+@takes_options
+def statistics(
+    dataset: PathLike,
+    *,
+    cache: PathLike | None = None,
+    max_cache_bytes: int = MAX_CACHE_BYTES,
+    jobs: int | None = None,
+    runner: str | None = None,
+    beam_args: Sequence[str] = (),
+    **keywords: Unpack[ReadingOptions],
+) -> Statistics:
+    """Describes every record of a dataset. The keyword arguments are as in `validate`.
+
+    What could not be read is in the result's `damage`.
+    """
+    inputs = Inputs(**keywords)
+    with storage_flags(beam_args):
+        where = JobRunner(jobs, runner, beam_args, cache, max_cache_bytes)
+        return describe(dataset, inputs, where).statistics
+
+
+def describe(dataset: PathLike, inputs: Inputs, runner: JobRunner) -> "Described":
+    if is_statistics_file(dataset):
+        raise RecordgateError(f"{os.fspath(dataset)} is JSON, and not a dataset")
+    job = statistics_job(inputs.whole_dataset(dataset), on_beam=runner.is_beam)
+    return runner.run_cached(job.validation, job.beside)
+
+
+def is_statistics_file(location: PathLike) -> bool:
+    from recordgate.stats.json_format import JSON_START
+
+    path = os.fspath(location)
+    if not (storage.file_size(path) if storage.is_url(path) else os.path.isfile(path)):
+        if path.lower().endswith(".json") and "*" in path:
+            raise RecordgateError(f"give each file of statistics by name; leave {path} unquoted")
+        return False
+    with storage.open_file(path) as file, storage.failing_as("read", path):
+        return path.lower().endswith(".json") or JSON_START.match(file.read(256)) is not None

@@ -1,0 +1,1 @@
+"""Turns arguments into datasets and jobs, in the same way for Python, commands, Beam and TFX."""
