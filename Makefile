@@ -46,7 +46,7 @@ test-newest: | $(UV)
 	scripts/test-plain $(UV) $(VENVS)/newest 3.12 highest -- $(PARALLEL) $(ARGS)
 
 # The test files that touch TFX, TensorFlow, Beam or pyarrow, by their folder or by their words.
-ON_TFX = $(sort $(wildcard tests/components/test_*.py tests/evaluation/test_*.py) \
+ON_TFX = $(sort $(wildcard tests/components/test_*.py tests/expressions/test_*.py) \
   $(shell grep -rlE --include='test_*.py' --exclude=test_real_dgl.py \
     '\b(tfx|tensorflow\w*|python_of|\w*beam|pyarrow|support\.containers)\b|Runner|[Pp]arquet' tests))
 

@@ -17,9 +17,9 @@ from benchmarks.timing import Run, in_turns, medians, recordgate, run, table
 from recordgate.arguments.builders import diff_job, validation_job
 from recordgate.arguments.inputs import Inputs
 from recordgate.contract.model import Contract
+from recordgate.formats.writing import frame_tfrecord
 from recordgate.jobs import Output, ReportJob, Send
 from recordgate.jobs.local import run_local
-from recordgate.records.writing import frame_tfrecord
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.synthetic import serialize

@@ -12,8 +12,8 @@ from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
 from recordgate.components import artifacts, digests, readability
 from recordgate.components.examples import Split, split_names, splits_of
+from recordgate.formats.messages import Payload
 from recordgate.jobs import ReportJob
-from recordgate.records.payloads import Payload
 from recordgate.report.codes import ERROR, WARNING
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally

@@ -9,7 +9,7 @@ from tfx.types import Artifact
 
 from recordgate import storage
 from recordgate.components.examples import Split, split_names
-from recordgate.records.shard import File
+from recordgate.formats.shard import File
 
 # On a report: by URI and split, the digest of what was checked, or null for a split left out.
 _CHECKED = "checked_digests"

@@ -11,10 +11,10 @@ from tfx.components.util import examples_utils
 from tfx.types import Artifact, artifact_utils
 
 from recordgate.components import formats
+from recordgate.datasets.discovery import Dataset
 from recordgate.errors import RecordgateError
-from recordgate.records.discovery import Dataset
-from recordgate.records.payloads import OPAQUE, Payload
-from recordgate.records.shard import File, Reading
+from recordgate.formats.messages import OPAQUE, Payload
+from recordgate.formats.shard import File, Reading
 from recordgate.report.words import listing
 
 

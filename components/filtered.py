@@ -18,7 +18,7 @@ from recordgate.components.examples import (
     split_of,
 )
 from recordgate.errors import RecordgateError
-from recordgate.records.shard import File
+from recordgate.formats.shard import File
 
 # Custom properties that are about the input's own files.
 _NOT_KEPT = (

@@ -8,7 +8,7 @@ from tfx.types import Artifact
 from tfx.types.component_spec import ExecutionParameter
 
 from recordgate.errors import RecordgateError
-from recordgate.records.payloads import FieldType, MessageType, Payload, to_payload
+from recordgate.formats.messages import FieldType, MessageType, Payload, to_payload
 from recordgate.storage import PathLike
 
 PARAMETERS = {"message": ExecutionParameter(type=str, optional=True)}  # Its types, as JSON.

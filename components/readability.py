@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tfx.types import Artifact
 
+from recordgate import formats
 from recordgate.components.examples import Split
-from recordgate.records import containers, stream
-from recordgate.records.containers.framed import TFRECORD
-from recordgate.records.shard import File
+from recordgate.formats import stream
+from recordgate.formats.framed import TFRECORD
+from recordgate.formats.shard import File
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 
@@ -63,7 +64,7 @@ def _encoding(file: File) -> str | None:
     """None for a file that does not start with a record, which the scan reports."""
     with stream.OpenFile(file.path, file.size) as opened:
         contents = stream.Contents(opened, 1 << 12)
-        container = containers.recognize(contents)
+        container = formats.recognize(contents)
     if container != TFRECORD:
         return container.name if container else None
     return "uncompressed" if contents.compression == "none" else contents.compression

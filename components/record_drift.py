@@ -30,10 +30,10 @@ from recordgate.components.artifacts import (
 from recordgate.components.control import tally_first_run, tally_lost_controls
 from recordgate.components.examples import Split, splits_of
 from recordgate.components.statistics import WriteStatistics
+from recordgate.drifting.comparing import compare
 from recordgate.errors import RecordgateError
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
-from recordgate.stats.drifting import compare
 from recordgate.stats.model import Statistics
 from recordgate.stats.rare import concealed
 

@@ -24,14 +24,14 @@ from recordgate.components.artifacts import Artifacts, ReportArtifact
 from recordgate.components.examples import dataset_of, path_of
 from recordgate.components.filtered import Layout, lay_out
 from recordgate.errors import RecordgateError
+from recordgate.formats.shard import File
 from recordgate.limits import MAX_REPORT_BYTES
-from recordgate.records.shard import File
+from recordgate.repair.job import ACCOUNT, Copy, Repair, copy_file
+from recordgate.repair.losses import check_ceiling
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 from recordgate.report.words import printable
 from recordgate.storage import PathLike
-from recordgate.validation.losses import check_ceiling
-from recordgate.validation.repair import ACCOUNT, Copy, Repair, copy_file
 
 _CEILING = "max_dropped_fraction"
 _MOST_NAMED = 1000  # Records, in an exception.

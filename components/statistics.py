@@ -20,7 +20,7 @@ from recordgate.components import artifacts, checking, formats
 from recordgate.components.artifacts import STATISTICS_FILE, Artifacts
 from recordgate.components.examples import Split, dataset_of
 from recordgate.errors import RecordgateError
-from recordgate.records.payloads import Payload
+from recordgate.formats.messages import Payload
 from recordgate.stats.job import Described
 from recordgate.stats.model import Statistics
 from recordgate.stats.tfdv import to_tfdv

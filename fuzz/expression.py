@@ -7,14 +7,14 @@ import atheris
 
 from fuzz.running import run
 
-with atheris.instrument_imports(include=["recordgate.contract", "recordgate.evaluation"]):
+with atheris.instrument_imports(include=["recordgate.contract", "recordgate.expressions"]):
     import recordgate.evaluation.checking  # noqa: F401
     from recordgate import _native
     from recordgate.contract.expand import expand, to_message
     from recordgate.contract.text import parse_message, to_text
     from recordgate.errors import RecordgateError
+    from recordgate.formats.shard import File, Reading, Shard
     from recordgate.protos import contract_pb2 as pb
-    from recordgate.records.shard import File, Reading, Shard
     from recordgate.synthetic import serialize
     from recordgate.validation.rules import Rules
     from recordgate.validation.shard_check import ShardCheck

@@ -16,14 +16,14 @@ import atheris
 
 from fuzz.running import run
 
-with atheris.instrument_imports(include=["recordgate.records.rtp"]):
-    from recordgate.records.rtp.config import parse_config
-    from recordgate.records.rtp.reader import RtpRows
-    from recordgate.records.rtp.settings import settle
+with atheris.instrument_imports(include=["recordgate.formats.rtp"]):
+    from recordgate.formats.rtp.config import parse_config
+    from recordgate.formats.rtp.container import RtpRows
+    from recordgate.formats.rtp.settings import settle
 
 from recordgate.errors import RecordgateError
-from recordgate.records.reader import Reader
-from recordgate.records.shard import File, Reading, Shard
+from recordgate.formats.reader import Reader
+from recordgate.formats.shard import File, Reading, Shard
 from recordgate.validation.rules import Rules
 from recordgate.validation.shard_check import ShardCheck
 

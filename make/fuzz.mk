@@ -43,12 +43,12 @@ $(PYTHON_TARGETS): fuzz-%: build/fuzz/atheris/.ready build/fuzz/package/recordga
 	  PYTHONPATH=build/fuzz/package:build/fuzz/atheris \
 	  $(BIN)/python -m fuzz.$* build/fuzz/$* $(FUZZ_FLAGS) $(SUMMARY)
 
-NATIVE_TESTS := tests/native tests/records/test_damage.py tests/records/test_spans.py \
-  $(wildcard tests/records/test_recordio*.py) tests/validation/test_rules.py \
+NATIVE_TESTS := tests/native tests/formats/test_damage.py tests/jobs/test_spans.py \
+  $(wildcard tests/formats/test_recordio*.py) tests/validation/test_rules.py \
   tests/validation/test_across_records.py tests/diffing/test_compare.py tests/diffing/test_pairing.py \
-  tests/evaluation/test_against_model.py tests/diffing/test_expect.py tests/diffing/test_narrowing.py \
+  tests/expressions/test_against_model.py tests/diffing/test_expect.py tests/diffing/test_narrowing.py \
   tests/validation/test_failures.py tests/validation/test_check_records.py \
-  tests/containers/test_messages.py tests/containers/test_parquet.py
+  tests/formats/test_messages.py tests/formats/test_parquet.py
 
 test-sanitized: build/sanitized/recordgate/_native.so
 	export PYTHONPATH=$(abspath build/sanitized) $(call sanitized,$$(g++ -print-file-name=libasan.so)); \

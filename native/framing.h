@@ -21,7 +21,7 @@ struct Frame {
   uint64_t offset;  // In the uncompressed stream.
 };
 
-// `why` is a key of the table in records/wording.py.
+// `why` is a key of the table in report/wording.py.
 struct Damage {
   const char* why;
   uint64_t index, offset;

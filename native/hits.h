@@ -54,7 +54,7 @@ inline Blob excerpt(Bytes value, size_t most = 256) {
               .append(value.substr(value.size() - most / 2))};
 }
 
-// `why` is a key of the table in records/wording.py, and `args` are that entry's arguments.
+// `why` is a key of the table in report/wording.py, and `args` are that entry's arguments.
 struct Detail {
   const char* why = "";
   std::vector<Arg> args = {};

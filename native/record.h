@@ -167,7 +167,7 @@ struct Feature {
   bool sparse() const { return tensor && tensor->sparse; }
 };
 
-// Why a payload is not a record. `why` is a key of the table in records/wording.py.
+// Why a payload is not a record. `why` is a key of the table in report/wording.py.
 struct ParseError {
   const char* why = nullptr;
   Key key = kNoKey;

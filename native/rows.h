@@ -66,7 +66,7 @@ struct Cases {
   }
 };
 
-// Hands every case to `sink`, if there is one, as pieces of entries. records/failures.py reads
+// Hands every case to `sink`, if there is one, as pieces of entries. jobs/failures.py reads
 // them.
 class CaseLog {
  public:

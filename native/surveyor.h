@@ -11,7 +11,7 @@
 
 namespace recordgate {
 
-// As Facts in validation/survey.py, which says what each field counts.
+// As Facts in validation/defaults/survey.py, which says what each field counts.
 struct Facts {
   std::array<uint64_t, 4> kinds = {};  // Records, by Kind.
   uint64_t floats = 0, finite = 0;

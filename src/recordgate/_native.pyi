@@ -1,6 +1,6 @@
 """The scanner. It is fed buffers, does no I/O, and releases the GIL for each batch of work.
 
-Objects are not thread-safe, except RuleSet. A `why` is a key of the table in records/wording.py.
+Objects are not thread-safe, except RuleSet. A `why` is a key of the table in report/wording.py.
 A `framing` is a name in native/framing.cc, and a `parser` is one in native/parsers.cc.
 """
 
@@ -62,7 +62,7 @@ def batch_of(parser: str, payloads: Sequence[bytes], first: int, offset: int = 0
 def batch_of_columns(
     columns: Sequence[tuple[Any, ...]], rows: int, first: int, offset: int, limit: int
 ) -> Batch:
-    """A column is a Leaf of records/containers/arrow_leaves.py."""
+    """A column is a Leaf of formats/parquet/arrow_leaves.py."""
 
 def batch_of_strings(
     parser: str, column: tuple[Any, ...], rows: int, first: int, offset: int
@@ -79,7 +79,7 @@ def to_opaque_rows(batch: Batch, name: str) -> Batch: ...
 class MessageRows:
     unknown: list[tuple[int, str]]  # In the last batch: positions, and fields with no descriptor.
     def __init__(self, types: Sequence[tuple[Any, ...]], limit: int) -> None:
-        """Each type is a MessageType of records/payloads.py."""
+        """Each type is a MessageType of formats/messages.py."""
     def convert(self, batch: Batch) -> Batch: ...
 
 class ValueCursor:
@@ -164,7 +164,7 @@ class Surveyor(Visitor):
     records: int
     def __init__(self, scan: Scan, counts_layouts: bool) -> None: ...
     def facts(self) -> dict[tuple[bool, str], tuple[int, ...]]:
-        """The fields of Facts in validation/survey.py, by whether it is a list and by name."""
+        """The fields of the survey's Facts, by whether the feature is a list and by its name."""
     def layouts(self) -> list[tuple[str, str, bool, list[int], int]]:
         """A name, its stored type, whether it is sparse, its shape, and the records with these."""
 

@@ -17,6 +17,8 @@ MAX_FINDINGS = _native.MAX_FINDINGS
 MAX_CONFIG_BYTES = 64 << 20
 MAX_REPORT_BYTES = 1 << 31  # Of a stored report that is read back.
 MAX_CACHE_BYTES = 10 << 30
+DEFAULT_CEILING = 0.05  # The share of a split that `repair` may drop unasked.
+NO_END = (1 << 64) - 1  # Stands for no limit on an index or a count.
 
 TOO_MANY_FEATURES = f"the contract expands past the limit of {MAX_FEATURES:,} features"
 TOO_MANY_CHECKS = f"the contract expands past the limit of {MAX_CHECKS:,} checks"

@@ -20,9 +20,9 @@ from recordgate.conversion.options import Options, choose
 from recordgate.conversion.pipeline import convert_dataset, convert_source
 from recordgate.conversion.sources import refuse_as_output
 from recordgate.errors import RecordgateError
+from recordgate.formats.writing import frame_recordio
 from recordgate.jobs.local import run_local
 from recordgate.protos.sagemaker_pb2 import Record
-from recordgate.records.writing import frame_recordio
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.storage import PathLike

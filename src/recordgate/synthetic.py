@@ -13,8 +13,8 @@ from PIL import Image
 
 from recordgate import storage
 from recordgate.contract.load import OPTIONS_FILE, SAFETYNET, load_contract
+from recordgate.formats.writing import frame_tfrecord
 from recordgate.protos.example_pb2 import Example
-from recordgate.records.writing import frame_tfrecord
 
 Record = dict[str, Any]  # Bytes, or arrays of floats or integers.
 _OPTIONS = os.path.join(os.path.dirname(SAFETYNET), OPTIONS_FILE)

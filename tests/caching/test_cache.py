@@ -13,7 +13,7 @@ import pytest
 import recordgate
 from recordgate.arguments import builders
 from recordgate.caching import binding, entries
-from recordgate.records import stream
+from recordgate.formats import stream
 from recordgate.report.json_format import to_json
 from recordgate.validation.shard_check import ShardCheck
 from tests.support import buckets, cli

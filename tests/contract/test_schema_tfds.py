@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import recordgate
-from recordgate.records.writing import frame_tfrecord
+from recordgate.formats.writing import frame_tfrecord
 from tests.support.places import python_of
 
 tf = pytest.importorskip("tensorflow")

@@ -5,7 +5,7 @@ import math
 import pytest
 
 import recordgate
-from recordgate.records.writing import frame_tfrecord
+from recordgate.formats.writing import frame_tfrecord
 from tests.support.places import real
 
 tf = pytest.importorskip("tensorflow")

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import recordgate
+from recordgate.formats import stream
 from recordgate.jobs import spill
-from recordgate.records import stream
 from tests.support.records import COMPRESS, counts, dataset, example, flip, frames, save, write
 
 MODES = ["position", "id", "content"]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from recordgate import _native
-from recordgate.columns import take_columns
+from recordgate.expressions.columns import take_columns
 from tests.support.records import example
 
 MAKERS = {

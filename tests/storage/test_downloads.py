@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import recordgate
-from recordgate.records import adapters
+from recordgate.formats import adapters
 from recordgate.storage import read_ahead
 from tests.support import containers
 from tests.support.buckets import S3, Gcs, serving

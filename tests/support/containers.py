@@ -7,9 +7,9 @@ import tarfile
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from recordgate.datasets.discovery import Dataset
 from recordgate.protos import example_pb2
-from recordgate.records.discovery import Dataset
-from recordgate.records.lookup import find, runs
+from recordgate.show.lookup import find, runs
 from tests.support.records import example, save
 
 WRITES_CHECKSUMS = "write_page_checksum" in inspect.signature(pq.ParquetWriter).parameters

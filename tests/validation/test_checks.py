@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import recordgate
-from recordgate.records.encodings import images
+from recordgate.codecs import images
 from tests.support import cli
 from tests.support.media import blank, encode, photo
 from tests.support.records import KINDLESS, NO_INTS, dataset, example, failing

@@ -11,7 +11,7 @@ import soundfile
 from PIL import Image
 
 import recordgate
-from recordgate.records import reader
+from recordgate.formats import reader
 from tests.support import cli
 from tests.support.containers import parquet, tar
 from tests.support.media import photo, sound

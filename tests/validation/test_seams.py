@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import pytest
 
 import recordgate
+from recordgate import formats
 from recordgate.arguments.builders import diff_job, validation_job
 from recordgate.arguments.inputs import Inputs
+from recordgate.datasets.shards import to_shards
+from recordgate.formats.rows import RowContainer, RowEncoder, RowProblem, split_lines
 from recordgate.jobs.local import run_local
-from recordgate.records import containers
-from recordgate.records.containers.rows import RowContainer, RowEncoder, RowProblem, split_lines
-from recordgate.records.planning import to_shards
 from recordgate.report.tally import Tally
 from tests.support.records import counts, dataset, example, save
 
@@ -43,8 +43,8 @@ class JsonLines(RowContainer):
 
 @pytest.fixture
 def json_lines(monkeypatch):
-    registered = [*containers._registered(), JsonLines()]
-    monkeypatch.setattr(containers, "_registered", lambda: registered)
+    registered = [*formats._registered(), JsonLines()]
+    monkeypatch.setattr(formats, "_registered", lambda: registered)
 
 
 @pytest.mark.parametrize("other", [None, "part-0.jsonl", "train-00000-of-00001.jsonl"])

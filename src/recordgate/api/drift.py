@@ -11,9 +11,9 @@ from recordgate.arguments.options import CheckOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.contract.load import CONTRACT_FILES, Contracts, beside
 from recordgate.contract.model import Contract
+from recordgate.datasets.enclosing import placed
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_REPORT_BYTES
-from recordgate.records.enclosing import placed
 from recordgate.report.model import Report
 from recordgate.stats.model import Statistics
 from recordgate.storage import PathLike
@@ -37,7 +37,7 @@ def drift(
     Each is a dataset, Statistics or the path of their JSON. By default the contract is looked for
     beside the last baseline that has one, and else beside the current dataset.
     """
-    from recordgate.stats.drifting import compare  # Imports numpy.
+    from recordgate.drifting.comparing import compare  # Imports numpy.
 
     inputs, where = Inputs(**keywords), JobRunner(jobs, runner, beam_args)
     is_one = isinstance(baseline, str | os.PathLike | Statistics)

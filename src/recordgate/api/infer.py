@@ -3,13 +3,13 @@
 from recordgate.api.runner import JobRunner
 from recordgate.arguments.builders import validation_job
 from recordgate.contract.model import Contract
+from recordgate.datasets import descriptions
+from recordgate.datasets.discovery import Dataset
 from recordgate.inference import infer as inference
 from recordgate.inference.profile import Profiling
 from recordgate.inference.trial import Trial, Tried
-from recordgate.records import descriptions
-from recordgate.records.discovery import Dataset
-from recordgate.validation.defaults import DEFAULTS
-from recordgate.validation.presets import fitting_preset, over_preset
+from recordgate.validation.defaults.presets import fitting_preset, over_preset
+from recordgate.validation.defaults.rules import DEFAULTS
 
 
 def built_contract(dataset: Dataset, found: Contract | None) -> tuple[Contract, str | None]:

@@ -15,16 +15,16 @@ from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside, load_c
 from recordgate.contract.model import Contract
 from recordgate.contract.options import syntax_of
 from recordgate.contract.text import to_text
+from recordgate.datasets.discovery import Dataset, Listing
+from recordgate.datasets.enclosing import standing_alone
 from recordgate.errors import RecordgateError
-from recordgate.records.discovery import Dataset, Listing
-from recordgate.records.enclosing import standing_alone
+from recordgate.repair.carrying import REJECTED, Carrier, copy_side_file
+from recordgate.repair.job import ACCOUNT, Repair
+from recordgate.repair.losses import check_ceiling
+from recordgate.repair.unrepairable import refuse_holes_in_episodes, refuse_tables_with_a_log
 from recordgate.report.model import Report
 from recordgate.storage.local import folder_whole
 from recordgate.storage.permissions import audience, write_for
-from recordgate.validation.carrying import REJECTED, Carrier, copy_side_file
-from recordgate.validation.losses import check_ceiling
-from recordgate.validation.repair import ACCOUNT, Repair
-from recordgate.validation.unrepairable import refuse_holes_in_episodes, refuse_tables_with_a_log
 
 _FG_CONFIG = "fg.json"
 

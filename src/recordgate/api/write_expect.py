@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from recordgate.api.runner import JobRunner
+from recordgate.diffing.expect.search import Unmeant, search
+from recordgate.diffing.expect.study import Study, Studying
 from recordgate.diffing.job import Diff
-from recordgate.expecting.search import Unmeant, search
-from recordgate.expecting.study import Study, Studying
 from recordgate.report.model import Report
 
 

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from recordgate import storage
+from recordgate import formats, storage
 from recordgate.arguments.options import Names
 from recordgate.contract.model import Contract
+from recordgate.datasets.discovery import Dataset
 from recordgate.errors import RecordgateError
+from recordgate.formats.messages import Payload
 from recordgate.limits import MAX_PIXELS, positive
-from recordgate.records import containers
-from recordgate.records.discovery import Dataset
-from recordgate.records.payloads import Payload
 from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ def _default_id(datasets: Iterable[Dataset]) -> tuple[str, ...]:
         with suppress(RecordgateError):  # The job reports this error when it runs.
             for file in dataset.discover().files[:1]:
                 format = dataset.format
-                found = containers.of_format(format) if format else containers.guess(file.name)
+                found = formats.of_format(format) if format else formats.guess(file.name)
                 if found.default_id:
                     return found.default_id
     return ()
@@ -63,7 +62,7 @@ def validation_job(
     failures: PathLike | None = None,
     on_beam: bool = False,
 ) -> "Validation":
-    from recordgate.records.descriptions import is_description
+    from recordgate.datasets.descriptions import is_description
     from recordgate.validation import python_checks, rules
     from recordgate.validation.job import Validation
 
@@ -98,7 +97,7 @@ def record_check(
     max_pixels: int,
 ) -> "RecordCheck":
     """The check of single records. It logs a warning that names the rules that need a dataset."""
-    from recordgate.validation.defaults import ANYTHING
+    from recordgate.validation.defaults.rules import ANYTHING
     from recordgate.validation.record_check import RecordCheck
 
     job = validation_job(None, contract or ANYTHING, checks=checks, max_pixels=max_pixels)
@@ -110,7 +109,7 @@ def record_check(
 def statistics_job(dataset: Dataset | None, *, on_beam: bool = False) -> "Describing":
     """The job that computes statistics. Its only rule is that the records can be read."""
     from recordgate.stats.job import Describing
-    from recordgate.validation.defaults import ANYTHING
+    from recordgate.validation.defaults.rules import ANYTHING
 
     return Describing.beside(validation_job(dataset, ANYTHING, on_beam=on_beam))
 

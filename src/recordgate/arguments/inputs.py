@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
+from recordgate import formats
 from recordgate.arguments.builders import diff_job, names_of
 from recordgate.arguments.options import AllOptions, CandidateOptions, RtpOptions, Splits
 from recordgate.arguments.signatures import Unpack, options_in
 from recordgate.contract.load import Contracts
 from recordgate.contract.model import Contract
+from recordgate.datasets.discovery import Dataset
+from recordgate.datasets.enclosing import contract_of, placed
 from recordgate.errors import RecordgateError
+from recordgate.formats.messages import Payload, to_payload
+from recordgate.formats.rtp import Listed
+from recordgate.formats.shard import Reading
 from recordgate.limits import positive
-from recordgate.records import containers
-from recordgate.records.discovery import Dataset
-from recordgate.records.enclosing import contract_of, placed
-from recordgate.records.payloads import Payload, to_payload
-from recordgate.records.rtp import Listed
-from recordgate.records.shard import Reading
 from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
     from recordgate.diffing.job import Diff
-    from recordgate.records.rtp.reader import RtpRows
+    from recordgate.formats.rtp.container import RtpRows
 
 _FLAGS = {name: flag for name, (_, flag) in options_in(AllOptions).items()}
 
@@ -89,9 +90,9 @@ class Inputs:
     def _rows(
         self, config: PathLike, columns: Listed | None, layout: str | None, flag: str
     ) -> RtpRows:
-        from recordgate.records.rtp.config import load_config
-        from recordgate.records.rtp.reader import RtpRows
-        from recordgate.records.rtp.settings import settle
+        from recordgate.formats.rtp.config import load_config
+        from recordgate.formats.rtp.container import RtpRows
+        from recordgate.formats.rtp.settings import settle
 
         settings = settle(
             load_config(os.fspath(config)),
@@ -127,7 +128,7 @@ class Inputs:
             os.fspath(location),
             names_of(self.values["pattern"]),
             _splits(self.values["split"]),
-            format=format and containers.of_format(format).format,
+            format=format and formats.of_format(format).format,
             reading=Reading(limit, rows, payload),
         )
 
@@ -143,7 +144,11 @@ class Inputs:
 
     def _surveyed(self, location: PathLike, rows: RtpRows | None) -> Dataset:
         dataset = self._dataset(location, rows)
-        return rows.survey(dataset) if rows else dataset
+        if rows is None:
+            return dataset
+        rows.settings.require_columns()
+        rows = rows.surveyed(dataset.discover().files, dataset.reading.max_record_bytes)
+        return replace(dataset, reading=replace(dataset.reading, container=rows))
 
     def to_check(
         self, location: PathLike, given: Contracts | None

@@ -10,8 +10,8 @@ from typing import Annotated, TypedDict
 
 from recordgate.arguments.signatures import Flag
 from recordgate.contract.options import OptionsLike
+from recordgate.formats.rtp import Listed
 from recordgate.limits import MAX_RECORD_BYTES
-from recordgate.records.rtp import Listed
 from recordgate.storage import PathLike
 
 # The flag of an option with one of these two types may be repeated.

@@ -13,9 +13,9 @@ from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.beam.transforms import for_pipeline
 from recordgate.contract.load import Contracts
 from recordgate.contract.model import Contract
+from recordgate.drifting.comparing import compare
 from recordgate.errors import RecordgateError
 from recordgate.report.model import Report
-from recordgate.stats.drifting import compare
 from recordgate.stats.model import Statistics
 
 _SIDES = ("baseline", "current")

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError, Message
 
+from recordgate.datasets.discovery import Dataset
+from recordgate.datasets.listing import tally_listing
 from recordgate.errors import RecordgateError
+from recordgate.formats.framed import TFRECORD
+from recordgate.formats.reader import Reader
+from recordgate.formats.shard import MEMORY_INDEX_BITS, File, Numbered, Reading, Shard
 from recordgate.jobs import Output, Send
+from recordgate.jobs.planning import DatasetJob, to_numbered
 from recordgate.protos.example_pb2 import Example
-from recordgate.records.containers.framed import TFRECORD
-from recordgate.records.discovery import Dataset
-from recordgate.records.listing import tally_listing
-from recordgate.records.planning import DatasetJob, to_numbered
-from recordgate.records.reader import Reader
-from recordgate.records.shard import MEMORY_INDEX_BITS, File, Numbered, Reading, Shard
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.words import sample_line

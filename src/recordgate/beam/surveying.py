@@ -10,10 +10,10 @@ from apache_beam.transforms.window import GlobalWindows
 from recordgate import _native
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
-from recordgate.records.shard import Norms, Numbered, Reading
+from recordgate.formats.shard import Norms, Numbered, Reading
+from recordgate.validation.defaults.norms import NormFinder
+from recordgate.validation.defaults.survey import Survey
 from recordgate.validation.job import Validation
-from recordgate.validation.norms import NormFinder
-from recordgate.validation.survey import Survey
 
 NormsBySplit = Mapping[str | None, Norms]
 

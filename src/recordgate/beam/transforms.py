@@ -7,8 +7,8 @@ import apache_beam as beam
 
 from recordgate.arguments.inputs import Inputs
 from recordgate.beam.workers import runner_name
+from recordgate.datasets.discovery import Dataset
 from recordgate.errors import RecordgateError
-from recordgate.records.discovery import Dataset
 from recordgate.storage import PathLike, is_url
 from recordgate.storage.flags import using
 from recordgate.storage.remote import flags_of

@@ -16,10 +16,10 @@ from recordgate.beam.stages import messages, run_stages
 from recordgate.beam.surveying import NormsBySplit, norms_of, settled_shards
 from recordgate.beam.transforms import Outputs, datasets_at, for_pipeline, one_split, records_of
 from recordgate.contract.load import Contracts
+from recordgate.datasets.enclosing import placed
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Send
 from recordgate.limits import MAX_PIXELS
-from recordgate.records.enclosing import placed
 from recordgate.storage import PathLike
 from recordgate.validation.job import Validation
 from recordgate.validation.python_checks import ChecksLike

@@ -12,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 from recordgate import _native, storage
-from recordgate.records.shard import File
+from recordgate.formats.shard import File
 
 # A finding can depend on their versions.
 _READERS = ("array-record", "imagecodecs", "isal", "numpy", "pillow", "protobuf", "pyarrow")

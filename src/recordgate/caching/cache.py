@@ -12,10 +12,10 @@ from typing import IO, Any
 
 from recordgate import storage
 from recordgate.caching import binding, entries
+from recordgate.datasets.discovery import Dataset
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Progress
-from recordgate.records.discovery import Dataset
-from recordgate.records.shard import Shard
+from recordgate.formats.shard import Shard
+from recordgate.progress import Progress
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 from recordgate.storage.permissions import OWNER, write_for

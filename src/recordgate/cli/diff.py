@@ -56,7 +56,7 @@ def diff(
 
 
 def _refuse_misplaced(path: str, reports: Sequence[str | None]) -> None:
-    from recordgate.expecting.text import START
+    from recordgate.diffing.expect.text import START
 
     if any(other and storage.same_file(path, other) for other in reports):
         raise RecordgateError("--write-expect and the other outputs need a different file each")
@@ -69,7 +69,7 @@ def _refuse_misplaced(path: str, reports: Sequence[str | None]) -> None:
 def _write(path: str, job: "Diff", runner: JobRunner) -> Report:
     """Writes the expect file, and returns the diff's report with that file applied."""
     from recordgate.api.write_expect import work_out_expect
-    from recordgate.expecting.text import NOTHING
+    from recordgate.diffing.expect.text import NOTHING
 
     text, report = work_out_expect(job, "the expect file" if path == "-" else path, runner)
     if text is None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, TYPE_CHECKING
 
-from recordgate.jobs import Progress
 from recordgate.jobs.local import listener
+from recordgate.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress

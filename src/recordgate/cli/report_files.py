@@ -7,8 +7,8 @@ from itertools import combinations, pairwise
 
 from recordgate import storage
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE
+from recordgate.datasets.manifests import tfds as dataset_info
 from recordgate.errors import RecordgateError
-from recordgate.records import dataset_info
 
 _FLAGS = ("--json", "--html", "--junit", "--markdown", "--failures")
 # Commands read these files from a dataset's folder, though no flag names them.

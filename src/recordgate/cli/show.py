@@ -20,17 +20,17 @@ from recordgate.cli import flags, report_files
 from recordgate.cli.output import echo, echo_pieces, write_output
 from recordgate.cli.progress import progress_bar
 from recordgate.contract.model import Contract
+from recordgate.datasets.discovery import Dataset
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS
-from recordgate.records import display, lookup
-from recordgate.records.discovery import Dataset
-from recordgate.records.search import Search
 from recordgate.report import terminal
 from recordgate.report.words import plural, quote
+from recordgate.show import display, lookup
+from recordgate.show.search import Search
 
 if TYPE_CHECKING:
-    from recordgate.evaluation.condition import Condition
-    from recordgate.validation.gallery import Gallery
+    from recordgate.show.condition import Condition
+    from recordgate.show.gallery import Gallery
 
 _PRINTED_BY_DEFAULT, _PICTURED_BY_DEFAULT = 3, 50
 _PAGE_START = re.compile(rb"<!doctype html>.*<title>recordgate records</title>", re.DOTALL)
@@ -122,13 +122,13 @@ def _queries(parts: tuple[str, ...], id: str | None) -> list[tuple[tuple[str, ..
 
 
 def _condition(where: str, rules: Contract | None, max_pixels: int) -> Condition:
-    from recordgate.evaluation.condition import Condition  # Imports numpy.
+    from recordgate.show.condition import Condition  # Imports numpy.
 
     return Condition(where, rules, max_pixels)
 
 
 def _gallery(named: Collection[str], max_pixels: int) -> Gallery:
-    from recordgate.validation.gallery import Gallery  # Imports Jinja.
+    from recordgate.show.gallery import Gallery  # Imports Jinja.
 
     return Gallery(named, max_pixels)
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from recordgate.contract.expression import BadExpression, Node, in_backticks, parse
-from recordgate.contract.expression_types import FLOAT, INTEGER, TEXT, Type, check_types
 from recordgate.contract.model import Check, Rule
-from recordgate.contract.patterns import check_pattern
 from recordgate.contract.rules import Mistake, require
+from recordgate.expressions.parsing import BadExpression, Node, in_backticks, parse
+from recordgate.expressions.patterns import check_pattern
+from recordgate.expressions.typing import FLOAT, INTEGER, TEXT, Type, check_types
 from recordgate.protos import contract_pb2 as pb
 from recordgate.report.words import quote
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from recordgate.codecs import IMAGE_ENCODINGS
+
 # The element types of encoded tensors. RAW takes all but "string".
 DTYPES = (
     *("bool", "string", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
     *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
 )
 
-IMAGE_ENCODINGS = ("IMAGE", "JPEG", "PNG")  # Those that TensorFlow decodes.
 
 # The attributes of a Rule that one layer sets, even if to their default.
 Fields = Mapping[str, Any]

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from recordgate import storage
 from recordgate.contract import text
+from recordgate.contract.respelled import Respelled
 from recordgate.errors import RecordgateError
 from recordgate.protos.safetynet_pb2 import DatasetGeneratorOptions
 
@@ -20,21 +21,6 @@ OptionsLike = storage.PathLike | Message | Mapping[str, Any]
 
 class OptionError(Exception):
     """An option is absent, or is not what a block needs."""
-
-
-@dataclass(frozen=True)
-class Respelled:
-    """A value that YAML does not take as it is written, such as `010`, `1:30` or `no`."""
-
-    value: Any
-    text: str
-
-    @property
-    def is_in_doubt(self) -> bool:
-        """Whether it is a number in base 8 or 60, which YAML 1.2 and people read otherwise."""
-        digits = self.text.lstrip("+-").replace("_", "")
-        is_number = isinstance(self.value, int | float)
-        return is_number and (":" in digits or (digits.isdigit() and int(digits) != self.value))
 
 
 @dataclass(frozen=True)

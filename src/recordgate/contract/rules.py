@@ -6,17 +6,9 @@ from collections.abc import Iterator, MutableSequence
 from contextlib import contextmanager
 from typing import Any
 
+from recordgate.codecs import IMAGE_ENCODINGS
 from recordgate.contract.literals import LISTS
-from recordgate.contract.model import (
-    DTYPES,
-    IMAGE_ENCODINGS,
-    Drift,
-    FieldPath,
-    Fields,
-    Rule,
-    Size,
-    Tolerance,
-)
+from recordgate.contract.model import DTYPES, Drift, FieldPath, Fields, Rule, Size, Tolerance
 from recordgate.contract.options import OptionError
 from recordgate.contract.text import line_of
 from recordgate.errors import RecordgateError

@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from recordgate.contract.options import Respelled
+from recordgate.contract.respelled import Respelled
 from recordgate.errors import RecordgateError
 
 _TAG = "tag:yaml.org,2002:"

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recordgate.conversion.values import Array, BadCell, Cell, Value, as_objects
-from recordgate.storage.parquet import is_list, is_number
+from recordgate.formats.parquet.reading import is_list, is_number
 
 NULL = BadCell("missing-feature", "the value is null")
 _NULL_INSIDE = BadCell("bad-tensor", "the list holds a null")

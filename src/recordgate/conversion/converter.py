@@ -12,7 +12,7 @@ from recordgate.conversion.casting import Caster, DType, stored_type
 from recordgate.conversion.options import Columns, Options
 from recordgate.conversion.values import BadCell, Row, Survey, Value
 from recordgate.errors import RecordgateError
-from recordgate.records import wording
+from recordgate.report import wording
 from recordgate.report.codes import WARNING
 from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.report.values import Sample

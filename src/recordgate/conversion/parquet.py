@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from recordgate.conversion import arrow, spark
 from recordgate.conversion.values import Cell, Damaged, Survey, Value, require_row_fits
 from recordgate.errors import RecordgateError
+from recordgate.formats.parquet.reading import ParquetReader
 from recordgate.report.words import quote, shorten
-from recordgate.storage.parquet import ParquetReader
 
 _VALUES_A_BATCH = 1 << 18
 _MOST_ROWS_A_BATCH = 1 << 12

@@ -12,13 +12,13 @@ from recordgate.conversion.records import INDICES, SHAPE, Records
 from recordgate.conversion.sources import find_files, refuse_as_output, refuse_to_replace
 from recordgate.conversion.tables import Tables
 from recordgate.conversion.values import RowSource, Survey
+from recordgate.datasets.changes import Snapshot
+from recordgate.datasets.discovery import Dataset
+from recordgate.datasets.listing import Listings, tally_listing
+from recordgate.datasets.shards import to_shards
 from recordgate.errors import RecordgateError
-from recordgate.records.changes import Snapshot
-from recordgate.records.containers.framed import RECORDIO, TFRECORD
-from recordgate.records.discovery import Dataset
-from recordgate.records.listing import Listings, tally_listing
-from recordgate.records.planning import to_shards
-from recordgate.records.writing import compressing
+from recordgate.formats.framed import RECORDIO, TFRECORD
+from recordgate.formats.writing import compressing
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally

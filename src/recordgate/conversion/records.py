@@ -17,12 +17,12 @@ from recordgate.conversion.values import (
     dense,
     sparse,
 )
-from recordgate.jobs import Progress
+from recordgate.formats.framed import TFRECORD
+from recordgate.formats.reader import Reader
+from recordgate.formats.shard import Shard
 from recordgate.jobs.local import listener
-from recordgate.records import wording
-from recordgate.records.containers.framed import TFRECORD
-from recordgate.records.reader import Reader
-from recordgate.records.shard import Shard
+from recordgate.progress import Progress
+from recordgate.report import wording
 from recordgate.report.tally import Tally
 
 if TYPE_CHECKING:

@@ -6,12 +6,11 @@ from dataclasses import replace
 
 from recordgate import _native, storage
 from recordgate.conversion.tables import table_format
+from recordgate.datasets.discovery import Dataset, Listing
+from recordgate.datasets.shard_names import SeveralFormats
 from recordgate.errors import RecordgateError
-from recordgate.records.containers import SeveralFormats
-from recordgate.records.containers.base import Container
-from recordgate.records.discovery import Dataset, Listing
-from recordgate.records.reader import Reader
-from recordgate.records.shard import File, Reading, Shard
+from recordgate.formats.reader import Reader
+from recordgate.formats.shard import Container, File, Reading, Shard
 
 
 def find_files(dataset: Dataset) -> tuple[Listing, str | None]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from recordgate.conversion import arrow
 from recordgate.conversion.values import Array, BadCell, Cell, Value, dense, sparse
-from recordgate.storage.parquet import is_list, is_number
+from recordgate.formats.parquet.reading import is_list, is_number
 
 SPARSE, DENSE = 0, 1  # The field `type`.
 _VECTOR = {"type", "size", "indices", "values"}

@@ -7,10 +7,10 @@ from typing import IO, Protocol
 from recordgate import _native, storage
 from recordgate.conversion.npz import Npy, Npz
 from recordgate.conversion.values import Cell, Damaged, Row, Survey
-from recordgate.jobs import Progress
+from recordgate.formats.shard import File
+from recordgate.formats.stream import HEADER
 from recordgate.jobs.local import listener
-from recordgate.records.shard import File
-from recordgate.records.stream import HEADER
+from recordgate.progress import Progress
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 

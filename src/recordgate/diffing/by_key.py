@@ -20,14 +20,15 @@ from recordgate.diffing.clues import Clues
 from recordgate.diffing.compare import Comparison
 from recordgate.diffing.job import SIDES, Diff, Pairs
 from recordgate.diffing.tolerances import Needed
-from recordgate.jobs import Output, Progress, Send
+from recordgate.formats.reader import Reader, RecordCounts
+from recordgate.formats.shard import File, Numbered
+from recordgate.jobs import Output, Send, cases
+from recordgate.jobs.failures import IN_TWO_SPLITS, REPEAT, UNPAIRED, send_cases, with_failures
+from recordgate.jobs.planning import ROWS_A_FLUSH, split_name_of, to_join
 from recordgate.jobs.sharing import shared
 from recordgate.jobs.spill import Shuffle, gather
-from recordgate.records import cases, wording
-from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, UNPAIRED, send_cases, with_failures
-from recordgate.records.planning import ROWS_A_FLUSH, split_name_of, to_join
-from recordgate.records.reader import Reader, RecordCounts
-from recordgate.records.shard import File, Numbered
+from recordgate.progress import Progress
+from recordgate.report import wording
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
 from recordgate.report.parts import Part

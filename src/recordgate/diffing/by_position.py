@@ -6,14 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from recordgate.datasets.discovery import Listing
 from recordgate.diffing import reordering
 from recordgate.diffing.compare import Comparison
 from recordgate.diffing.job import SIDES, Diff, Pairs
+from recordgate.formats.reader import Reader
+from recordgate.formats.shard import Numbered, Span
 from recordgate.jobs import Output, Send
-from recordgate.records.discovery import Listing
-from recordgate.records.failures import with_failures
-from recordgate.records.reader import Reader
-from recordgate.records.shard import NO_END, Numbered, Span
+from recordgate.jobs.failures import with_failures
+from recordgate.limits import NO_END
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding

@@ -10,8 +10,8 @@ from recordgate.diffing.clues import Clues, Glimpse
 from recordgate.diffing.job import Diff
 from recordgate.diffing.reordering import Overlaps
 from recordgate.diffing.tolerances import Needed
-from recordgate.jobs import Progress
-from recordgate.records import wording
+from recordgate.progress import Progress
+from recordgate.report import wording
 from recordgate.report.tally import Tally
 from recordgate.report.values import Change, Finding, Preview, Sample
 

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recordgate import _native
+from recordgate.codecs import Undecodable, decode, image_format
+from recordgate.codecs.headers import orientation
+from recordgate.codecs.tensors import declared_dtype
 from recordgate.contract.model import Rule, Tolerance
 from recordgate.diffing import palettes
 from recordgate.diffing.clues import Glimpse
 from recordgate.diffing.tolerances import to_native
-from recordgate.records import wording
-from recordgate.records.encodings import Undecodable, decode, image_format
-from recordgate.records.encodings.headers import orientation
-from recordgate.records.encodings.tensors import declared_dtype
+from recordgate.report import wording
 
 _Array = NDArray[Any]
 # What the scanner measures; anything else is widened to one of these, without loss.

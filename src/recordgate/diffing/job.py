@@ -10,20 +10,21 @@ from recordgate import storage
 from recordgate.contract.budgets import apply_budgets, budget_for, unneeded_budgets
 from recordgate.contract.load import with_expect
 from recordgate.contract.model import Budget, Contract
+from recordgate.datasets.concluding import conclude_reading
+from recordgate.datasets.discovery import Dataset, Listing
+from recordgate.datasets.listing import tally_listing
 from recordgate.diffing.digests import Marks, hold_to_digests
 from recordgate.diffing.ledger import Accounts, Ledger
 from recordgate.diffing.tolerances import Needed, Tolerances
-from recordgate.jobs import Output, Progress
+from recordgate.formats.framed import TFRECORD
+from recordgate.formats.reader import RecordCounts
+from recordgate.formats.shard import Numbered
+from recordgate.jobs import Output
+from recordgate.jobs.cases import Topic
+from recordgate.jobs.failures import IN_TWO_SPLITS, REPEAT, ListingJob
+from recordgate.jobs.planning import SplitNames, split_name_of, to_numbered
 from recordgate.limits import MAX_PIXELS
-from recordgate.records.cases import Topic
-from recordgate.records.concluding import conclude_reading
-from recordgate.records.containers.framed import TFRECORD
-from recordgate.records.discovery import Dataset, Listing
-from recordgate.records.failures import IN_TWO_SPLITS, REPEAT, ListingJob
-from recordgate.records.listing import tally_listing
-from recordgate.records.planning import SplitNames, split_name_of, to_numbered
-from recordgate.records.reader import RecordCounts
-from recordgate.records.shard import Numbered
+from recordgate.progress import Progress
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
 from recordgate.report.parts import Part

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recordgate.records.encodings import bmp, gif, image_format, png
+from recordgate.codecs import bmp, gif, image_format, png
 
 _Array = NDArray[Any]
 

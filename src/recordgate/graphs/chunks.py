@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from recordgate.formats.npy import read_header
 from recordgate.graphs.binary import Values
 from recordgate.graphs.files import MAX_DIMENSIONS, MAX_ROW_BYTES, Damaged, File, slab_rows
 from recordgate.report.words import quote, shorten
-from recordgate.storage.npy import read_header
 
 MAX_LINE_BYTES = 1 << 20
 _CSV_BYTES = 1 << 21
@@ -75,7 +75,7 @@ def _read_numpy(file: File) -> Iterator[Slab]:
 
 
 def _read_parquet(file: File) -> Iterator[Slab]:
-    from recordgate.storage.parquet import ParquetReader  # Imports pyarrow.
+    from recordgate.formats.parquet.reading import ParquetReader  # Imports pyarrow.
 
     with file.open() as stream, _parsing(file, "Parquet"):
         begins = stream.read(4)
@@ -153,7 +153,7 @@ def _numbers(file: File, column: Any) -> Values:
     """An Arrow column, of numbers or of lists of them, as a matrix. A null is a NaN."""
     from pyarrow import compute, types
 
-    from recordgate.storage.parquet import is_list, is_number
+    from recordgate.formats.parquet.reading import is_list, is_number
 
     rows = len(column)
     while is_list(column.type):

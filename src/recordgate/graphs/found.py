@@ -9,7 +9,8 @@ from recordgate.graphs.files import add, slab_rows
 from recordgate.graphs.join import Join, groups, send_found
 from recordgate.graphs.layout import Layout
 from recordgate.graphs.structure import read_ends
-from recordgate.jobs import Output, Progress
+from recordgate.jobs import Output
+from recordgate.progress import Progress
 from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.report.values import Sample
 

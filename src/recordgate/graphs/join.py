@@ -16,7 +16,8 @@ import numpy as np
 
 from recordgate.graphs.binary import Values, in_numpy
 from recordgate.graphs.files import MAX_ITEMS, add, slab_rows
-from recordgate.jobs import Output, Progress, Send
+from recordgate.jobs import Output, Send
+from recordgate.progress import Progress
 from recordgate.report.tally import MAX_SAMPLES, Tally
 from recordgate.report.values import Sample
 

@@ -10,7 +10,7 @@ from recordgate.graphs.binary import Array, Graph, Values, read_graph, read_tens
 from recordgate.graphs.files import Damaged, File, add, slab_rows
 from recordgate.graphs.layout import DEFAULT_TYPE, IdMap, Layout, PartFiles
 from recordgate.graphs.structure import read_ends
-from recordgate.jobs import Progress
+from recordgate.progress import Progress
 from recordgate.report.codes import WARNING
 from recordgate.report.parts import Totals
 from recordgate.report.tally import MAX_SAMPLES, Tally

@@ -8,6 +8,7 @@ from recordgate.contract.expand import expand_layer, to_message
 from recordgate.contract.layers import merge
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Budget, Check, Contract, Rule
+from recordgate.formats.shard import Reading
 from recordgate.inference.features import FeatureFacts
 from recordgate.inference.guesses import GUESSED, Guess, Rank, checking, is_rare
 from recordgate.inference.order import order_guesses
@@ -15,9 +16,8 @@ from recordgate.inference.profile import Profile
 from recordgate.inference.relations import same_length_guesses, stated_size_guesses
 from recordgate.inference.sampling import Key
 from recordgate.protos import contract_pb2 as pb
-from recordgate.records.shard import Reading
-from recordgate.validation.norms import NormFinder
-from recordgate.validation.survey import Facts
+from recordgate.validation.defaults.norms import NormFinder
+from recordgate.validation.defaults.survey import Facts
 
 # The preset judges the lists under these names, whose lengths are each record's own.
 _JUDGED_BY = {"preset:detection": "image/object/", "preset:rlds": "steps/"}

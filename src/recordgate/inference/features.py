@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from recordgate.contract.expression import spelled
 from recordgate.contract.model import Rule
+from recordgate.expressions.parsing import spelled
+from recordgate.formats.shard import Norms
 from recordgate.inference.guesses import (
     Guess,
     Rank,
@@ -18,11 +19,10 @@ from recordgate.inference.guesses import (
 )
 from recordgate.inference.profile import Profile
 from recordgate.inference.sampling import Key
-from recordgate.records.shard import Norms
 from recordgate.report.words import plural
-from recordgate.validation.defaults import encoding_for
-from recordgate.validation.norms import usual_kind
-from recordgate.validation.survey import Facts
+from recordgate.validation.defaults.norms import usual_kind
+from recordgate.validation.defaults.rules import encoding_for
+from recordgate.validation.defaults.survey import Facts
 
 _SPACE = r"[\s\x{a0}\x{feff}\x{200b}]"
 _TRIMMED = f"not matches(it, r'(?s){_SPACE}.*|.*{_SPACE}')"

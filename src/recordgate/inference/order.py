@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from recordgate.contract.expression import spelled
+from recordgate.expressions.parsing import spelled
 from recordgate.inference.features import FeatureFacts
 from recordgate.inference.guesses import Guess, Rank, checking, is_rare, is_usual
 from recordgate.inference.sampling import MOST_NUMBERS

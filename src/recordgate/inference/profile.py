@@ -10,18 +10,19 @@ from functools import cached_property
 from typing import Any
 
 from recordgate import _native
+from recordgate.datasets.discovery import Dataset
+from recordgate.datasets.shards import to_shards
 from recordgate.errors import RecordgateError
+from recordgate.formats.reader import Reader
+from recordgate.formats.shard import Reading, Shard
 from recordgate.inference.sampling import Glimpse, Key, SampledRecord, Sampler, sampled_shards
-from recordgate.jobs import Output, PicklingJob, Progress, Send
+from recordgate.jobs import Output, PicklingJob, Send
+from recordgate.kinds import KINDS
 from recordgate.limits import MAX_FEATURES
-from recordgate.records.discovery import Dataset
-from recordgate.records.kinds import KINDS
-from recordgate.records.planning import to_shards
-from recordgate.records.reader import Reader
-from recordgate.records.shard import Reading, Shard
+from recordgate.progress import Progress
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
-from recordgate.validation.survey import Survey
+from recordgate.validation.defaults.survey import Survey
 
 
 @dataclass

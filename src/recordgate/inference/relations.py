@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from recordgate.contract.expression import spelled
+from recordgate.expressions.parsing import spelled
 from recordgate.inference.features import FeatureFacts
 from recordgate.inference.guesses import Guess, Rank, checking, is_usual
 from recordgate.report.words import listing

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from recordgate import _native
-from recordgate.records.encodings import image_format
-from recordgate.records.encodings.sniffing import is_image
+from recordgate.codecs import image_format
+from recordgate.codecs.sniffing import is_image
 
 MOST_NUMBERS = 8
 _MOST_SHARDS = 25
@@ -87,7 +87,7 @@ def _with_string(glimpse: Glimpse, cursor: _native.ValueCursor) -> Glimpse:
     if not is_image(start):
         text = "".join(start.decode(errors="replace")[:24].split())
         return glimpse._replace(is_text=text.isprintable() and "\ufffd" not in text)
-    from recordgate.records.encodings.headers import stated_shape  # Imports the codecs.
+    from recordgate.codecs.headers import stated_shape  # Imports the codecs.
 
     shape = stated_shape(cursor.take(1)[0])
     size = list(shape[:2]) if shape else None

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from recordgate.progress import Progress
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 
@@ -24,16 +25,6 @@ class Send(NamedTuple):
     stage: str
     key: int
     value: Any
-
-
-class Progress(NamedTuple):
-    """Bytes of input just read, and bytes newly known to need reading.
-
-    Long stages yield one several times a second: it is also where Ctrl-C takes effect.
-    """
-
-    done: int = 0
-    expected: int = 0
 
 
 Output = Tally | Send | Progress

@@ -10,10 +10,11 @@ from functools import partial
 from operator import length_hint
 from typing import TypeVar
 
-from recordgate.jobs import Job, Output, Progress, Send
+from recordgate.jobs import Job, Output, Send
 from recordgate.jobs.sharing import idle_threads
 from recordgate.jobs.spill import Shuffle
 from recordgate.limits import positive
+from recordgate.progress import Progress
 from recordgate.report.tally import Tally
 
 Item = TypeVar("Item")

@@ -1,1 +1,1 @@
-"""Statistics of a dataset, and the drift between two. docs/statistics.md is the manual."""
+"""`stats`: describes every feature of a dataset. docs/statistics.md is the manual."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from recordgate import _native
-from recordgate.records.kinds import KINDS
+from recordgate.kinds import KINDS
 from recordgate.stats.numbers import Numbers
 from recordgate.stats.rare import stand_in
 from recordgate.stats.values import FEWEST_RECORDS, QUANTILES, FeatureStatistics, SplitStatistics

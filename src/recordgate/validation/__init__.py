@@ -1,1 +1,1 @@
-"""Holds a dataset against a contract, and repairs datasets."""
+"""`validate`: holds every record of a dataset to a contract."""

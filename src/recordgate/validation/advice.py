@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
+from recordgate.limits import DEFAULT_CEILING
 from recordgate.report.codes import CODES, ERROR
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
-from recordgate.validation.losses import DEFAULT_CEILING
 
 _REPAIR = re.compile(r", or (drop|keep) [^.]* with `recordgate repair`")
 

@@ -12,9 +12,9 @@ from recordgate.report.tally import Tally
 from recordgate.report.words import shorten
 
 if TYPE_CHECKING:
-    from recordgate.evaluation.checking import Outcome, ParsedCheck
-    from recordgate.evaluation.features import Features
-    from recordgate.evaluation.images import Images
+    from recordgate.expressions.features import Features
+    from recordgate.expressions.images import Images
+    from recordgate.validation.outcomes import Outcome, ParsedCheck
 
 
 @dataclass
@@ -31,7 +31,7 @@ class ContractChecks:
     """It is made once for a contract, and threads share it."""
 
     def __init__(self, contract: Contract) -> None:
-        from recordgate.evaluation.checking import ParsedCheck  # Imports numpy.
+        from recordgate.validation.outcomes import ParsedCheck  # Imports numpy.
 
         self._contract = contract
         self._checks = [ParsedCheck(check) for check in contract.checks]
@@ -51,7 +51,7 @@ class ContractChecks:
         self, features: "Features", met: Sequence[str], images: "Images", tally: Tally
     ) -> Iterator[tuple[Check, str | None, "Outcome"]]:
         """`met` has the names of the run's features. Gives each check with its `it`."""
-        from recordgate.evaluation.checking import Outcome
+        from recordgate.validation.outcomes import Outcome
 
         for parsed in self._checks:
             check = parsed.check

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recordgate import _native
+from recordgate.codecs import Undecodable, decode
+from recordgate.codecs.channels import with_channels
 from recordgate.contract.model import Rule
 from recordgate.contract.rules import as_integer
-from recordgate.evaluation.images import Images
-from recordgate.records import wording
-from recordgate.records.encodings import Undecodable, decode
-from recordgate.records.encodings.channels import with_channels
+from recordgate.expressions.images import Images
+from recordgate.report import wording
 from recordgate.report.words import plural
 from recordgate.validation.rules import native_bound
 

@@ -9,34 +9,38 @@ from typing import TYPE_CHECKING, Any
 
 from recordgate.contract.budgets import apply_budgets
 from recordgate.contract.model import Contract
-from recordgate.jobs import Output, Progress, Send
+from recordgate.datasets.concluding import conclude_reading, split_records
+from recordgate.datasets.discovery import Dataset
+from recordgate.datasets.listing import tally_listing
+from recordgate.formats.reader import RecordCounts
+from recordgate.formats.shard import Norms, Numbered, Shard
+from recordgate.jobs import Output, Send, cases
+from recordgate.jobs.failures import with_failures
+from recordgate.jobs.planning import split_name_of, to_numbered
 from recordgate.jobs.spill import Shuffle
-from recordgate.records import cases
-from recordgate.records.concluding import conclude_reading, split_records
-from recordgate.records.discovery import Dataset
-from recordgate.records.failures import (
-    with_failures,
-)
-from recordgate.records.listing import tally_listing
-from recordgate.records.planning import split_name_of, to_numbered
-from recordgate.records.reader import RecordCounts
-from recordgate.records.shard import Norms, Numbered, Shard
+from recordgate.progress import Progress
 from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.renames import suggest_renames
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
 from recordgate.report.words import listing, plural
-from recordgate.validation import leaks
 from recordgate.validation.advice import with_sound_advice
 from recordgate.validation.census import check_min_presence, check_min_records, find_misnamed
 from recordgate.validation.charges import is_shared
-from recordgate.validation.defaults import ANYTHING
+from recordgate.validation.defaults import leaks
+from recordgate.validation.defaults.presets import over_preset
+from recordgate.validation.defaults.rules import ANYTHING
+from recordgate.validation.defaults.settling import (
+    Settled,
+    guess_norms,
+    settle,
+    survey_shard,
+    to_settle,
+)
 from recordgate.validation.joining import Joining
-from recordgate.validation.presets import over_preset
 from recordgate.validation.python_checks import Function, SourceFile, functions_of
 from recordgate.validation.rules import Rules
-from recordgate.validation.settling import Settled, guess_norms, settle, survey_shard, to_settle
 from recordgate.validation.shard_check import Checked, ShardCheck, Source
 from recordgate.validation.sizes import check_sizes
 from recordgate.validation.unused import add_not_checked

@@ -2,7 +2,7 @@
 
 1. `weigh` tells the join which splits are the largest, since a leak counts in the smaller ones.
 2. `join` compares the hashes of one bucket.
-3. `select` and `describe` look up the first few records that it found. See records/cases.py.
+3. `select` and `describe` look up the first few records that it found. See jobs/cases.py.
 4. `charge` keeps a budget from counting such a record again for another finding.
 """
 
@@ -16,26 +16,21 @@ from typing import Any, NamedTuple
 from recordgate import _native
 from recordgate.contract.budgets import budget_for
 from recordgate.contract.model import Contract
-from recordgate.jobs import Output, Progress, Send
+from recordgate.formats.reader import Reader
+from recordgate.formats.shard import Numbered, Shard
+from recordgate.jobs import Output, Send, cases
+from recordgate.jobs.failures import IN_TWO_SPLITS, REPEAT, ListingJob, cases_in, send_cases
+from recordgate.jobs.planning import to_join
 from recordgate.jobs.spill import Shuffle
 from recordgate.limits import MAX_PIXELS
-from recordgate.records import cases
-from recordgate.records.failures import (
-    IN_TWO_SPLITS,
-    REPEAT,
-    ListingJob,
-    cases_in,
-    send_cases,
-)
-from recordgate.records.planning import to_join
-from recordgate.records.reader import Reader
-from recordgate.records.shard import Numbered, Shard
+from recordgate.progress import Progress
 from recordgate.report.parts import Totals
 from recordgate.report.tally import Tally
-from recordgate.validation import leaks, pictures
+from recordgate.validation import pictures
 from recordgate.validation.charges import Charges, share_with_the_join
-from recordgate.validation.defaults import ANYTHING, DEFAULTS
-from recordgate.validation.presets import over_preset
+from recordgate.validation.defaults import leaks
+from recordgate.validation.defaults.presets import over_preset
+from recordgate.validation.defaults.rules import ANYTHING, DEFAULTS
 
 
 class _Sizes(NamedTuple):

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from recordgate import _native
-from recordgate.records.encodings import Undecodable, decode, image_format
-from recordgate.records.encodings.sniffing import is_image
+from recordgate.codecs import Undecodable, decode, image_format
+from recordgate.codecs.sniffing import is_image
 from recordgate.report.values import Picture
 
 _SIDE = 256

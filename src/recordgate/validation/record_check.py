@@ -12,15 +12,15 @@ from recordgate import _native
 from recordgate.contract.budgets import is_always_warning
 from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError, TooManyFindings
+from recordgate.formats.framed import TFRECORD
+from recordgate.formats.messages import Payload
+from recordgate.formats.shard import File, Reading, Shard
 from recordgate.limits import MAX_RECORD_BYTES
-from recordgate.records.containers.framed import TFRECORD
-from recordgate.records.payloads import Payload
-from recordgate.records.shard import File, Reading, Shard
 from recordgate.report.codes import WARNING
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
 from recordgate.report.words import listing, printable
-from recordgate.validation.defaults import ANYTHING
+from recordgate.validation.defaults.rules import ANYTHING
 from recordgate.validation.job import Validation
 from recordgate.validation.shard_check import ShardCheck
 

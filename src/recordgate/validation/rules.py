@@ -10,14 +10,14 @@ from recordgate import _native
 from recordgate.contract.budgets import budget_for
 from recordgate.contract.model import Contract, Rule
 from recordgate.contract.rules import as_integer
-from recordgate.records.kinds import KIND_OF
-from recordgate.records.shard import FeatureLayout, Reading
+from recordgate.formats.shard import FeatureLayout, Reading
+from recordgate.kinds import KIND_OF
 from recordgate.report.codes import WARNING
 from recordgate.validation.census import needs_census
 from recordgate.validation.charges import is_shared
 from recordgate.validation.contract_checks import ContractChecks
-from recordgate.validation.defaults import RECORD_FIELDS, DefaultRules
-from recordgate.validation.presets import over_preset
+from recordgate.validation.defaults.presets import over_preset
+from recordgate.validation.defaults.rules import RECORD_FIELDS, DefaultRules
 from recordgate.validation.python_checks import Function
 
 

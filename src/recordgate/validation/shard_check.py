@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 from recordgate import _native
 from recordgate.contract.checks import label_of
 from recordgate.errors import RecordgateError
-from recordgate.jobs import Progress
+from recordgate.formats.reader import Reader
+from recordgate.formats.shard import Shard
+from recordgate.jobs.planning import ROWS_A_FLUSH
 from recordgate.jobs.sharing import shared
-from recordgate.records import wording
-from recordgate.records.planning import ROWS_A_FLUSH
-from recordgate.records.reader import Reader
-from recordgate.records.shard import Shard
-from recordgate.report import words
+from recordgate.progress import Progress
+from recordgate.report import wording, words
 from recordgate.report.codes import ERROR
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
@@ -26,13 +25,13 @@ from recordgate.validation import pictures, python_checks
 from recordgate.validation.census import add_census
 from recordgate.validation.charges import Charges, share_with_the_join
 from recordgate.validation.contract_checks import Reached, hint_of
+from recordgate.validation.defaults.survey import Survey
 from recordgate.validation.rules import Rules
 from recordgate.validation.summaries import ReadErrors, Summaries
-from recordgate.validation.survey import Survey
 
 if TYPE_CHECKING:
     from recordgate._native import _Place
-    from recordgate.columns import Run
+    from recordgate.expressions.columns import Run
 
 _IN_PYTHON = "Fix the generator, or the Python function of this name."
 _MISSHAPEN = ("wrong-length", "wrong-shape", "length-mismatch")
@@ -102,7 +101,7 @@ class ShardCheck:
         self._visitors += [self._surveyor] if self._surveyor else []
         self._gatherer = self._images = None
         if checks := rules.checks:
-            from recordgate.evaluation.images import Images  # Imports numpy.
+            from recordgate.expressions.images import Images  # Imports numpy.
 
             own_id = rules.contract.id
             self._gatherer = _native.ColumnGatherer(
@@ -245,7 +244,7 @@ class ShardCheck:
                 self._break(place, code, rule.name, detail)
 
     def _evaluate(self) -> Iterator[Progress]:
-        from recordgate.columns import take_columns
+        from recordgate.expressions.columns import take_columns
 
         assert self._gatherer and self._images is not None
         run = take_columns(self._gatherer)
@@ -255,7 +254,7 @@ class ShardCheck:
         self._images.forget()
 
     def _run_checks(self, run: "Run") -> Iterator[Progress]:
-        from recordgate.evaluation.features import Features
+        from recordgate.expressions.features import Features
 
         if not self._rules.checks or self._images is None:
             return

@@ -7,11 +7,10 @@ from contextlib import suppress
 import numpy as np
 from PIL import Image
 
-from recordgate import storage
+from recordgate import codecs, storage
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_RECORD_BYTES
 from recordgate.protos import contract_pb2, example_pb2
-from recordgate.records import encodings
 from recordgate.video.checks import size_mismatch
 from recordgate.video.contents import Contents, open_video
 from recordgate.video.dataset import Video
@@ -86,8 +85,8 @@ def _for_tensorflow(video: Video, file: str, image: Image.Image) -> bytes:
     """The file itself, unless TensorFlow, which is stricter than Pillow, would misread it."""
     if image.format in ("JPEG", "PNG") and image.mode in ("RGB", "L"):
         data = storage.read_bytes(video.locate(file), MAX_RECORD_BYTES)
-        with suppress(encodings.Undecodable):
-            encodings.decode(data, "IMAGE", None, video.max_pixels)
+        with suppress(codecs.Undecodable):
+            codecs.decode(data, "IMAGE", None, video.max_pixels)
             return data
     return _png(image.convert("RGB"))
 

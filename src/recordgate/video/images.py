@@ -5,7 +5,7 @@ import os
 from PIL import Image, UnidentifiedImageError
 
 from recordgate import storage
-from recordgate.records.encodings.jpeg import check_whole
+from recordgate.codecs.jpeg import check_whole
 from recordgate.video.dataset import Video
 from recordgate.video.faults import BadVideo, VideoFault
 

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from recordgate.jobs import Output, Progress, ReportJob, Send
+from recordgate.jobs import Output, ReportJob, Send
+from recordgate.progress import Progress
 from recordgate.report.codes import WARNING
 from recordgate.report.model import Report
 from recordgate.report.parts import NamedCounts, Part, Totals

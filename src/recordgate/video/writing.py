@@ -7,7 +7,7 @@ from contextlib import suppress
 from recordgate import storage
 from recordgate.contract.text import to_text
 from recordgate.errors import RecordgateError
-from recordgate.records.writing import frame_tfrecord
+from recordgate.formats.writing import frame_tfrecord
 from recordgate.storage.local import folder_whole
 from recordgate.storage.permissions import audience, write_for
 from recordgate.video import examples

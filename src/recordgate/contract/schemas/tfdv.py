@@ -10,11 +10,11 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from recordgate.contract.expression import spelled
 from recordgate.contract.model import FieldPath
 from recordgate.contract.schemas.bounds import set_integer_bounds
 from recordgate.contract.text import check_feature_count, line_of, parse
 from recordgate.errors import RecordgateError
+from recordgate.expressions.parsing import spelled
 from recordgate.limits import MAX_LISTED, TOO_MANY_LISTED
 from recordgate.protos.contract_pb2 import Contract, Feature
 from recordgate.report.words import shorten

@@ -1,0 +1,38 @@
+"""What an image's header says, with no pixel decoded."""
+
+import struct
+
+from recordgate.codecs import bmp, gif, jpeg, png
+from recordgate.codecs.refusal import Undecodable
+from recordgate.codecs.sniffing import image_format
+
+_SHAPES = {"BMP": bmp.shape, "GIF": gif.shape, "JPEG": jpeg.shape, "PNG": png.shape}
+_EXIFS = {"JPEG": jpeg.exif, "PNG": png.exif}
+_ORIENTATION_TAG = 0x0112
+
+
+def stated_shape(value: bytes) -> tuple[int, int, int] | None:
+    """The height, width and channels that it would decode to. None if the header does not tell."""
+    read = _SHAPES.get(image_format(value) or "")
+    try:
+        return read(value) if read else None
+    except (Undecodable, struct.error, LookupError, ValueError):
+        return None
+
+
+def orientation(value: bytes) -> int:
+    """EXIF's, from 1 to 8. It is 1, upright, if there is none that a viewer would apply."""
+    read = _EXIFS.get(image_format(value) or "")
+    try:
+        tiff = read(value) if read else b""
+        order = {b"II": "<", b"MM": ">"}[tiff[:2]]
+        [start] = struct.unpack_from(f"{order}I", tiff, 4)
+        [count] = struct.unpack_from(f"{order}H", tiff, start)
+        for at in range(start + 2, start + 2 + 12 * count, 12):
+            tag, kind = struct.unpack_from(f"{order}HH", tiff, at)
+            if tag == _ORIENTATION_TAG:
+                [found] = struct.unpack_from(order + {3: "H", 4: "I"}[kind], tiff, at + 8)
+                return int(found) if 1 <= found <= 8 else 1
+    except (Undecodable, struct.error, KeyError):
+        pass
+    return 1

@@ -1,0 +1,1 @@
+"""Finds a dataset's shards, their splits, and the contract that applies to them."""

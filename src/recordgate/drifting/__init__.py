@@ -1,0 +1,1 @@
+"""`drift`: compares a dataset's statistics with those of its baselines."""

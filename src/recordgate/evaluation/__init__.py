@@ -1,1 +1,0 @@
-"""Evaluates the expressions of checks over many records at once, with numpy and Arrow."""

@@ -1,0 +1,1 @@
+"""The language of checks: it is parsed, typed, and evaluated over many records with numpy."""

@@ -1,0 +1,75 @@
+"""What a check can ask about an image."""
+
+from typing import Any
+
+import numpy as np
+
+from recordgate.codecs import Undecodable, decode, image_format
+from recordgate.codecs.sniffing import is_image
+from recordgate.expressions.lists import Array, Lists, either
+from recordgate.expressions.strings import Strings
+
+_FORMATS = ("", "BMP", "GIF", "JPEG", "PNG", "WEBP")
+_FORMAT_NAMES = Strings.of([name.lower().encode() for name in _FORMATS])
+_DIMENSIONS = ("height", "width", "channels")
+_SIGNATURE_BYTES = 32
+_UNKNOWN = -1
+
+
+class Images:
+    """Remembers what decoding showed, so that no image of a run of records is decoded twice."""
+
+    def __init__(self, max_pixels: int) -> None:
+        self._max_pixels = max_pixels
+        self._spreads: dict[bytes, int] = {}
+        self.refusals: dict[bytes, str] = {}  # Why each does not decode.
+
+    def __bool__(self) -> bool:
+        return bool(self._spreads)
+
+    def forget(self) -> None:
+        self._spreads.clear()
+        self.refusals.clear()
+
+    def remember(self, value: bytes, pixels: Array) -> None:
+        # One axis at a time, as numpy is slow to reduce to a last axis of three.
+        rows, channels = pixels.reshape(-1, pixels.shape[-2] * pixels.shape[-1]), pixels.shape[-1]
+        lows = rows.min(axis=0).reshape(-1, channels).min(axis=0)
+        highs = rows.max(axis=0).reshape(-1, channels).max(axis=0)
+        self._spreads[value] = int((highs - lows).max())
+
+    def ask(self, function: str, x: Lists) -> Lists:
+        assert x.strings
+        wanted, spread_back = np.unique(x.values, return_inverse=True)
+        answers = [self._answer(function, x.strings, at) for at in wanted.tolist()]
+        values = np.array(answers, np.int64)[spread_back]
+        if function == "format":
+            return Lists(values, x.offsets, x.unknown, _FORMAT_NAMES)
+        if function == "decodes":
+            return Lists(values != _UNKNOWN, x.offsets, x.unknown)
+        return Lists(values, x.offsets, either(x.unknown, values == _UNKNOWN))
+
+    def _answer(self, function: str, strings: Strings, at: int) -> Any:
+        signature = strings.item(at, _SIGNATURE_BYTES)
+        found = image_format(signature) if is_image(signature) else None
+        if function == "format":
+            return _FORMATS.index(found or "")
+        if found is None:
+            return _UNKNOWN
+        value = strings.item(at)
+        if function in ("decodes", "spread"):
+            return self._spread(value)
+        from recordgate.codecs import headers  # Imports the codecs.
+
+        if function == "orientation":
+            return headers.orientation(value)
+        shape = headers.stated_shape(value)
+        return shape[_DIMENSIONS.index(function)] if shape else _UNKNOWN
+
+    def _spread(self, value: bytes) -> int:
+        if value not in self._spreads:
+            try:
+                self.remember(value, decode(value, "IMAGE", None, self._max_pixels))
+            except Undecodable as error:
+                self._spreads[value], self.refusals[value] = _UNKNOWN, str(error)
+        return self._spreads[value]

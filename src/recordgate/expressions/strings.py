@@ -1,0 +1,60 @@
+"""Many strings, end to end. Arrow compares and matches them where they lie."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recordgate.expressions.patterns import match_whole
+
+
+@dataclass(eq=False)
+class Strings:
+    data: NDArray[np.uint8]
+    ends: NDArray[np.int64]  # A 0, and then where each string ends.
+
+    @staticmethod
+    def of(items: Sequence[bytes]) -> Strings:
+        return Strings(np.frombuffer(b"".join(items), np.uint8), np.cumsum([0, *map(len, items)]))
+
+    def item(self, position: int, most: int | None = None) -> bytes:
+        return self.data[self.ends[position] : self.ends[position + 1]][:most].tobytes()
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.diff(self.ends)
+
+    def matches(self, pattern: bytes) -> NDArray[np.bool_]:
+        import pyarrow as pa
+
+        # Arrow does not check that they are UTF-8, and RE2 matches no byte that is not.
+        return _to_numpy(match_whole(self._arrow(pa.large_string()), pattern), "uint8").view(bool)
+
+    def _arrow(self, type: Any) -> Any:
+        import pyarrow as pa
+
+        buffers = [None, pa.py_buffer(self.ends), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(type, len(self.ends) - 1, buffers)
+
+
+def numbered(groups: Sequence[Strings], *, in_order: bool = False) -> list[NDArray[np.int64]]:
+    """A number for each string of each group: equal for equal strings, and if asked, in order."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    distinct = list(dict.fromkeys(groups))
+    joined = pa.concat_arrays([group._arrow(pa.large_binary()) for group in distinct])
+    found = pc.rank(joined, tiebreaker="dense") if in_order else joined.dictionary_encode().indices
+    parts = np.split(_to_numpy(found, "int64"), np.cumsum([len(g.sizes) for g in distinct])[:-1])
+    return [parts[distinct.index(group)] for group in groups]
+
+
+def _to_numpy(array: Any, dtype: str) -> NDArray[Any]:
+    """Arrow's own way imports pandas, which takes longer than most checks."""
+    cast = array.cast(dtype)
+    return np.frombuffer(cast.buffers()[1] or b"", dtype)[cast.offset :][: len(cast)]

@@ -1,0 +1,1 @@
+"""Parquet: reading it as records, finding its damage, and copying chosen rows."""

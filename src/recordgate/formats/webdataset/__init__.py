@@ -1,0 +1,1 @@
+"""WebDataset: tars in which the files with one key are a record."""

@@ -1,1 +1,0 @@
-"""Datasets: finding their shards, and reading and writing records in each format."""

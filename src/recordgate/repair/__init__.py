@@ -1,0 +1,1 @@
+"""`repair`: copies the records that pass, and sets the rest aside."""

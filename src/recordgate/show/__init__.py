@@ -1,0 +1,1 @@
+"""`show`: finds records, and prints or draws them."""

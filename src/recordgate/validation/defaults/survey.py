@@ -1,0 +1,104 @@
+"""Counts of what each feature holds, from which `norms.py` works out what is normal."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from operator import add
+from typing import NamedTuple
+
+from recordgate import _native
+from recordgate.errors import RecordgateError
+from recordgate.formats.shard import FeatureKey, FeatureLayout, Shard
+from recordgate.report.parts import Part
+
+_MOST_FEATURES = 1_000_000  # As the scanner allows in one shard.
+
+
+class Facts(NamedTuple):
+    """One feature over some records."""
+
+    nulls: int = 0  # Records in which it has no kind.
+    as_bytes: int = 0  # Records in which it has each kind.
+    as_float: int = 0
+    as_int64: int = 0
+    floats: int = 0  # Above 0 if it has any float, and the next if one of them is finite.
+    finite: int = 0
+    other_strings: int = 0  # Values that start as neither an image nor a sound.
+    images: int = 0
+    sounds: int = 0
+    long_strings: int = 0  # Values of 100 bytes or more.
+
+    @property
+    def kinds(self) -> Counter[str]:
+        return +Counter(INT64=self.as_int64, FLOAT=self.as_float, BYTES=self.as_bytes)
+
+    @property
+    def held(self) -> int:
+        return self.as_bytes + self.as_float + self.as_int64
+
+    @property
+    def strings(self) -> int:
+        return self.other_strings + self.images + self.sounds
+
+    @property
+    def medium(self) -> str | None:
+        """Whether most of its values start as an "image" or as a "sound"."""
+        if 2 * self.images > self.strings:
+            return "image"
+        return "sound" if 2 * self.sounds > self.strings else None
+
+    @property
+    def small_share(self) -> float:
+        """1, unless it is of images, sounds or long texts. Then, the share of its other values."""
+        large = max(self.images + self.sounds, self.long_strings)
+        return 1 - large / self.strings if 0 < self.strings <= 2 * large else 1
+
+
+def _add_up(
+    ours: dict[FeatureKey, tuple[int, ...]], theirs: dict[FeatureKey, tuple[int, ...]]
+) -> None:
+    for key, counts in theirs.items():
+        ours[key] = tuple(map(add, ours[key], counts)) if key in ours else counts
+    if len(ours) > _MOST_FEATURES:
+        raise RecordgateError(f"the data has more than {_MOST_FEATURES:,} feature names, the limit")
+
+
+@dataclass
+class Survey(Part):
+    records: Counter[str | None] = field(default_factory=Counter)  # By split, as is the next.
+    counts: dict[str | None, dict[FeatureKey, tuple[int, ...]]] = field(default_factory=dict)
+    layouts: Counter[FeatureLayout] = field(default_factory=Counter)
+
+    @staticmethod
+    def by(surveyor: _native.Surveyor, split: str | None) -> Survey:
+        layouts = {
+            FeatureLayout(name, stored_type, tuple(shape), sparse): records
+            for name, stored_type, sparse, shape, records in surveyor.layouts()
+        }
+        return Survey(
+            Counter({split: surveyor.records}), {split: surveyor.facts()}, Counter(layouts)
+        )
+
+    @staticmethod
+    def of(shard: Shard, batches: Iterable[_native.Batch]) -> Survey:
+        scan = _native.Scan()
+        surveyor = _native.Surveyor(scan, shard.reading.has_one_layout)
+        for batch in batches:
+            scan.feed(batch, [surveyor])
+        return Survey.by(surveyor, shard.file.split)
+
+    def merge(self, other: Part) -> None:
+        assert isinstance(other, Survey)
+        self.records.update(other.records)
+        self.layouts.update(other.layouts)
+        for split, counts in other.counts.items():
+            _add_up(self.counts.setdefault(split, {}), counts)
+
+    def facts(self, *splits: str | None) -> dict[FeatureKey, Facts]:
+        """Of these splits, or with none given, of all of them."""
+        total: dict[FeatureKey, tuple[int, ...]] = {}
+        for split in splits or self.counts:
+            _add_up(total, self.counts.get(split, {}))
+        return {key: Facts(*total[key]) for key in sorted(total)}
