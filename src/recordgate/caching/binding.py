@@ -1,4 +1,4 @@
-"""What an entry is bound to: the settings, the program and the file."""
+"""Hashes what a cache entry depends on: the settings, the program and the shard's file."""
 
 import dataclasses
 import os

@@ -1,4 +1,4 @@
-"""A folder of entries, which several runs may use at once."""
+"""Reads, writes and trims the cache folder, which several runs may use at once."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A job with a cache. Its result comes with a line on what was reused, which no report holds."""
+"""Wraps a job so that it also says how many shards came from the cache."""
 
 import json
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""What a contract's text can say and protobuf would lose: a long integer bound, an empty list.
+"""Keeps two things that protobuf would lose from a contract: long integers, and empty lists.
 
 Before parsing, `max: 9007199254740993` becomes `exact_max: "9007199254740993"`, and `allowed: []`
 becomes `emptied: "allowed"`. Writing undoes both. Neither step moves a line.

@@ -1,4 +1,4 @@
-"""An expanded contract."""
+"""The classes of a loaded contract: Contract, and its Rule, Check, Budget and so on."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""A generator's options, which blocks look up by dotted path."""
+"""Reads a generator's options, which a contract's blocks look up by dotted path."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""What a dataset's contract asks of a part of that dataset."""
+"""Trims a dataset's contract for use on one split or one shard of it."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace

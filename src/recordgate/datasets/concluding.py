@@ -1,4 +1,4 @@
-"""The findings about a dataset that can be made only once all of its shards are read."""
+"""Reports the faults of a whole dataset, such as an empty split, once its shards are read."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The contract that a dataset's own description amounts to, for a dataset that has no other."""
+"""Builds a contract from a features.json or a label map, for a dataset that has none."""
 
 import os
 import re

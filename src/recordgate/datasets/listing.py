@@ -1,4 +1,4 @@
-"""What the names of a dataset's files tell, before any is read."""
+"""Reports the faults that show in a dataset's file names, before any shard is read."""
 
 import os
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""What the numbers in the names of shards say of the shards that should be there."""
+"""Finds missing and left-over shards by the numbers in their names."""
 
 import os
 import re

@@ -78,7 +78,7 @@ def _without_crossing(clues: list[list[_Clue]]) -> list[list[_Clue]]:
 
 
 def _without_shared(clues: list[list[_Clue]]) -> list[list[_Clue]]:
-    """A word in every path, as in dev/train/ and dev/test/, is no split if each has another."""
+    """In dev/train and dev/test, the splits are train and test: a word in all paths is ignored."""
     distinct = {tuple(found) for found in clues}
     if len(distinct) < 2:
         return clues

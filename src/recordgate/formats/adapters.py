@@ -1,4 +1,4 @@
-"""Our files and streams in the forms that other libraries take."""
+"""Wraps recordgate's files and streams as the file objects that other libraries take."""
 
 import io
 import tempfile

@@ -1,4 +1,4 @@
-"""How shards are compressed. A trainer must be told, and is told once for all of a split."""
+"""Reports a split whose shards differ in compression, since a trainer is told only one."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field

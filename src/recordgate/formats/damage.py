@@ -1,4 +1,4 @@
-"""Puts damage to a file's framing into words."""
+"""Words the details of a damaged TFRecord or RecordIO frame."""
 
 _DAMAGE = {
     "bad-header": "the header's checksum is wrong; {extent:,} bytes were skipped",

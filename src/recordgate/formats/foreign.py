@@ -1,4 +1,4 @@
-"""Names what a file is, when it is none of the containers."""
+"""Says what a file is, such as a zip or a web page, when it is no shard."""
 
 import codecs
 import os

@@ -1,4 +1,4 @@
-"""Records of a shard, chosen by index, and the file to write them to."""
+"""Sets of record indexes, which tell `repair` which records go to which file."""
 
 from typing import IO, Any, NamedTuple
 

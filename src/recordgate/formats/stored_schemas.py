@@ -1,4 +1,4 @@
-"""Holds the schemas that shards store to each other. A reader takes one for the whole dataset."""
+"""Reports shards whose stored schemas differ. A reader uses one schema for them all."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator

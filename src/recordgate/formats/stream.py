@@ -1,4 +1,4 @@
-"""A shard's bytes, inflated if they are compressed."""
+"""Opens a shard and gives its bytes in chunks, inflated if they are compressed."""
 
 import os
 import zlib

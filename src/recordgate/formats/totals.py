@@ -1,4 +1,4 @@
-"""Holds the records of several shards to the number that a side file gives for them all."""
+"""Compares the records in several shards with the total that a manifest gives for them."""
 
 from collections import Counter
 from dataclasses import dataclass, field

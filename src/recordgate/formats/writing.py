@@ -1,4 +1,4 @@
-"""Writes records."""
+"""Writes records to a file, and compresses them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The contract being inferred: the rules that all records pass, with the guesses on top."""
+"""Assembles the inferred contract from each feature's rule and the guesses."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

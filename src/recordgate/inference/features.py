@@ -1,4 +1,4 @@
-"""The rule that all of a feature's records pass, and the guesses about it alone."""
+"""Works out one feature's rule from its profile, and the guesses about that feature."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

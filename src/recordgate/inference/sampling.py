@@ -1,4 +1,4 @@
-"""A few records in brief, from which to guess relations. No guess is judged by them alone."""
+"""Keeps a summary of the first few records, from which `infer` guesses relations."""
 
 import math
 from typing import NamedTuple

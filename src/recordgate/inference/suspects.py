@@ -1,4 +1,4 @@
-"""What `infer` has to tell a person."""
+"""Words the suspects and the notes that `infer` prints."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple

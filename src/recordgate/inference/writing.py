@@ -1,4 +1,4 @@
-"""The text of an inferred contract, and whether a file is one that nobody has added to."""
+"""Writes an inferred contract as text, and tells whether a user has edited one."""
 
 import re
 from hashlib import sha256

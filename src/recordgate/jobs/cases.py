@@ -1,4 +1,4 @@
-"""Gives a join's findings their samples.
+"""Looks up the file, record and id for duplicates and leaks, which a join knows only by hash.
 
 A join sees only hashes and locations, so it knows that record 12 of shard 3 repeats an id, but not
 the id or the byte offset. Each such record is a case. To report the first few:

@@ -1,4 +1,4 @@
-"""Takes the files that are no shards into a repaired copy, and keeps them true of it."""
+"""Copies the files that are no shards into a repaired dataset, and corrects their counts."""
 
 import codecs
 import io

@@ -1,4 +1,4 @@
-"""What each split loses in a repair. A loss that cannot be counted is never taken for none."""
+"""Counts the records that each split loses in a repair, and the places of unknown loss."""
 
 import math
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""Repair's check pass over a shard: which records stay, which are dropped, and why."""
+"""Checks one shard for `repair`, and decides which records stay and which are dropped."""
 
 import json
 from collections.abc import Callable, Iterator

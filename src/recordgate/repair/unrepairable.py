@@ -1,4 +1,4 @@
-"""The datasets of which a copy with fewer records would not open in their own reader."""
+"""Refuses to repair a dataset whose own reader would not open a copy with fewer records."""
 
 import re
 from collections.abc import Sequence

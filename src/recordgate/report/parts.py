@@ -1,4 +1,4 @@
-"""What a job adds up besides findings. Each kind is a Part, defined where it is used."""
+"""The base class of what a job counts besides findings. Each Part is defined where it is used."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Puts the scanner's reasons into words, and its hits into a tally."""
+"""Words the detail of each finding that the scanner reports as a reason and some numbers."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""Phrases that every form of a report shares. Users' text is escaped here, and stays text."""
+"""Phrases that every form of a report shares. Users' text is escaped here."""
 
 import math
 from collections.abc import Sequence

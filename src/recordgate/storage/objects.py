@@ -1,4 +1,4 @@
-"""What a kind of remote storage must offer, and a download that resumes."""
+"""The interface that S3 and GCS implement, and a download that resumes after an error."""
 
 import io
 import time

@@ -1,4 +1,4 @@
-"""What a file system says of a file, without reading it."""
+"""A file's size, version and time, as its file system gives them."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What needs a count of the records that hold each feature: how many do, and misspelled names."""
+"""Counts the records that hold each feature, for `min_presence` and to spot misspelled names."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Which records each budget has counted, so that a record with several findings counts once."""
+"""Remembers which records a budget has counted, so that it counts each only once."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Runs a contract's checks on the runs of one shard, and says which of them no record reached."""
+"""Runs a contract's checks on a shard's records, and notes which checks some record reached."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The rules for encoded values, which apply to what they decode to."""
+"""Decodes images, sounds and tensors, and applies a feature's rules to the result."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The picture of a failing record for the HTML page: its image, with its boxes drawn."""
+"""Draws a failing record's image, with its boxes, for the HTML page."""
 
 import io
 import math

@@ -1,4 +1,4 @@
-"""A contract's rules in the form that the scanner takes."""
+"""Prepares a contract's rules for the scanner, and gives each finding its severity and hint."""
 
 import math
 from collections.abc import Mapping

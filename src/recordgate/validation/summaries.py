@@ -1,4 +1,4 @@
-"""What statistics need from each shard: the scanner's summaries, and what could not be read."""
+"""Carries each shard's statistics, and its read errors, to the end of the job."""
 
 from typing import Any
 

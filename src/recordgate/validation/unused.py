@@ -1,4 +1,4 @@
-"""The rules that the data gave no chance to apply. Each is a `not-checked` warning."""
+"""Warns of the rules that never applied to the data, as `not-checked`."""
 
 from collections.abc import Collection, Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""Which files a side file speaks of, and its checksums of them made right for a copy."""
+"""Finds the files that a checksum file names, and corrects its checksums for a copy."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""The files of a folder that say which shards it has, and how many records are in them."""
+"""Reads a folder's manifests, which say what shards it has and how many records they hold."""
 
 import json
 import os
