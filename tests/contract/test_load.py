@@ -9,8 +9,8 @@ from recordgate import RecordgateError, load_contract
 from recordgate.arguments.inputs import Inputs
 from recordgate.contract.expand import to_message
 from recordgate.contract.text import parse_message, to_text
+from recordgate.datasets.descriptions import built_contract
 from recordgate.protos import contract_pb2
-from recordgate.records.descriptions import built_contract
 from tests.support import cli
 from tests.support.records import counts, dataset, save
 

@@ -21,6 +21,7 @@ Text = str | None
 File = PathLike | None
 Fields = Listed | None
 _rtp = partial(Flag, heading="EasyRec RTP rows")
+_diff = partial(Flag, heading="Comparing")
 
 
 class ContractOptions(TypedDict, total=False):
@@ -88,13 +89,13 @@ class CandidateOptions(TypedDict, total=False):
 
 class ComparisonOptions(TypedDict, total=False):
     pair: Annotated[
-        Text, Flag("MODE", "id, position or content; id if there is one, else position.")
+        Text, _diff("MODE", "id, position or content; id if there is one, else position.")
     ]
-    id: Annotated[Names, Flag("FEATURE", "A feature that identifies a record.")]
-    ignore: Annotated[Names, Flag("GLOB", "Features to leave out.")]
-    rtol: Annotated[float | None, Flag("X", "Relative tolerance of floats; 1e-5 by default.")]
-    atol: Annotated[float | None, Flag("X", "Absolute tolerance of floats; 1e-8 by default.")]
-    expect: Annotated[File, Flag("FILE", "Pass if just the changes in this file were made.")]
+    id: Annotated[Names, _diff("FEATURE", "A feature that identifies a record.")]
+    ignore: Annotated[Names, _diff("GLOB", "Features to leave out.")]
+    rtol: Annotated[float | None, _diff("X", "Relative tolerance of floats; 1e-5 by default.")]
+    atol: Annotated[float | None, _diff("X", "Absolute tolerance of floats; 1e-8 by default.")]
+    expect: Annotated[File, _diff("FILE", "Pass if just the changes in this file were made.")]
 
 
 class RecordOptions(ContractOptions, MessageOptions):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 from typer import Argument, Option
 
-from recordgate.arguments.options import ComparisonOptions, Names, Splits
+from recordgate.arguments.options import Names, Splits
 from recordgate.arguments.signatures import options_in
 
 Dataset = Annotated[str, Argument(help="A file, a quoted glob or a folder; local, gs:// or s3://.")]
@@ -72,8 +72,6 @@ def for_typer(command: Callable[..., None]) -> Callable[..., None]:
     """
     own = inspect.signature(command, eval_str=True).parameters
     parameters = [flag for parameter in own.values() for flag in _flags_of(parameter)]
-    # The help of `diff` starts with the flags that say how to compare.
-    parameters.sort(key=lambda flag: flag.name not in ComparisonOptions.__annotations__)
 
     @wraps(command)
     def call(**given: Any) -> None:
