@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from fuzz.running import run
 
-with atheris.instrument_imports(include=["recordgate.graphs", "recordgate.storage"]):
-    import recordgate.storage.parquet  # noqa: F401  Imported on first use otherwise.
+with atheris.instrument_imports(include=["recordgate.graphs", "recordgate.formats.parquet"]):
+    import recordgate.formats.parquet.reading  # noqa: F401  Imported on first use otherwise.
     from recordgate.graphs.binary import read_graph, read_tensors
     from recordgate.graphs.chunks import read_chunk
     from recordgate.graphs.expected import cast

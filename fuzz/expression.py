@@ -8,7 +8,7 @@ import atheris
 from fuzz.running import run
 
 with atheris.instrument_imports(include=["recordgate.contract", "recordgate.expressions"]):
-    import recordgate.evaluation.checking  # noqa: F401
+    import recordgate.validation.outcomes  # noqa: F401
     from recordgate import _native
     from recordgate.contract.expand import expand, to_message
     from recordgate.contract.text import parse_message, to_text

@@ -301,6 +301,6 @@ def test_threads_get_the_same_outcomes_and_print_nothing(capfd, caplog):
 
 
 def test_importing_loads_no_codec():
-    code = "import sys, recordgate.records.encodings; print(*sys.modules)"
+    code = "import sys, recordgate.codecs; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "imagecodecs"} & set(modules)

@@ -1,4 +1,4 @@
-"""Which records a check sees, and what its finding says. tests/evaluation has the arithmetic."""
+"""Which records a check sees, and what its finding says. tests/expressions has the arithmetic."""
 
 import json
 import math
