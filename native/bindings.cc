@@ -82,11 +82,25 @@ std::vector<Place> places(const Batch& batch, const Strings& id,
   std::vector<Place> out;
   for (size_t i = 0; i < (only ? only->size() : batch.frames.size()); ++i) {
     const Frame& frame = batch.frames.at(only ? (*only)[i] : i);
-    bool parsed = !id.empty() && !record.parse(*batch.parser, frame.payload);
+    bool parsed = !id.empty() && !batch.read(frame, record);
     out.push_back(parsed ? identity.place(frame, record)
                          : Place{frame.index, frame.offset, {}, {}});
   }
   return out;
+}
+
+py::tuple form_of(const RecordView& view, size_t number) {
+  const Feature& feature = view.record.features.at(number);
+  if (view.error) throw py::index_error();
+  const Form& form = feature.any_form();
+  std::vector<std::vector<uint64_t>> levels(form.depth);
+  form.each_list(
+      [&](uint64_t level, uint64_t, uint64_t n) { return levels[level].push_back(n), true; });
+  std::optional<Strings> decimals;
+  if (form.meaning == Form::kDecimal) decimals.emplace();
+  for (size_t i = 0; decimals && i < feature.values.count; ++i)
+    decimals->push_back(form.decimal(i, feature.values.count));
+  return py::make_tuple(levels, form.is_time() ? Form::kUnits[form.scale] : nullptr, decimals);
 }
 
 void bind_view(py::module_& m) {
@@ -108,10 +122,11 @@ void bind_view(py::module_& m) {
 
   py::class_<RecordView>(m, "RecordView")
       .def(py::init([](const Batch& batch, size_t position) {
-             return new RecordView(*batch.parser, batch.frames.at(position).payload);
+             return new RecordView(batch, batch.frames.at(position));
            }),
            "batch"_a, "position"_a, py::keep_alive<1, 2>())
       .def_property_readonly("error", &error_of)
+      .def("form", &form_of, "feature"_a)
       .def("features",
            [](const RecordView& view) {
              py::list out;
@@ -185,7 +200,7 @@ void bind_framing(py::module_& m) {
       .def(
           "offset", [](const Batch& b, size_t i) { return b.frames.at(i).offset; }, "position"_a)
       .def(
-          "payload", [](const Batch& b, size_t i) { return py::bytes(b.frames.at(i).payload); },
+          "payload", [](const Batch& b, size_t i) { return py::bytes(b.payload(b.frames.at(i))); },
           "position"_a)
       .def("places", &places, "id"_a, "positions"_a = py::none(), Unlocked())
       .def("restrict", &Batch::restrict, "first"_a, "stop"_a);
@@ -212,13 +227,14 @@ void bind_framing(py::module_& m) {
 py::tuple take_columns(ColumnGatherer& gatherer) {
   Gathered gathered = gatherer.take();
   py::list out;
-  for (auto& [key, columns, broken] : std::exchange(gathered.features, {})) {
+  for (auto& [key, columns, broken, nested, lengths] : std::exchange(gathered.features, {})) {
     py::dict by_type;
     for (Column& c : columns) {
       by_type[name_of(c.type)] = py::make_tuple(std::move(c.values), std::move(c.string_ends),
                                                 std::move(c.offsets), std::move(c.held));
     }
-    out.append(py::make_tuple(name(gatherer.names, key), is_list(key), by_type, broken));
+    out.append(py::make_tuple(name(gatherer.names, key), is_list(key), by_type, broken,
+                              std::move(nested), std::move(lengths)));
   }
   return py::make_tuple(std::move(gathered), out);
 }

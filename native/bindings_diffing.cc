@@ -25,10 +25,11 @@ void measure_arrays(Measure& measure, const py::buffer& control, const py::buffe
 
 void bind_diffing(py::module_& m) {
   py::class_<Tolerance, std::shared_ptr<Tolerance>>(m, "Tolerance")
-      .def(py::init<double, double, double, double, bool, bool, bool, double, double,
-                    std::shared_ptr<Tolerance>>(),
+      .def(py::init<std::optional<double>, std::optional<double>, double, double, bool, bool, bool,
+                    double, double, bool, bool, std::shared_ptr<Tolerance>>(),
            py::kw_only(), "rtol"_a, "atol"_a, "integer_atol"_a, "max_differing_fraction"_a,
-           "ignore"_a, "encoded"_a, "rescales"_a, "scale"_a, "offset"_a, "otherwise"_a);
+           "ignore"_a, "encoded"_a, "rescales"_a, "scale"_a, "offset"_a, "flatten"_a, "as_stored"_a,
+           "otherwise"_a);
 
   py::class_<Measure>(m, "Measure")
       .def(py::init<>())

@@ -2,7 +2,7 @@
 #include "bindings.h"
 #include "message_rows.h"
 #include "parsers.h"
-#include "table_rows.h"
+#include "table.h"
 
 namespace recordgate {
 namespace {
@@ -22,44 +22,50 @@ py::object batch_of(Bytes parser, const py::sequence& payloads, uint64_t first, 
   return holding(std::move(batch), kept);
 }
 
-TableColumn to_column(const py::tuple& given) {
-  auto bytes = [&](size_t i) {
-    if (given[i].is_none()) return Bytes();
-    py::buffer_info info = given[i].cast<py::buffer>().request();
-    if (info.ndim != 1 || (info.size > 1 && info.strides[0] != info.itemsize))
-      throw py::value_error("expected a flat, contiguous array");
-    return view(info);
-  };
-  std::string type = given[1].cast<std::string>();
-  return {given[0].cast<std::string>(),
-          type == "int64"     ? Type::kInt64
-          : type == "float32" ? Type::kFloat32
-          : type == "float64" ? Type::kFloat64
-                              : Type::kBytes,
-          type == "text",
-          bytes(2),
-          array_of<int64_t>(bytes(3)),
-          array_of<int64_t>(bytes(4)),
-          bytes(5),
-          bytes(6)};
+Bytes bytes_in(py::handle array) {
+  if (array.is_none()) return {};
+  py::buffer_info info = array.cast<py::buffer>().request();
+  if (info.ndim != 1 || (info.size > 1 && info.strides[0] != info.itemsize))
+    throw py::value_error("expected a flat, contiguous array");
+  return view(info);
 }
 
-Batch batch_of_columns(const std::vector<py::tuple>& given, size_t rows, uint64_t first,
-                       uint64_t offset, uint64_t limit) {
+TableColumn to_column(const py::tuple& given) {
+  const std::string type_name = given[1].cast<std::string>();
+  Type type = Type::kBytes;
+  for (Type number : {Type::kInt64, Type::kUint64, Type::kFloat32, Type::kFloat64}) {
+    if (type_name == name_of(number)) type = number;
+  }
+  std::vector<Array<int64_t>> levels;
+  for (py::handle ends : given[4].cast<py::tuple>())
+    levels.push_back(array_of<int64_t>(bytes_in(ends)));
+  Form form{Form::Meaning(given[6].cast<uint8_t>()), given[7].cast<uint8_t>(),
+            levels.size() > 1 ? uint32_t(levels.size()) : 0, Bytes(), bytes_in(given[8])};
+  return {given[0].cast<std::string>(),          type,   type_name == "text", bytes_in(given[2]),
+          array_of<int64_t>(bytes_in(given[3])), levels, bytes_in(given[5]),  form};
+}
+
+py::object batch_of_columns(const py::sequence& given, size_t rows, uint64_t first, uint64_t offset,
+                            uint64_t limit) {
+  py::tuple kept(given);
   std::vector<TableColumn> columns;
-  for (const py::tuple& column : given) columns.push_back(to_column(column));
-  py::gil_scoped_release unlocked;
-  return to_rows(columns, rows, first, kNoOffset | offset, limit);
+  for (py::handle column : kept) columns.push_back(to_column(column.cast<py::tuple>()));
+  auto make = [&] {
+    py::gil_scoped_release unlocked;
+    return table_batch(std::move(columns), rows, first, kNoOffset | offset, limit);
+  };
+  return holding(make(), kept);
 }
 
 py::object batch_of_strings(Bytes parser, const py::tuple& given, size_t rows, uint64_t first,
                             uint64_t offset) {
   TableColumn column = to_column(given);
-  if (column.type != Type::kBytes || column.offsets.size) throw py::value_error("expected strings");
+  if (column.type != Type::kBytes || column.levels.size())
+    throw py::value_error("expected strings");
   column.check(rows);
   Batch batch(parser_named(parser));
   for (size_t row = 0; row < rows; ++row) {
-    bool is_null = !column.held.empty() && !column.held[row];  // A zero byte is no message.
+    bool is_null = !column.holds(row);  // A zero byte is no message.
     batch.frames.push_back(
         {is_null ? Bytes("", 1) : column.string(row), first + row, kNoOffset | offset});
   }

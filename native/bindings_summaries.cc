@@ -75,6 +75,7 @@ py::dict describe(FeatureSummary& feature) {
   if (feature.counters[kBytesRecords]) out["BYTES"] = describe(feature.strings);
   if (feature.counters[kFloatRecords]) out["FLOAT"] = describe(feature.floats);
   if (feature.counters[kIntRecords]) out["INT64"] = describe(feature.integers);
+  if (feature.large) out["large"] = describe(*feature.large);
   if (auto& steps = feature.steps)
     out["steps"] = std::pair(describe(steps->counts), describe(steps->lengths));
   if (auto& images = feature.images)

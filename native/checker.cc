@@ -17,10 +17,20 @@ Arg as_arg(const Bound& bound) {
 }
 
 // Whether so many values fill the shape, in which -1 stands for any size.
-bool fits(uint64_t length, const std::vector<int64_t>& shape) {
+bool fits(uint64_t length, Array<int64_t> shape) {
   uint64_t known = 1;
-  for (int64_t extent : shape) known *= extent < 0 ? 1 : uint64_t(extent);
-  return known && contains(shape, -1) ? length % known == 0 : length == known;
+  bool is_open = false;
+  for (size_t i = 0; i < shape.size; ++i) {
+    is_open |= shape[i] < 0;
+    known *= shape[i] < 0 ? 1 : uint64_t(shape[i]);
+  }
+  return known && is_open ? length % known == 0 : length == known;
+}
+
+// The extents of a shape from `first` up to `stop`, as far as it has them.
+Array<int64_t> part(const std::vector<int64_t>& shape, size_t first = 0, size_t stop = SIZE_MAX) {
+  first = std::min(first, shape.size());
+  return array_of<int64_t>(bytes_of(shape.data() + first, std::min(stop, shape.size()) - first));
 }
 
 // Whether this is a feature list, or a feature with a kind.
@@ -32,9 +42,10 @@ bool is_held(const Feature* feature) {
 bool is_plain(const Feature& feature) {
   const Values& values = feature.values;
   if (is_list(feature.key) || feature.tensor) return false;
-  if (values.kind() != Kind::kFloat) return true;
-  return values.type == Type::kFloat32 && values.layout == Values::kArray && values.count == 1 &&
-         std::isfinite(load<float>(values.data.data()));
+  if (values.type != Type::kFloat32 && values.type != Type::kFloat64) return true;
+  if (values.layout != Values::kArray || values.count != 1) return false;
+  return values.type == Type::kFloat32 ? std::isfinite(load<float>(values.data.data()))
+                                       : std::isfinite(load<double>(values.data.data()));
 }
 
 }  // namespace
@@ -106,9 +117,10 @@ void Checker::visit(const Frame& frame, const Record& record) {
   bool all_zero = false;
   if (rules_.takes_census) census.resize(names.key_count());
   uint64_t* const counts = census.empty() ? nullptr : census.data();
+  const size_t listed = shortcuts_.size();
   for (const Feature& feature : record_->features) {
     if (counts) counts[feature.key] += is_held(&feature);
-    if (feature.key < shortcuts_.size() && !feature.tensor) {
+    if (feature.key < listed && !feature.tensor) {
       const Shortcut& shortcut = shortcuts_[feature.key];
       if ((shortcut.kinds & bit(feature.values.kind())) &&
           feature.values.count - shortcut.min_length <= shortcut.slack) {
@@ -116,12 +128,13 @@ void Checker::visit(const Frame& frame, const Record& record) {
         continue;
       }
     }
-    if (feature.key >= shortcuts_.size() && rules_.allow_unexpected && is_plain(feature)) continue;
+    if (feature.key >= listed && rules_.allow_unexpected && is_plain(feature)) continue;
     all_zero |= feature.sparse() && feature.values.count == 0;
     const Ready* rule = rule_for(feature.key);
     Presence presence = rule ? presence_[size_t(rule - rules_.rules.data())] : kOptional;
     required += presence == kRequired;
-    if (presence == kForbidden || (!rule && !rules_.allow_unexpected)) {
+    if (presence == kForbidden ||
+        (!rule && !rules_.allow_unexpected && !feature.any_form().is_partition())) {
       report(Code::kUnexpected, feature.key, [&] {
         if (rule) return Detail{"not-in-split"};
         return Detail{is_list(feature.key) ? "unexpected-list" : "unexpected"};
@@ -203,7 +216,9 @@ void Checker::check_values(const Ready& rule, const Feature& feature, const Valu
       return Detail{"length", {rule.min_length, rule.max_length, length, uint64_t(kindless)}};
     });
   }
-  if (!rule.flat_shape.empty() && !fits(length, rule.flat_shape)) {
+  if (!rule.flat_shape.empty() && feature.any_form().depth) {
+    check_levels(rule.flat_shape, feature);
+  } else if (!rule.flat_shape.empty() && !fits(length, part(rule.flat_shape))) {
     report(Code::kWrongShape, feature.key, [&] {
       return Detail{
           "list-shape",
@@ -227,6 +242,21 @@ void Checker::check_values(const Ready& rule, const Feature& feature, const Valu
     const decltype(numbers[0]) zero = 0;
     if (length > numbers.size)
       check_numbers(rule, feature, decltype(numbers){bytes_of(&zero).data(), 1}, true);
+  });
+}
+
+// Each level of nested lists takes one extent of the shape, and the innermost takes all that are
+// left. A level with no extent must have lists of one.
+[[gnu::noinline]] void Checker::check_levels(const std::vector<int64_t>& shape,
+                                             const Feature& feature) {
+  feature.form->each_list([&](uint64_t level, uint64_t position, uint64_t length) {
+    if (fits(length, part(shape, level, level + 1 < feature.form->depth ? level + 1 : SIZE_MAX)))
+      return true;
+    report(Code::kWrongShape, feature.key, [&] {
+      return Detail{"level-shape",
+                    {std::vector<uint64_t>(shape.begin(), shape.end()), level, position, length}};
+    });
+    return false;
   });
 }
 
@@ -265,11 +295,13 @@ void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> 
   if constexpr (std::is_floating_point_v<T>) {
     if (rule.finite == true) check(Code::kNonFinite, "non-finite", first_non_finite(numbers));
   }
-  if (rule.bounded) check(Code::kOutOfRange, "range", rule.range.first_outside(numbers));
+  const Range& range = std::is_unsigned_v<T> ? rule.unsigned_range : rule.range;
+  if (rule.bounded) check(Code::kOutOfRange, "range", range.first_outside(numbers));
   if constexpr (std::is_integral_v<T>) {
     if (rule.allowed.empty()) return;
-    auto is_other = [&allowed = rule.allowed_integers](T value) {
-      return !std::binary_search(allowed.begin(), allowed.end(), value);
+    const auto& allowed = std::is_unsigned_v<T> ? rule.allowed_unsigned : rule.allowed_integers;
+    auto is_other = [&allowed](T value) {
+      return !std::binary_search(allowed.begin(), allowed.end(), int64_t(value));
     };
     check(Code::kNotAllowed, "not-allowed", first_bad(numbers, is_other));
   }
@@ -329,10 +361,11 @@ void Checker::check_shape(const Ready& rule, const Feature& feature) {
       if (int64_t(length) == size || (values.type == Type::kNone && rule.no_kind_is_null)) continue;
       report(Code::kWrongShape, feature.key, [&] {
         Blob stated;
-        append_text(record_->find(rule.shape_key)->values, stated.data);
+        append_text(*record_->find(rule.shape_key), stated.data);
         return Detail{"flat-shape", {*rule.shape_from, stated, size, length}};
       });
     }
+    if (feature.any_form().depth) check_levels(*shape, feature);
   }
 }
 

@@ -50,6 +50,7 @@ class Checker : public Visitor {
   void check_values(const Ready& rule, const Feature& feature, const Values& values);
   template <class T>
   void check_numbers(const Ready& rule, const Feature& feature, Array<T> numbers, bool unstored);
+  void check_levels(const std::vector<int64_t>& shape, const Feature& feature);
   void check_storage(const Storage& storage, const Feature& feature);
   void check_shape(const Ready& rule, const Feature& feature);
   void check_same_length(Key label, const std::vector<Key>& members);

@@ -12,12 +12,15 @@ bool add_one_number(const Feature& feature, Column& column, int64_t row) {
   const Values& values = feature.values;
   if (values.count != 1 || values.type != column.type || feature.tensor || column.count != row)
     return false;
+  if (feature.form && feature.form->depth) return false;
   if (values.type == Type::kFloat32 && values.layout == Values::kArray) {
     column.values.push(load<float>(values.data.data()));
   } else if (values.type == Type::kInt64 && values.layout == Values::kVarints) {
     uint64_t value = uint8_t(values.data[0]);
     if (value >= 0x80) Reader(values.data).varint(value);
     column.values.push(value);
+  } else if (values.type >= Type::kFloat64 && values.layout == Values::kArray) {
+    column.values.push(load<uint64_t>(values.data.data()));
   } else {
     return false;
   }
@@ -99,6 +102,22 @@ void ColumnGatherer::visit(const Frame& frame, const Record& record) {
   }
   Column& column = add(record, feature, gathered_.features[size_t(slot)]);
   columns_[feature.key] = column.one_each ? &column : nullptr;
+  if (is_list(feature.key) || feature.any_form().depth)
+    add_lengths(record, feature, gathered_.features[size_t(slot)]);
+}
+
+void ColumnGatherer::add_lengths(const Record& record, const Feature& feature,
+                                 Gathered::Feature& out) {
+  const size_t before = out.inner_lengths.size();
+  for (size_t i = 0; i < feature.steps; ++i)
+    out.inner_lengths.push(uint64_t(record.lists(feature)[i].count));
+  feature.any_form().each_list([&](uint64_t level, uint64_t, uint64_t length) {
+    if (level + 1 == feature.form->depth) out.inner_lengths.push(length);
+    return true;
+  });
+  out.nested.push(uint64_t(record_count()));
+  out.nested.push(uint64_t(out.inner_lengths.size() - before) / sizeof(uint64_t));
+  value_bytes_ += out.inner_lengths.size() - before;
 }
 
 void ColumnGatherer::make_ragged(Column& column) {

@@ -57,6 +57,9 @@ struct Gathered {
     Key key;
     std::vector<Column> columns = {};
     std::vector<uint64_t> broken = {};  // The rows in which it breaks one of its own rules.
+    // Int64s. For each record in which it is nested or a feature list: its row, and how many
+    // innermost lists it has. And the lengths of all of those lists.
+    Buffer nested = {}, inner_lengths = {};
   };
   Place place(size_t row) const;
 
@@ -88,6 +91,7 @@ class ColumnGatherer : public Visitor {
 
   void add_any(const Record& record, const Feature& feature);
   Column& add(const Record& record, const Feature& feature, Gathered::Feature& out);
+  void add_lengths(const Record& record, const Feature& feature, Gathered::Feature& out);
   void pad(Column& column);
   void make_ragged(Column& column);
   Column& column_for(Gathered::Feature& feature, Type type);

@@ -29,11 +29,34 @@ std::vector<T> spread(const Feature& feature, const Values& values,
   return out;
 }
 
+bool are_decimals(const Feature& a, const Feature& b) {
+  return a.form && b.form && a.form->meaning == Form::kDecimal && b.form->meaning == Form::kDecimal;
+}
+
+// Between two texts of Form::decimal. It goes digit by digit, as both may round to one double.
+double decimal_distance(Bytes a, Bytes b) {
+  auto point = [](Bytes text) { return ptrdiff_t(std::min(text.find('.'), text.size())); };
+  auto digit = [&](Bytes text, ptrdiff_t power) {
+    const size_t at = size_t(point(text) - power - (power >= 0));
+    return at >= text.size() || text[at] == '-' ? 0 : (text[at] - '0') * (text[0] == '-' ? -1 : 1);
+  };
+  const ptrdiff_t places =
+      std::max({ptrdiff_t(1), ptrdiff_t(a.size()) - point(a), ptrdiff_t(b.size()) - point(b)}) - 1;
+  double distance = 0;
+  for (ptrdiff_t power = std::max(point(a), point(b)); power >= -places; --power)
+    distance = distance * 10 + (digit(a, power) - digit(b, power));
+  return std::fabs(distance) / std::pow(10.0, double(places));
+}
+
+bool are_times(const Feature& a, const Feature& b) {
+  return a.form && b.form && a.form->is_time() && b.form->is_time();
+}
+
 }  // namespace
 
-bool Side::read(const Parser& parser, const Frame& frame, Ledger* ledger) {
+bool Side::read(const Batch& batch, const Frame& frame, Ledger* ledger) {
   hits.next();
-  ParseError error = record.parse(parser, frame.payload);
+  ParseError error = batch.read(frame, record);
   if (error) add_unparsable(hits, error, frame, record.names);
   clean = !error && !add_lacking(hits, identity, frame, record);
   if (ledger && !error) ledger->next(identity, record);
@@ -89,14 +112,14 @@ void Comparer::pair_in_order(Batch& control, Batch& candidate) {
     bool has_control = a.index <= b.index, has_candidate = b.index <= a.index;
     control.cursor += has_control;
     candidate.cursor += has_candidate;
-    bool read = has_control && sides[0].read(*control.parser, a, options_.ledger);
+    bool read = has_control && sides[0].read(control, a, options_.ledger);
     if (read && has_candidate && sides[0].clean && control.parser == candidate.parser &&
-        !always_compares && a.payload == b.payload) {
+        !always_compares && !control.table && !candidate.table && a.payload == b.payload) {
       ++pairs;
       if (std::exchange(known_keys_, names.key_count()) == names.key_count()) continue;
       // Python learns from these questions which of its globs match a feature.
       for (const Feature& feature : sides[0].record.features) tolerances_[feature.key];
-    } else if (has_candidate && sides[1].read(*candidate.parser, b, options_.ledger) && read) {
+    } else if (has_candidate && sides[1].read(candidate, b, options_.ledger) && read) {
       ++pairs;
       compare();
       for (int side = 0; differs_ && side < 2; ++side) add_overlaps(side, true);
@@ -113,7 +136,7 @@ void Comparer::add_surplus(Batch& batch, bool candidate, uint64_t partner_frames
   Side& side = sides[candidate];
   for (; batch.cursor < batch.frames.size() && !full(); ++batch.cursor) {
     const Frame& frame = batch.frames[batch.cursor];
-    bool read = side.read(*batch.parser, frame, options_.ledger);
+    bool read = side.read(batch, frame, options_.ledger);
     if (frame.index < partner_frames) continue;
     if (read) add_overlaps(candidate, false);
     Code code = candidate ? Code::kOnlyInCandidate : Code::kOnlyInControl;
@@ -294,10 +317,16 @@ bool Comparer::same_structure(const Feature& control, const Feature& candidate) 
     return false;
   };
   for (size_t i = 0; i < std::min(a.size, b.size); ++i) {
-    if (a[i].kind() == b[i].kind()) continue;
+    if (a[i].kind() == b[i].kind() || are_decimals(control, candidate)) continue;
     return differ(Code::kKindDiffers, i, [&] {
       return Detail{"kinds",
                     {std::string(name_of(a[i].kind())), std::string(name_of(b[i].kind()))}};
+    });
+  }
+  if (are_times(control, candidate) && control.form->meaning != candidate.form->meaning) {
+    return differ(Code::kKindDiffers, 0, [&] {
+      const std::string words[] = {"", "a timestamp", "a time of day", "a duration"};
+      return Detail{"kinds", {words[control.form->meaning], words[candidate.form->meaning]}};
     });
   }
   if (a.size != b.size) {
@@ -314,6 +343,70 @@ bool Comparer::same_structure(const Feature& control, const Feature& candidate) 
     return differ(Code::kShapeDiffers, i,
                   [&] { return Detail{"lengths", {uint64_t(a[i].count), uint64_t(b[i].count)}}; });
   }
+  return !control.form || !candidate.form || same_nesting(control, candidate);
+}
+
+// Where one side is flat, only the joined values count.
+bool Comparer::same_nesting(const Feature& control, const Feature& candidate) {
+  const Form &a = *control.form, &b = *candidate.form;
+  if (!a.depth || !b.depth || tolerance_->flatten) return true;
+  if (a.depth == b.depth && a.lengths == b.lengths) return true;
+  report(Code::kShapeDiffers, control.key, [&] {
+    Detail detail{"depths", {uint64_t(a.depth), uint64_t(b.depth)}};
+    Reader others(b.lengths);
+    a.each_list([&](uint64_t level, uint64_t position, uint64_t length) {
+      uint64_t other;
+      if (a.depth != b.depth || !others.varint(other)) return false;
+      if (other != length) detail = {"nesting", {level, position, length, other}};
+      return other == length;
+    });
+    return detail;
+  });
+  return false;
+}
+
+// For numbers whose stored values do not tell whether they are equal: two decimals, times in two
+// units, or a uint64 and an int64. False for any others. Errors are in the control's unit.
+bool Comparer::compare_exactly(const Feature& control, const Feature& candidate) {
+  const Values &a = control.values, &b = candidate.values;
+  const bool decimals = are_decimals(control, candidate);
+  const bool times = are_times(control, candidate) && control.form->scale != candidate.form->scale;
+  const bool integers = a.kind() == Kind::kInt && b.kind() == Kind::kInt;
+  const bool signs = (a.type == Type::kUint64) != (b.type == Type::kUint64) && integers;
+  if (!decimals && !times && (!signs || tolerance_->as_stored)) return false;
+  if (tolerance_->rescales || control.sparse() || candidate.sparse()) return false;
+  const Form &x = control.any_form(), &y = candidate.any_form();
+  const Bytes before = number_bytes(a, scratch_[0]), after = number_bytes(b, scratch_[1]);
+  auto integer = [&](const Values& of, const Form& form, Bytes data, size_t i) -> __int128 {
+    if (of.type == Type::kUint64) return array_of<uint64_t>(data)[i];
+    return times ? form.nanoseconds(array_of<int64_t>(data)[i]) : array_of<int64_t>(data)[i];
+  };
+  auto text = [&](const Values& of, const Form& form, Bytes data, size_t i) {
+    if (decimals) return form.decimal(i, of.count);
+    if (of.type == Type::kUint64) return std::to_string(array_of<uint64_t>(data)[i]);
+    std::string digits = std::to_string(array_of<int64_t>(data)[i]);
+    return times ? digits + " " + Form::kUnits[form.scale] : digits;
+  };
+  Measure measure;
+  const bool is_same = decimals && x.scale == y.scale && x.decimals == y.decimals;
+  for (size_t i = 0; i < a.count && !is_same; ++i) {
+    double error, expected, allowed = tolerance_->integer_atol;
+    if (integers) {
+      const __int128 old = integer(a, x, before, i);
+      const double unit = times ? double(x.nanoseconds(1)) : 1;
+      error = std::fabs(double(integer(b, y, after, i) - old)) / unit;
+      expected = double(old) / unit;
+    } else {
+      error = decimal_distance(text(a, x, before, i), text(b, y, after, i));
+      expected =
+          a.type == Type::kFloat64 ? array_of<double>(before)[i] : double(integer(a, x, before, i));
+      allowed = tolerance_->atol.value_or(0) + tolerance_->rtol.value_or(0) * std::fabs(expected);
+    }
+    if (error <= allowed || !measure.add_difference(i, error, expected)) continue;
+    measure.control = text(a, x, before, i), measure.candidate = text(b, y, after, i);
+  }
+  measure.elements = a.count;
+  if (measure.exceeds(*tolerance_)) record_change(control, candidate, measure);
   return true;
 }
 
@@ -325,6 +418,7 @@ void Comparer::compare_values(const Feature& control, const Feature& candidate) 
                  a[i].data == b[i].data;
     strings |= a[i].type == Type::kBytes;
   }
+  if ((!same_bytes || control.form) && compare_exactly(control, candidate)) return;
   if (same_bytes && !tolerance_->rescales) return;
   Measure measure;
   if (strings && !compare_strings(control, candidate, measure)) return;
@@ -384,7 +478,10 @@ void Comparer::compare_spread(const Feature& control, const Feature& candidate, 
     std::set_union(x.begin(), x.end(), y.begin(), y.end(), std::back_inserter(both));
   }
   Tolerance tolerance = *tolerance_;
-  if (a.kind() == Kind::kFloat && b.kind() == Kind::kInt) tolerance.atol += 0.5;  // It was rounded.
+  if (a.type == Type::kFloat32 || b.type == Type::kFloat32)
+    tolerance.rtol = tolerance.rtol_of<float>(), tolerance.atol = tolerance.atol_of<float>();
+  if (a.kind() == Kind::kFloat && b.kind() == Kind::kInt)  // It was rounded.
+    tolerance.atol = tolerance.atol_of<double>() + 0.5;
   auto run = [&](auto zero) {
     using T = decltype(zero);
     std::vector<T> before = spread<T>(control, a, keys, scratch_[0]);
@@ -429,7 +526,7 @@ void Comparer::record_change(const Feature& control, const Feature& candidate,
   pictures.insert(std::find_if(pictures.begin(), pictures.end(), is_milder),
                   {measure.max_abs,
                    occurrence(describe()),
-                   a.kind() == Kind::kInt ? "int64" : name_of(a.type),
+                   a.type == Type::kInt32 ? "int64" : name_of(a.type),
                    {std::string(number_bytes(a, scratch_[0]))},
                    {std::string(number_bytes(b, scratch_[1]))}});
   if (pictures.size() > kPictures) pictures.pop_back();

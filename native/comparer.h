@@ -38,7 +38,7 @@ struct Side {
   Side(Names& names, const Identity& identity) : record(names), identity(identity) {}
 
   // False if the payload is not a record. `clean` says whether nothing was reported.
-  bool read(const Parser& parser, const Frame& frame, Ledger* ledger);
+  bool read(const Batch& batch, const Frame& frame, Ledger* ledger);
 
   Record record;
   const Identity& identity;
@@ -107,6 +107,8 @@ class Comparer {
   bool same_structure(const Feature& control, const Feature& candidate);
   bool is_cast(const Feature& control, const Feature& candidate) const;
   void compare_values(const Feature& control, const Feature& candidate);
+  bool same_nesting(const Feature& control, const Feature& candidate);
+  bool compare_exactly(const Feature& control, const Feature& candidate);
   bool compare_strings(const Feature& control, const Feature& candidate, Measure& measure);
   void compare_spread(const Feature& control, const Feature& candidate, const Values& a,
                       const Values& b, Measure& measure);
@@ -119,7 +121,7 @@ class Comparer {
   std::vector<Fetched> fetched_;
   size_t compared_keys_ = SIZE_MAX;       // Keys from this one on are passed over.
   std::vector<uint64_t> last_differing_;  // By key, the count of `pairs` when it last differed.
-  Fingerprinter fingerprinter_{false}, logical_{true};
+  Fingerprinter fingerprinter_{false}, logical_{true, false, &tolerances_};
   std::vector<std::pair<Code, Key>> faults_;  // Of this pair, for the ledger.
   const Frame* frames_[2] = {};
   Bytes files_[2];

@@ -25,7 +25,7 @@ constexpr uint8_t kFirst = tag(1, kDelimited), kSecond = tag(2, kDelimited);
 
 class ExampleParser {
  public:
-  ExampleParser(bool doubles, Record& record) : doubles_(doubles), record_(record) {}
+  ExampleParser(bool is_row, Record& record) : is_row_(is_row), record_(record) {}
 
   ParseError parse(Bytes payload) {
     bool other_fields = false, has_lists = false;
@@ -65,7 +65,8 @@ class ExampleParser {
       case tag(1, kDelimited): return Type::kBytes;
       case tag(2, kDelimited): return Type::kFloat32;
       case tag(3, kDelimited): return Type::kInt64;
-      case tag(4, kDelimited): return doubles_ ? Type::kFloat64 : Type::kNone;
+      case tag(4, kDelimited): return is_row_ ? Type::kFloat64 : Type::kNone;
+      case tag(5, kDelimited): return is_row_ ? Type::kUint64 : Type::kNone;
       default: return Type::kNone;
     }
   }
@@ -79,7 +80,7 @@ class ExampleParser {
       Bytes name;
       size_t size = read_small(entries, name, feature->values);
       if (!size || !same(name, record_.names.name(feature->key))) break;
-      feature->tensor = nullptr, feature->error = nullptr;
+      feature->tensor = nullptr, feature->form = nullptr, feature->error = nullptr;
       entries.remove_prefix(size);
     }
     if (feature != begin) record_.names.set_last(feature[-1].key);
@@ -108,7 +109,7 @@ class ExampleParser {
       Feature& feature = record_.put(key);
       if (lists) {
         if (const char* why = parse_steps(value, feature)) return {why, key};
-      } else if (!parse_plain(value, feature.values)) {
+      } else if (!parse_plain(value, feature.values) && !parse_with_form(value, feature)) {
         feature.error = parse_unusual(value, feature.values);
         if (feature.error == kBadList) return {kBadList, key};
         doubtful_ = true;
@@ -151,7 +152,7 @@ class ExampleParser {
       uint64_t ends = ~load<uint64_t>(data.data() + size - 8) >> 7 & 0x0101010101010101;
       values.type = Type::kInt64, values.layout = Values::kVarints;
       values.count = size_t((ends >> (64 - 8 * length)) * 0x0101010101010101 >> 56);
-    } else if (kind == tag(4, kDelimited) && length % 8 == 0 && doubles_) {
+    } else if (kind == tag(4, kDelimited) && length % 8 == 0 && is_row_) {
       values.type = Type::kFloat64, values.count = length / 8;
     } else {
       return 0;
@@ -185,7 +186,7 @@ class ExampleParser {
   }
 
   const char* parse_steps(Bytes list, Feature& feature) {
-    feature.first_step = record_.steps.size();
+    feature.first_step = uint32_t(record_.steps.size());
     for (Reader reader(list); !reader.done(); ++feature.steps) {
       Bytes step;
       if (!reader.accept(kFirst) || !reader.delimited(step)) return kBadList;
@@ -207,6 +208,23 @@ class ExampleParser {
     return parse_run(list, items, values) && items.done();
   }
 
+  // In a row, a Form may follow the list.
+  [[gnu::noinline]] bool parse_with_form(Bytes stored, Feature& feature) {
+    Reader reader(stored.substr(1));
+    Bytes list, form;
+    if (!is_row_ || !reader.delimited(list)) return false;
+    Values& values = feature.values = {};
+    Form& made = record_.new_spare().form;
+    bool is_read = parse_plain(stored.substr(0, stored.size() - reader.left()), values) &&
+                   reader.accept(tag(6, kDelimited)) && reader.delimited(form) && reader.done() &&
+                   made.read(form, values.count) &&
+                   (!made.is_time() || values.type == Type::kInt64) &&
+                   (made.meaning != Form::kDecimal || values.type == Type::kInt64 ||
+                    values.type == Type::kFloat64);
+    if (is_read) feature.form = &made;
+    return is_read;
+  }
+
   // Reads from `items` what parse_example reads of a list: its strings, its first packed run, or
   // its unpacked numbers.
   static bool parse_run(Bytes list, Reader& items, Values& values) {
@@ -219,7 +237,7 @@ class ExampleParser {
       if (values.count == 1) return true;
     } else if (items.accept(kFirst)) {
       if (!items.delimited(values.data)) return false;
-      if (values.type == Type::kInt64) {
+      if (values.type >= Type::kInt64) {
         values.layout = Values::kVarints;
         return count_varints(values.data, values.count);
       }
@@ -227,7 +245,7 @@ class ExampleParser {
       values.count = values.data.size() >> shift;
       return values.count << shift == values.data.size();
     } else {
-      bool integers = values.type == Type::kInt64;
+      bool integers = values.type >= Type::kInt64;
       Bytes item;
       for (uint64_t number; !items.done(); ++values.count) {
         bool read = integers ? items.accept(tag(1, kVarint)) && items.varint(number)
@@ -262,7 +280,7 @@ class ExampleParser {
     return alike ? nullptr : kParsersDisagree;
   }
 
-  bool doubles_;
+  bool is_row_;
   Record& record_;
   bool odd_entries_ = false, doubtful_ = false;
 };
@@ -270,7 +288,7 @@ class ExampleParser {
 }  // namespace
 
 ParseError parse_example(Bytes payload, Record& record) {
-  return ExampleParser(/*doubles=*/false, record).parse(payload);
+  return ExampleParser(/*is_row=*/false, record).parse(payload);
 }
 
 ParseError parse_row(Bytes payload, Record& record) {
@@ -278,7 +296,7 @@ ParseError parse_row(Bytes payload, Record& record) {
     record.keep_features(0);
     return {"explained"};
   }
-  return ExampleParser(/*doubles=*/true, record).parse(payload);
+  return ExampleParser(/*is_row=*/true, record).parse(payload);
 }
 
 }  // namespace recordgate

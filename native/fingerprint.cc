@@ -74,7 +74,24 @@ Hash Fingerprinter::values(const Record& record, const Feature& feature) {
   return digest();
 }
 
+// Adds what tells the feature from an Example's with its values. True if that includes the values.
+[[gnu::noinline]] bool Fingerprinter::put_form(const Feature& feature) {
+  const Form& form = feature.any_form();
+  const Tolerance* tolerance = tolerances_ ? &(*tolerances_)[feature.key] : nullptr;
+  if (form.depth && !(tolerance && tolerance->flatten))
+    put(~uint64_t(form.depth)), put_sized(form.lengths);
+  if (tolerance && tolerance->as_stored) return false;
+  if (feature.values.type == Type::kUint64) {
+    Array<int64_t> bits = array_of<int64_t>(number_bytes(feature.values, scratch_));
+    bool is_large = false;
+    for (size_t i = 0; i < bits.size; ++i) is_large |= bits[i] < 0;
+    if (is_large) put(UINT64_MAX);
+  }
+  return feature.form && each_exact(feature, [&](Bytes x) { put(form.meaning), put_sized(x); });
+}
+
 void Fingerprinter::put_values(const Record& record, const Feature& feature) {
+  if ((feature.form || feature.values.type == Type::kUint64) && put_form(feature)) return;
   for (const Values& values : record.lists(feature)) {
     bool numbers = values.kind() == Kind::kFloat || values.kind() == Kind::kInt;
     uint64_t count = logical_ && numbers ? 0 : values.count;

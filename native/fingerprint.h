@@ -1,7 +1,7 @@
 // Hashes of ids and of whole records, which do not depend on key order or packing.
 #pragma once
 
-#include "record.h"
+#include "tolerance.h"
 
 namespace recordgate {
 
@@ -10,7 +10,9 @@ class Fingerprinter {
   // `logical` also makes a sparse row equal its dense twin, and a float the same double.
   // `hasty` takes long lists of floats bit for bit. That saves a pass, and is right wherever
   // records with two fingerprints are then compared.
-  explicit Fingerprinter(bool logical, bool hasty = false) : logical_(logical), hasty_(hasty) {}
+  // `tolerances` say which parts of a feature's form to leave out.
+  explicit Fingerprinter(bool logical, bool hasty = false, Tolerances* tolerances = nullptr)
+      : logical_(logical), hasty_(hasty), tolerances_(tolerances) {}
 
   // The sum, over the features that `wanted` accepts, of a hash of the name and the values.
   // `seen` is given each such feature with its hash.
@@ -48,6 +50,7 @@ class Fingerprinter {
       put_sized(value);
       visit(position++, digest());
     };
+    if (feature.form && each_exact(feature, emit)) return;
     if (feature.values.type == Type::kBytes) return each_string(feature.values, emit);
     Bytes numbers = canonical(feature.values);
     for (size_t i = 0, width = numbers.size() / std::max<size_t>(1, feature.values.count);
@@ -57,6 +60,23 @@ class Fingerprinter {
   }
 
  private:
+  // Calls `visit` with what each time or decimal stands for. False for any other feature.
+  template <class Visit>
+  bool each_exact(const Feature& feature, Visit&& visit) {
+    const Form& form = *feature.form;
+    const size_t count = feature.values.count;
+    if (form.meaning == Form::kDecimal) {
+      for (size_t i = 0; i < count; ++i) visit(form.decimal(i, count));
+    } else if (form.is_time()) {
+      Array<int64_t> ticks = array_of<int64_t>(number_bytes(feature.values, scratch_));
+      for (size_t i = 0; i < count; ++i) {
+        const __int128 nanoseconds = form.nanoseconds(ticks[i]);
+        visit(bytes_of(&nanoseconds));
+      }
+    }
+    return form.meaning == Form::kDecimal || form.is_time();
+  }
+
   void put_bytes(Bytes data) {
     if (buffer_.size() < size_ + data.size()) buffer_.resize(2 * (size_ + data.size()));
     if (!data.empty()) std::memcpy(&buffer_[size_], data.data(), data.size());
@@ -94,7 +114,7 @@ class Fingerprinter {
   [[gnu::always_inline]] bool hash_scalar(const Record& record, const Feature& feature,
                                           Hash& hash) {
     const Values& values = feature.values;
-    if (values.count != 1 || logical_ || values.type == Type::kFloat64) return false;
+    if (values.count != 1 || logical_ || feature.form) return false;
     Bytes data = values.data;
     uint64_t value = 0, size = 0;
     if (values.type == Type::kBytes) {
@@ -104,9 +124,10 @@ class Fingerprinter {
     } else if (values.layout == Values::kVarints) {
       if (data.size() > 8) Reader(data).varint(value);
       if (data.size() <= 8) value = varint_of(short_word(record, data));
-    } else if (values.type == Type::kInt64) {
+    } else if (values.type >= Type::kInt64) {
       value = load<uint64_t>(number_bytes(values, scratch_).data());
     } else {
+      if (values.type == Type::kFloat64) return false;
       if (values.layout != Values::kArray) data = number_bytes(values, scratch_);
       uint32_t bits = load<uint32_t>(data.data()), magnitude = bits & 0x7fffffff;
       value = magnitude > 0x7f800000 ? UINT64_MAX : bits & -uint32_t(magnitude != 0);
@@ -121,10 +142,12 @@ class Fingerprinter {
 
   Hash hash_feature(const Record& record, const Feature& feature);
   void put_values(const Record& record, const Feature& feature);
+  bool put_form(const Feature& feature);
   Bytes canonical(const Values& values);
   void put_nonzeros(const Feature& feature, const Values& values);
 
   bool logical_, hasty_;
+  Tolerances* tolerances_;
   std::string buffer_, scratch_, cleaned_;
   size_t size_ = 0;
 };

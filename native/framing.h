@@ -37,7 +37,19 @@ struct Batch {
   // Keeps only what has an index in [first, stop).
   void restrict(uint64_t first, uint64_t stop);
 
+  ParseError read(const Frame& frame, Record& record) const {
+    if (!is_in_table(frame)) return record.parse(*parser, frame.payload);
+    record.fill(*table, frame.index);
+    return {};
+  }
+  // What `parser` reads as the record. It is valid until the next call.
+  Bytes payload(const Frame& frame) const {
+    return is_in_table(frame) ? table->payload(frame.index) : frame.payload;
+  }
+  bool is_in_table(const Frame& frame) const { return table && frame.payload.empty(); }
+
   const Parser* parser;
+  std::unique_ptr<Table> table;  // If there is one, it has the records whose frames are empty.
   std::vector<Frame> frames;
   std::vector<Damage> damage;
   std::list<std::string> owned;

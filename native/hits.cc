@@ -17,7 +17,8 @@ const char* name_of(Code code) {
   return names[int(code)];
 }
 
-void append_text(const Values& values, std::string& out) {
+void append_text(const Feature& feature, std::string& out) {
+  const Values& values = feature.values;
   constexpr size_t kMostText = 1024;
   size_t seen = 0;
   auto append = [&](Bytes text) {
@@ -29,16 +30,18 @@ void append_text(const Values& values, std::string& out) {
   std::string scratch;
   with_numbers(values, scratch, [&](auto numbers) {
     for (size_t i = 0; i < numbers.size && out.size() < kMostText; ++i) {
-      char text[32];
-      if constexpr (std::is_same_v<decltype(numbers[0]), int64_t>) {
-        std::snprintf(text, sizeof text, "%lld", static_cast<long long>(numbers[i]));
+      if (feature.any_form().meaning == Form::kDecimal) {
+        append(feature.form->decimal(i, numbers.size));
+      } else if constexpr (std::is_integral_v<decltype(numbers[0])>) {
+        append(std::to_string(numbers[i]));
       } else {
+        char text[32];
         for (int digits = 6; digits <= 17; ++digits) {  // The fewest that give the number back.
           std::snprintf(text, sizeof text, "%.*g", digits, double(numbers[i]));
           if (decltype(numbers[0])(std::strtod(text, nullptr)) == numbers[i]) break;
         }
+        append(text);
       }
-      append(text);
     }
   });
 }
@@ -63,7 +66,7 @@ Place Identity::place(const Frame& frame, const Record& record) const {
   std::string& text = place.id.emplace().data;
   for (size_t i = 0; i < id.size(); ++i) {
     if (i) text += ',';
-    append_text(record.find(id[i])->values, text);
+    append_text(*record.find(id[i]), text);
   }
   return place;
 }

@@ -141,7 +141,7 @@ class Identity {
 };
 
 // Values as text, joined by commas.
-void append_text(const Values& values, std::string& out);
+void append_text(const Feature& feature, std::string& out);
 
 // Adds the finding for a payload that is not a record, and returns its code and feature.
 std::pair<Code, Key> add_unparsable(Hits& hits, const ParseError& error, const Frame& frame,

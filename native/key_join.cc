@@ -24,7 +24,11 @@ void KeyCollector::visit(const Frame& frame, const Record& record) {
     rows.push_back({fingerprinter_.id(record, identity_.id), frame.index, 0, kId, 0});
   }
   if (content_) {
-    Hash hash = fingerprinter_.content(record, [](const Feature&) { return true; });
+    // A record that is delivered again on another day is the same record.
+    auto counts = [](const Feature& f) {
+      return !f.form || f.form->meaning != Form::kDatePartition;
+    };
+    Hash hash = fingerprinter_.content(record, counts);
     rows.push_back({hash, frame.index, 0, *content_, 0});
   }
   for (size_t i = 0; i < identity_.group.size(); ++i) {

@@ -17,6 +17,16 @@ struct Measure {
   Arg control, candidate;             // The values there.
   bool is_spoiled = false;            // A number became infinite, or anything became NaN.
 
+  // Counts element `at` of the next run. True if it is the worst yet, whose values must be set.
+  bool add_difference(size_t at, double error, double expected) {
+    constexpr double kInfinity = std::numeric_limits<double>::infinity();
+    ++differing;
+    bool is_unbounded = expected == 0 || error == kInfinity;
+    max_rel = std::max(max_rel, is_unbounded ? kInfinity : error / std::fabs(expected));
+    if (error <= max_abs) return false;
+    max_abs = error, worst = elements + at;
+    return true;
+  }
   bool exceeds(const Tolerance& tolerance) const {
     return differing && double(differing) / double(elements) > tolerance.max_differing_fraction;
   }
@@ -45,7 +55,8 @@ double rescaled_error(T a, T b, const Tolerance& tolerance) {
       return b == expected || (b != b && expected != expected) ? -1 : kInfinity;
     // Where the offset cancels most of a value, its rounding is large beside what is left.
     double rounding = 2 * double(std::numeric_limits<T>::epsilon()) * size;
-    return error <= tolerance.atol + tolerance.rtol * std::fabs(expected) + rounding ? -1 : error;
+    double allowed = tolerance.atol_of<T>() + tolerance.rtol_of<T>() * std::fabs(expected);
+    return error <= allowed + rounding ? -1 : error;
   } else {
     auto is_whole = [](double x) { return x == std::trunc(x) && std::fabs(x) < 0x1p62; };
     double rounding = 0.5 + std::numeric_limits<double>::epsilon() * size;
@@ -63,6 +74,7 @@ void measure_into(Measure& measure, Array<T> control, Array<T> candidate,
                   const Tolerance& tolerance) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr size_t kBlock = 256;
+  const double rtol = tolerance.rtol_of<T>(), atol = tolerance.atol_of<T>();
   const double slack = tolerance.integer_atol;
   const uint64_t integer_atol = slack >= 18446744073709551616.0 ? UINT64_MAX : uint64_t(slack);
   for (size_t start = 0; start < control.size; start += kBlock) {
@@ -80,25 +92,18 @@ void measure_into(Measure& measure, Array<T> control, Array<T> candidate,
         if (a == b || (a != a && b != b)) continue;
         bool finite = std::isfinite(a) && std::isfinite(b);
         // In T, as numpy.allclose computes it.
-        if (finite && std::fabs(b - a) <= T(tolerance.atol) + T(tolerance.rtol) * std::fabs(a))
-          continue;
+        if (finite && std::fabs(b - a) <= T(atol) + T(rtol) * std::fabs(a)) continue;
         error = finite ? std::fabs(double(b) - double(a)) : kInfinity;
       } else {
         uint64_t distance = a < b ? uint64_t(b) - uint64_t(a) : uint64_t(a) - uint64_t(b);
         if (distance <= integer_atol) continue;
         error = double(distance);
       }
-      ++measure.differing;
       if constexpr (std::is_floating_point_v<T>) {
         if (error == kInfinity)
           measure.is_spoiled |= std::isnan(b) ? !std::isnan(a) : std::isinf(b) && std::isfinite(a);
       }
-      double relative =
-          expected == 0 || error == kInfinity ? kInfinity : error / std::fabs(expected);
-      measure.max_rel = std::max(measure.max_rel, relative);
-      if (error <= measure.max_abs) continue;
-      measure.max_abs = error;
-      measure.worst = measure.elements + i;
+      if (!measure.add_difference(i, error, expected)) continue;
       measure.control = as_arg(a);
       measure.candidate = as_arg(b);
     }

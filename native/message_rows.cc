@@ -7,6 +7,8 @@ namespace {
 
 using Of = FieldType::Of;
 
+constexpr char kTooLarge[] = "is past the limit on its size (see --max-record-bytes)";
+
 uint32_t wire_type_of(Of of) {
   switch (of) {
     case Of::kDouble:
@@ -25,6 +27,7 @@ uint32_t wire_type_of(Of of) {
 Type type_of(Of of) {
   if (of == Of::kDouble || of == Of::kFloat)
     return of == Of::kDouble ? Type::kFloat64 : Type::kFloat32;
+  if (of == Of::kUint64 || of == Of::kFixed64) return Type::kUint64;
   return wire_type_of(of) == kDelimited ? Type::kBytes : Type::kInt64;
 }
 
@@ -80,30 +83,70 @@ Batch MessageRows::convert(const Batch& batch) {
     writer.start(frame.index, frame.offset);
     if (!walk(types_[0], nodes_[0], frame.payload, 0)) unknown.resize(known);
     for (Node* node : held_) {
-      if (reason_.empty()) {
-        node->type == Type::kBytes ? writer.add_strings(node->path, node->body)
-                                   : writer.add(node->path, node->type, node->body);
-      }
+      if (reason_.empty()) write(*node, writer);
       node->body.clear();
       node->is_held = false;
     }
-    held_.clear();
+    for (Node* node : counted_) node->lengths.clear(), node->total = 0;
+    held_.clear(), counted_.clear();
     writer.end(reason_);
   }
   return writer.finish();
+}
+
+void MessageRows::write(const Node& node, RowWriter& writer) {
+  Form form;
+  const Node* innermost = node.is_certain ? node.owner : &node;
+  if (innermost && innermost->owner) {
+    lengths_.clear();
+    append_lengths(*innermost, form);
+    form.lengths = lengths_;
+    if ((size_ += lengths_.size()) > limit_) fail(nodes_[0], kTooLarge);
+  }
+  const Values::Layout layout = node.type == Type::kBytes          ? Values::kMessage
+                                : kind_of(node.type) == Kind::kInt ? Values::kVarints
+                                                                   : Values::kArray;
+  writer.add(node.path, {node.type, layout, 0, node.body}, form.depth ? &form : nullptr);
+}
+
+// The levels of the repeated messages around the node, and then its own.
+void MessageRows::append_lengths(const Node& node, Form& form) {
+  if (node.owner) append_lengths(*node.owner, form);
+  ++form.depth;
+  for (uint32_t length : node.lengths) append_varint(lengths_, length);
+  lengths_.append((node.owner ? node.owner->total : 1) - node.lengths.size(), '\0');
+}
+
+// Adds values or messages to those that the node has in the open message of its owner.
+void MessageRows::count(Node& node, size_t items) {
+  if (replaced_) return;
+  items_ += items;
+  if (node.is_certain) return;
+  if (node.lengths.empty()) counted_.push_back(&node);
+  const size_t messages = node.owner ? node.owner->total : 1;
+  size_ += messages - node.lengths.size();
+  node.lengths.resize(messages);
+  node.lengths.back() += uint32_t(items);
+  node.total += items;
 }
 
 MessageRows::Node* MessageRows::new_node(const Node& parent, Bytes name, Type type) {
   if (nodes_.size() > kMostPaths)
     throw Refusal("the messages of a shard have more than 100,000 paths of fields, the limit");
   std::string path = parent.path.empty() ? "" : parent.path + "/";
-  return &nodes_.emplace_back(Node{path.append(name), type});
+  Node& node = nodes_.emplace_back(Node{path.append(name), type});
+  node.owner = parent.is_repeated ? &parent : parent.owner;
+  return &node;
 }
 
 MessageRows::Node& MessageRows::child(const MessageType& type, Node& node, size_t field) {
   node.children.resize(type.fields.size());
   Node*& found = node.children[field];
-  if (!found) found = new_node(node, type.fields[field].name, type_of(type.fields[field].of));
+  if (found) return *found;
+  const FieldType& of = type.fields[field];
+  found = new_node(node, of.name, type_of(of.of));
+  found->is_repeated = of.repeated;
+  found->is_certain = of.implicit && !of.repeated && (node.is_repeated || node.is_certain);
   return *found;
 }
 
@@ -145,6 +188,7 @@ bool MessageRows::gather(const MessageType& type, Node& node, Bytes message) {
     if (!stranger) stranger = new_node(node, "#" + std::to_string(number), Type::kBytes);
     if (!stranger->is_held && !replaced_) unknown.emplace_back(position_, stranger->path);
     append_string(hold(*stranger), wire.body);
+    count(*stranger, 1);
   }
   return true;
 }
@@ -174,8 +218,7 @@ bool MessageRows::walk(const MessageType& type, Node& node, Bytes message, int d
   if (depth > kMostDepth)
     return fail(nodes_[0], "is nested more than 100 deep, which is the limit");
   // Defaults take room that the payload does not.
-  if ((size_ += type.fields.size()) > limit_)
-    return fail(nodes_[0], "is past the limit on its size (see --max-record-bytes)");
+  if ((size_ += type.fields.size()) > limit_) return fail(nodes_[0], kTooLarge);
   size_t first = stored_.size();
   if (!gather(type, node, message)) return false;
   if (depth == 0 && stored_.empty() && !message.empty())
@@ -234,11 +277,15 @@ bool MessageRows::add_field(const FieldType& field, Node& node, size_t first, si
 // One that gives no feature would otherwise be the same as none.
 bool MessageRows::add_message(const FieldType& field, Node& node, Bytes message, size_t position,
                               int depth) {
-  size_t before = holds_;
+  if (field.repeated) count(node, 1);
+  // Inside a repeated message, an unset message and one with only empty lists have equal lengths.
+  const size_t& signs = node.owner && !field.repeated ? items_ : holds_;
+  const size_t before = signs;
   if (!walk(types_[field.message], node, message, depth + 1)) return false;
-  if (holds_ == before && !field.implicit) {
+  if (signs == before && !field.implicit) {
     if (!node.empties) node.empties = new_node(node, "__empty__", Type::kInt64);
     append_varint(hold(*node.empties), position);
+    count(*node.empties, 1);
   }
   return true;
 }
@@ -266,6 +313,7 @@ bool MessageRows::add_map(const MessageType& entry, Node& node, size_t first, si
     bool is_replaced = i + 1 < keys.size() && std::get<0>(keys[i + 1]) == text &&
                        std::get<1>(keys[i + 1]) == number;
     replaced_ += is_replaced;
+    count(node, 1);
     if (!walk(entry, node, stored_[position].wire.body, depth + 1)) return false;
     replaced_ -= is_replaced;
   }
@@ -274,18 +322,23 @@ bool MessageRows::add_map(const MessageType& entry, Node& node, size_t first, si
 
 bool MessageRows::add_values(const FieldType& field, Node& node, Field wire) {
   std::string& body = hold(node);
+  size_t items = 1;
   if (node.type == Type::kBytes) {
     if (field.is_text && !is_utf8(wire.body)) return fail(node, "is a string that is not UTF-8");
     append_string(body, wire.body);
-  } else if (node.type == Type::kInt64) {
+  } else if (kind_of(node.type) == Kind::kInt) {
     uint64_t value;
-    for (Reader reader(wire.body); !reader.done(); append_varint(body, value)) {
+    items = 0;
+    for (Reader reader(wire.body); !reader.done(); append_varint(body, value), ++items) {
       if (!read_integer(field.of, reader, value)) return fail(node, "is malformed");
     }
   } else {
-    if (wire.body.size() % (node.type == Type::kFloat32 ? 4 : 8)) return fail(node, "is malformed");
+    const size_t width = node.type == Type::kFloat32 ? 4 : 8;
+    if (wire.body.size() % width) return fail(node, "is malformed");
     body += wire.body;
+    items = wire.body.size() / width;
   }
+  count(node, items);
   return true;
 }
 

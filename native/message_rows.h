@@ -1,7 +1,7 @@
 // Turns protobuf messages of any type into rows, as protobuf's own parsers would read them.
 //
-// A field is a feature, named by its path. The values of repeated messages are joined, and those of
-// a map are in the order of its keys.
+// A field is a feature, named by its path. The values of repeated messages are joined, and its Form
+// has how many each message holds. Those of a map are in the order of its keys.
 #pragma once
 
 #include <map>
@@ -70,7 +70,12 @@ class MessageRows {
     std::map<uint32_t, Node*> strangers = {};  // By field number.
     std::string body = {};                     // Its values in this record.
     bool is_held = false;
-    Node* empties = nullptr;  // The positions of its messages that hold nothing.
+    Node* empties = nullptr;      // The positions of its messages that hold nothing.
+    const Node* owner = nullptr;  // The nearest repeated message that it is in.
+    bool is_repeated = false;
+    bool is_certain = false;             // Each message of `owner` has just one of it.
+    std::vector<uint32_t> lengths = {};  // Its values or messages in each message of `owner`.
+    size_t total = 0;                    // Their sum.
   };
   // One appearance of a field in a message.
   struct Stored {
@@ -80,6 +85,9 @@ class MessageRows {
 
   Node* new_node(const Node& parent, Bytes name, Type type);
   std::string& hold(Node& node);
+  void count(Node& node, size_t items);
+  void write(const Node& node, RowWriter& writer);
+  void append_lengths(const Node& node, Form& form);
   bool fail(const Node& node, Bytes cause);
   bool gather(const MessageType& type, Node& node, Bytes message);
   bool drop_replaced(const MessageType& type, Node& node, size_t first, int depth);
@@ -93,11 +101,12 @@ class MessageRows {
   std::vector<MessageType> types_;
   uint64_t limit_;
   std::deque<Node> nodes_;
-  std::vector<Node*> held_;
+  std::vector<Node*> held_, counted_;
   std::vector<Stored> stored_;  // Of every message that is open.
-  std::string reason_;
+  std::string reason_, lengths_;
   size_t position_ = 0, size_ = 0;
   size_t holds_ = 0;  // The calls of `hold`.
+  size_t items_ = 0;  // The values and repeated messages so far.
   int replaced_ = 0;  // Above 0, values are checked and not kept: a later field replaces them.
   std::string discarded_;
 };

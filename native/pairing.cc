@@ -31,7 +31,7 @@ PairCollector::PairCollector(Names& names, const std::vector<std::string>& id,
     : Visitor(names),
       identity_(names, id, group),
       tolerances_(names, std::move(tolerances)),
-      fingerprinter_(logical, by_id),
+      fingerprinter_(logical, by_id, &tolerances_),
       by_id_(by_id),
       ledger_(ledger) {}
 
@@ -212,7 +212,7 @@ void Fetcher::add(const Batch& batch) {
       Item name{0, 0, 0, file_.size(), Item::kFile, 0, 0};
       piece.append(bytes_of(&name)).append(file_);
     }
-    Bytes payload = trims ? trimmer_->trim(frame.payload) : frame.payload;
+    Bytes payload = trims ? trimmer_->trim(batch.payload(frame)) : batch.payload(frame);
     Item item{next_->pair,
               frame.index,
               frame.offset,

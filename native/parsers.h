@@ -6,7 +6,7 @@
 namespace recordgate {
 
 ParseError parse_example(Bytes payload, Record& record);
-// An Example that may also hold doubles. Python writes it for each row of a table or a text file.
+// An Example with a few more types, which stands for a record of another format. See row_writer.h.
 ParseError parse_row(Bytes payload, Record& record);
 ParseError parse_sagemaker(Bytes payload, Record& record);
 // For a payload whose error is a bad tensor, the numbers that its finding quotes: how many values

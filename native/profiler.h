@@ -28,6 +28,7 @@ class Profiler : public Visitor {
     ++records;
     profiles.resize(names.key_count());
     for (const Feature& feature : record.features) {
+      if (feature.any_form().meaning == Form::kDatePartition) continue;  // No rule would last.
       Profile& profile = profiles[feature.key];
       if (!profile.varies) {
         Hash hash = fingerprinter_.id(record, {feature.key});

@@ -8,7 +8,7 @@ const char* name_of(Kind kind) {
 }
 
 const char* name_of(Type type) {
-  constexpr const char* names[] = {"", "bytes", "float32", "float64", "int32", "int64"};
+  constexpr const char* names[] = {"", "bytes", "float32", "float64", "int32", "int64", "uint64"};
   return names[int(type)];
 }
 
@@ -146,10 +146,25 @@ Tensor& Record::new_tensor() {
   return tensor;
 }
 
+Record::Spare& Record::new_spare() {
+  if (spares_used_ == spares_.size()) spares_.emplace_back();
+  Spare& spare = spares_[spares_used_++];
+  spare.bytes.clear();
+  return spare;
+}
+
+void Record::fill(const Table& table, uint64_t index) {
+  payload = {};
+  spares_used_ = 0;
+  if (!renames.empty()) features.clear();
+  table.fill(index, *this);
+  if (!renames.empty()) apply_renames();
+}
+
 ParseError Record::parse(const Parser& parser, Bytes bytes) {
   payload = bytes;
   steps.clear();
-  tensors_used_ = 0;
+  tensors_used_ = spares_used_ = 0;
   if (renames.empty()) return parser.parse(payload, *this);
   features.clear();  // They are no longer as they were stored.
   ParseError error = parser.parse(payload, *this);

@@ -6,17 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "form.h"
 #include "hash.h"
-#include "wire.h"
 
 namespace recordgate {
 
 enum class Kind : uint8_t { kNone, kBytes, kFloat, kInt };
-enum class Type : uint8_t { kNone, kBytes, kFloat32, kFloat64, kInt32, kInt64 };
+enum class Type : uint8_t { kNone, kBytes, kFloat32, kFloat64, kInt32, kInt64, kUint64 };
 
 inline Kind kind_of(Type type) {
-  static constexpr Kind kinds[] = {Kind::kNone,  Kind::kBytes, Kind::kFloat,
-                                   Kind::kFloat, Kind::kInt,   Kind::kInt};
+  static constexpr Kind kinds[] = {Kind::kNone, Kind::kBytes, Kind::kFloat, Kind::kFloat,
+                                   Kind::kInt,  Kind::kInt,   Kind::kInt};
   return kinds[int(type)];
 }
 const char* name_of(Kind kind);
@@ -118,7 +118,7 @@ Array<T> array_of(Bytes data) {
 // The numbers as an array, which is in `scratch` unless the payload holds them so.
 Bytes number_bytes(const Values& values, std::string& scratch);
 
-// Calls `visit` with an Array of float, double or int64_t.
+// Calls `visit` with an Array of float, double, uint64_t or int64_t.
 template <class Visit>
 void with_numbers(const Values& values, std::string& scratch, Visit&& visit) {
   Bytes data = number_bytes(values, scratch);
@@ -126,6 +126,8 @@ void with_numbers(const Values& values, std::string& scratch, Visit&& visit) {
     visit(array_of<float>(data));
   } else if (values.type == Type::kFloat64) {
     visit(array_of<double>(data));
+  } else if (values.type == Type::kUint64) {
+    visit(array_of<uint64_t>(data));
   } else {
     visit(array_of<int64_t>(data));
   }
@@ -156,15 +158,17 @@ struct Feature {
   explicit Feature(Key key) : key(key) {}
 
   Key key;
-  Values values;                     // Unused in a feature list.
-  size_t first_step = 0, steps = 0;  // Of a feature list, in Record::steps.
+  Values values;                       // Unused in a feature list.
+  uint32_t first_step = 0, steps = 0;  // Of a feature list, in Record::steps.
   const Tensor* tensor = nullptr;
+  const Form* form = nullptr;   // Most features have none.
   const char* error = nullptr;  // Matters only if no later entry has the same name.
 
   // Counts a sparse tensor's unstored zeros, and a feature list's steps.
   uint64_t length() const { return is_list(key) ? steps : tensor ? tensor->size : values.count; }
   std::vector<uint64_t> shape() const { return tensor ? tensor->shape : std::vector{length()}; }
   bool sparse() const { return tensor && tensor->sparse; }
+  const Form& any_form() const { return form ? *form : kNoForm; }
 };
 
 // Why a payload is not a record. `why` is a key of the table in report/wording.py.
@@ -183,8 +187,22 @@ struct Parser {
   ParseError (*parse)(Bytes payload, Record& record);
 };
 
+// Records that are stored as columns, and so have no payloads. See table.h.
+class Table {
+ public:
+  virtual ~Table() = default;
+  virtual void fill(uint64_t index, Record& record) const = 0;
+  // The record written as a row, to leave its batch. It is valid until the next call.
+  virtual Bytes payload(uint64_t index) = 0;
+};
+
 class Record {
  public:
+  // Room for what a feature cannot point to where it is stored.
+  struct Spare {
+    Form form;
+    std::string bytes;
+  };
   struct Lists {
     const Values* first;
     size_t size;
@@ -197,6 +215,7 @@ class Record {
 
   // Replaces the contents. They are valid only if there is no error, and while `bytes` lives.
   ParseError parse(const Parser& parser, Bytes bytes);
+  void fill(const Table& table, uint64_t index);
 
   const Feature* find(Key key) const {
     if (key >= positions_.size()) return nullptr;
@@ -224,6 +243,7 @@ class Record {
     return features.emplace_back(key);
   }
   Tensor& new_tensor();
+  Spare& new_spare();
 
   // From now on `parse` gives the feature `from` the name `to`, unless that name is taken.
   void rename(Bytes from, Bytes to);
@@ -237,6 +257,9 @@ class Record {
   Bytes payload;
   std::vector<Feature> features;
   std::vector<Values> steps;
+  // The table that filled it last, and the keys of that table's columns.
+  uint64_t table_serial = 0;
+  std::vector<Key> column_keys;
 
  private:
   void apply_renames();
@@ -244,7 +267,8 @@ class Record {
   std::vector<uint32_t> positions_;
   std::vector<std::pair<Rename*, uint32_t>> renamed_;  // With their positions in this record.
   std::deque<Tensor> tensors_;
-  size_t tensors_used_ = 0;
+  std::deque<Spare> spares_;
+  size_t tensors_used_ = 0, spares_used_ = 0;
 };
 
 }  // namespace recordgate

@@ -23,8 +23,22 @@ void RowWriter::start(uint64_t index, uint64_t offset) {
   size_ += kHead;
 }
 
-void RowWriter::add_large(Bytes name, Type type, Bytes body, bool is_run) {
-  size_t list = is_run ? delimited_size(body.size()) : body.size(), feature = delimited_size(list);
+void RowWriter::add(Bytes name, const Values& values, const Form* form) {
+  Bytes body = values.data;
+  if (values.kind() == Kind::kInt && values.layout == Values::kArray) {
+    Array<uint64_t> numbers = array_of<uint64_t>(body);
+    varints_.clear();
+    for (size_t i = 0; i < numbers.size; ++i) append_varint(varints_, numbers[i]);
+    body = varints_;
+  }
+  bool is_run = values.layout != Values::kMessage && (values.type == Type::kBytes || !body.empty());
+  if (is_run && !form) return add(name, values.type, body);
+  add_large(name, values.type, body, is_run, form ? form->written() : "");
+}
+
+void RowWriter::add_large(Bytes name, Type type, Bytes body, bool is_run, Bytes form) {
+  size_t list = is_run ? delimited_size(body.size()) : body.size();
+  size_t feature = delimited_size(list) + (form.empty() ? 0 : delimited_size(form.size()));
   size_t entry = delimited_size(name.size()) + delimited_size(feature);
   char* at = room(delimited_size(entry));
   auto open = [&](uint8_t field_tag, size_t size) {
@@ -37,7 +51,9 @@ void RowWriter::add_large(Bytes name, Type type, Bytes body, bool is_run) {
   open(tag(2, kDelimited), feature);
   open(tag_of(type), list);
   if (is_run) open(tag(1, kDelimited), body.size());
-  size_ = size_t(copy(at, body) - data_.data());
+  at = copy(at, body);
+  if (!form.empty()) open(tag(6, kDelimited), form.size());
+  size_ = size_t(copy(at, form) - data_.data());
 }
 
 void RowWriter::end(Bytes reason) {

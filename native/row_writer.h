@@ -1,7 +1,8 @@
 // Writes rows: the payloads that stand for the records of other formats.
 //
-// A row is an Example whose Feature may also be 4: DoubleList. Or else it is a zero byte, and then
-// the text that says why the record could not be read.
+// A row is an Example whose Feature may also be 4: DoubleList or 5: Uint64List, and may end with
+// 6: its Form. Or else it is a zero byte, and then the text that says why the record could not be
+// read.
 #pragma once
 
 #include "framing.h"
@@ -10,17 +11,6 @@ namespace recordgate {
 
 // In a frame's offset: the record has no byte of its own, and the rest only says roughly where.
 constexpr uint64_t kNoOffset = uint64_t(1) << 63;
-
-inline char* put_varint(char* at, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) *at++ = char(value | 0x80);
-  *at++ = char(value);
-  return at;
-}
-
-inline void append_varint(std::string& out, uint64_t value) {
-  char digits[10];
-  out.append(digits, size_t(put_varint(digits, value) - digits));
-}
 
 // Adds a string to the body of a BytesList.
 inline void append_string(std::string& out, Bytes value) {
@@ -51,15 +41,14 @@ class RowWriter {
     std::memcpy(at, &middle, 8);
     size_ = size_t(copy(at + 6, run) - data_.data());
   }
-  // `list` is the body of a BytesList.
-  void add_strings(Bytes name, Bytes list) { add_large(name, Type::kBytes, list, false); }
+  void add(Bytes name, const Values& values, const Form* form);
   // Ends the row. With a reason, that takes its place.
   void end(Bytes reason = {});
   Batch finish();
 
  private:
   static uint8_t tag_of(Type type) {
-    static constexpr int numbers[] = {0, 1, 2, 4, 3, 3};
+    static constexpr int numbers[] = {0, 1, 2, 4, 3, 3, 5};
     return tag(numbers[int(type)], kDelimited);
   }
   // Without a call, for the sizes that names and single values mostly have.
@@ -84,14 +73,14 @@ class RowWriter {
     if (data_.size() - size_ < size) data_.resize(size_ + size + data_.size() / 2);
     return &data_[size_];
   }
-  void add_large(Bytes name, Type type, Bytes body, bool is_run);
+  void add_large(Bytes name, Type type, Bytes body, bool is_run, Bytes form = {});
 
   struct Row {
     size_t start;
     uint64_t index, offset;
   };
   uint64_t limit_;
-  std::string data_;
+  std::string data_, varints_;
   size_t size_ = 0;
   std::vector<Row> rows_;
 };

@@ -1,6 +1,7 @@
 #include "rules.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace recordgate {
 namespace {
@@ -60,6 +61,13 @@ RuleSet::RuleSet(const std::vector<Rule>& given, bool allow_unexpected,
     rule.has_more = !rule.encoded && (rule.bounded || rule.finite == true || !rule.allowed.empty());
     rule.kinds = kinds_for(rule);
     rule.range = Range(rule.min, rule.max, rule.is_unsigned, rule.finite.has_value());
+    rule.unsigned_range = Range(rule.min, rule.max, true, false);
+    for (const std::string& item : rule.allowed) {
+      uint64_t number = 0;
+      auto [end, error] = std::from_chars(item.data(), item.data() + item.size(), number);
+      if (error == std::errc() && !*end) rule.allowed_unsigned.push_back(int64_t(number));
+    }
+    std::sort(rule.allowed_unsigned.begin(), rule.allowed_unsigned.end());
     for (const auto& name : rule.substitutes) rule.substitute_keys.push_back(names.label(name));
     rule.allowed_set.insert(rule.allowed.begin(), rule.allowed.end());
     std::sort(rule.allowed_integers.begin(), rule.allowed_integers.end());

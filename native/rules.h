@@ -81,9 +81,10 @@ class Range {
   template <class T>
   size_t first_outside(Array<T> numbers) const {
     if constexpr (std::is_integral_v<T>) {
-      T least = least_, most = most_, flip = flip_;
-      return first_bad(numbers,
-                       [=](T value) { return ((value ^ flip) < least) | ((value ^ flip) > most); });
+      int64_t least = least_, most = most_, flip = flip_;
+      return first_bad(numbers, [=](T bits) {
+        return ((int64_t(bits) ^ flip) < least) | ((int64_t(bits) ^ flip) > most);
+      });
     } else {
       T least = T(least_float_), most = T(most_float_);
       if (allows_nan_)
@@ -114,7 +115,8 @@ class RuleSet {
     std::vector<Key> substitute_keys;
     uint8_t kinds = 0;  // A bit for each Kind that the rule can take.
     bool bounded = false, has_more = false;
-    Range range;
+    Range range, unsigned_range;  // The second is for values that are stored as uint64.
+    std::vector<int64_t> allowed_unsigned;
     std::unordered_set<Bytes> allowed_set;
   };
 

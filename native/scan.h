@@ -40,7 +40,7 @@ class Scan {
     }
     for (bool full = false; at < batch.frames.size() && !full; ++at) {
       const Frame& frame = batch.frames[at];
-      if (ParseError error = record.parse(*batch.parser, frame.payload)) {
+      if (ParseError error = batch.read(frame, record)) {
         for (Visitor* visitor : visitors) visitor->visit_unparsable(frame, error);
       } else {
         for (Visitor* visitor : visitors) visitor->visit(frame, record);

@@ -49,6 +49,7 @@ void FeatureSummary::merge(const FeatureSummary& other) {
   integers.merge(other.integers);
   strings.merge(other.strings);
   lengths.merge(other.lengths);
+  if (other.large) made(large).merge(*other.large);
   if (other.steps) {
     made(steps).counts.merge(other.steps->counts);
     steps->lengths.merge(other.steps->lengths);
@@ -67,9 +68,11 @@ void Summary::merge(const Summary& other) {
   check_size(*this);
 }
 
-[[gnu::noinline]] FeatureSummary* Summarizer::start(Key key) {
+[[gnu::noinline]] FeatureSummary* Summarizer::start(const Feature& feature) {
+  const Key key = feature.key;
   auto& features = is_list(key) ? summary_.feature_lists : summary_.features;
   by_key_[key] = &features[std::string(names.name(key))];
+  by_key_[key]->counters[kDatePartitions] += feature.any_form().meaning == Form::kDatePartition;
   check_size(summary_);
   return by_key_[key];
 }
@@ -113,9 +116,16 @@ inline uint8_t Summarizer::add_values(const Values& values, FeatureSummary& to) 
     for (; i < floats.size; ++i) add_float(floats[i]);
   } else {
     with_numbers(values, scratch_, [&](auto numbers) {
-      for (size_t i = 0; i < numbers.size; ++i)
-        values.kind() == Kind::kFloat ? add_float(double(numbers[i]))
-                                      : add_integer(uint64_t(numbers[i]));
+      for (size_t i = 0; i < numbers.size; ++i) {
+        if constexpr (std::is_floating_point_v<decltype(numbers[0])>) {
+          add_float(numbers[i]);
+        } else if (values.type == Type::kUint64 && int64_t(numbers[i]) < 0) {
+          seen |= kSawNonzero;
+          made(to.large).add(uint64_t(numbers[i]));
+        } else {
+          add_integer(uint64_t(numbers[i]));
+        }
+      }
     });
   }
   return seen;
@@ -131,7 +141,7 @@ void Summarizer::visit(const Frame&, const Record& record) {
   by_key_.resize(names.key_count());
   for (const Feature& feature : record.features) {
     FeatureSummary* known = by_key_[feature.key];
-    FeatureSummary& to = *(known ? known : start(feature.key));
+    FeatureSummary& to = *(known ? known : start(feature));
     const Values& values = feature.values;
     if (is_list(feature.key)) {
       add_list(record, feature, to);

@@ -21,6 +21,7 @@ enum Counter {
   kPositiveInfinity,
   kNegativeInfinity,
   kKindlessSteps,
+  kDatePartitions,  // Not 0 if the feature is from a folder that is named for a date.
   kCounters,
 };
 
@@ -46,7 +47,7 @@ struct FeatureSummary {
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(counters, floats, integers, strings, lengths, steps, images);
+    archive(counters, floats, integers, strings, lengths, steps, images, large);
   }
 
   // The last records all had this length, and are not yet in `lengths`.
@@ -57,6 +58,7 @@ struct FeatureSummary {
   NumberSummary lengths;  // A feature list's steps are joined.
   std::unique_ptr<Steps> steps;
   std::unique_ptr<Images> images;
+  std::unique_ptr<NumberSummary> large;  // The uint64s from 2^63 on, each less 2^64.
 };
 
 // Of some records of one split.
@@ -89,7 +91,7 @@ class Summarizer : public Visitor {
  private:
   enum Seen : uint8_t { kSawNonzero = 1, kSawNan = 2, kSawInfinity = 4 };
 
-  FeatureSummary* start(Key key);
+  FeatureSummary* start(const Feature& feature);
   void add_list(const Record& record, const Feature& feature, FeatureSummary& to);
   uint8_t add_values(const Values& values, FeatureSummary& to);
   void finish_strings(FeatureSummary& to);

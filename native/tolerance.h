@@ -10,11 +10,24 @@
 namespace recordgate {
 
 struct Tolerance {
-  double rtol = 0, atol = 0, integer_atol = 0, max_differing_fraction = 0;
+  // The default of each type of float, for an `rtol` or `atol` that is unset.
+  template <class T>
+  double rtol_of() const {
+    return rtol.value_or(sizeof(T) == 8 ? 1e-12 : 1e-5);
+  }
+  template <class T>
+  double atol_of() const {
+    return atol.value_or(sizeof(T) == 8 ? 1e-15 : 1e-8);
+  }
+
+  std::optional<double> rtol = 0, atol = 0;
+  double integer_atol = 0, max_differing_fraction = 0;
   bool ignore = false, encoded = false;
   // With `rescales`, the candidate must be control * scale + offset.
   bool rescales = false;
   double scale = 1, offset = 0;
+  bool flatten = false;    // Nested lists count by their joined values.
+  bool as_stored = false;  // Times, decimals and uint64s are hashed as the numbers stored.
   // If this is from an expect file: the tolerance that would apply without that file.
   std::shared_ptr<Tolerance> otherwise;
 };

@@ -2,13 +2,15 @@
 // size as Python objects, so they are never all held.
 #pragma once
 
-#include "record.h"
+#include "framing.h"
 
 namespace recordgate {
 
 struct RecordView {
   RecordView(const Parser& parser, Bytes payload)
       : payload(payload), record(names), error(record.parse(parser, payload)) {}
+  RecordView(const Batch& batch, const Frame& frame)
+      : payload(frame.payload), record(names), error(batch.read(frame, record)) {}
   RecordView(const RecordView&) = delete;
 
   Bytes payload;
@@ -27,7 +29,7 @@ class ValueCursor {
         run_(values.layout == Values::kMessage ? Bytes() : values.data),
         layout_(values.layout) {}
 
-  // Calls `visit` with the next Bytes, double or int64_t. False at the end.
+  // Calls `visit` with the next Bytes, double, uint64_t or int64_t. False at the end.
   template <class Visit>
   bool next(Visit&& visit) {
     if (taken_ == count) return false;
@@ -47,10 +49,9 @@ class ValueCursor {
     if (type == Type::kFloat64) {
       return run_.take(8, item) && (visit(load<double>(item.data())), true);
     }
-    if (layout_ == Values::kArray) {
-      return run_.take(8, item) && (visit(load<int64_t>(item.data())), true);
-    }
-    if (!run_.varint(word)) return false;
+    if (layout_ == Values::kArray ? !run_.take(8, item) : !run_.varint(word)) return false;
+    if (layout_ == Values::kArray) word = load<uint64_t>(item.data());
+    if (type == Type::kUint64) return visit(word), true;
     return visit(type == Type::kInt32 ? int64_t(int32_t(word)) : int64_t(word)), true;
   }
 

@@ -1,8 +1,9 @@
-// Bounds-checked reading of the protobuf wire format.
+// Bounds-checked reading of the protobuf wire format, and the writing of varints.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -49,6 +50,17 @@ struct Field {
   uint32_t number() const { return tag >> 3; }
   uint32_t type() const { return tag & 7; }
 };
+
+inline char* put_varint(char* at, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *at++ = char(value | 0x80);
+  *at++ = char(value);
+  return at;
+}
+
+inline void append_varint(std::string& out, uint64_t value) {
+  char digits[10];
+  out.append(digits, size_t(put_varint(digits, value) - digits));
+}
 
 // Every method returns false, rather than read past the end.
 class Reader {

@@ -222,7 +222,7 @@ class Block(_message.Message):
     def __init__(self, when: _Optional[_Iterable[str]] = ..., for_each: _Optional[_Iterable[_Union[Block.ForEach, _Mapping]]] = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ...) -> None: ...
 
 class Tolerance(_message.Message):
-    __slots__ = ("features", "rtol", "atol", "max_differing_fraction", "ignore", "optional", "scale", "offset", "min_psnr", "renamed_from")
+    __slots__ = ("features", "rtol", "atol", "max_differing_fraction", "ignore", "optional", "scale", "offset", "min_psnr", "renamed_from", "flatten")
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     RTOL_FIELD_NUMBER: _ClassVar[int]
     ATOL_FIELD_NUMBER: _ClassVar[int]
@@ -233,6 +233,7 @@ class Tolerance(_message.Message):
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     MIN_PSNR_FIELD_NUMBER: _ClassVar[int]
     RENAMED_FROM_FIELD_NUMBER: _ClassVar[int]
+    FLATTEN_FIELD_NUMBER: _ClassVar[int]
     features: _containers.RepeatedScalarFieldContainer[str]
     rtol: float
     atol: float
@@ -243,7 +244,8 @@ class Tolerance(_message.Message):
     offset: float
     min_psnr: float
     renamed_from: str
-    def __init__(self, features: _Optional[_Iterable[str]] = ..., rtol: _Optional[float] = ..., atol: _Optional[float] = ..., max_differing_fraction: _Optional[float] = ..., ignore: bool = ..., optional: bool = ..., scale: _Optional[float] = ..., offset: _Optional[float] = ..., min_psnr: _Optional[float] = ..., renamed_from: _Optional[str] = ...) -> None: ...
+    flatten: bool
+    def __init__(self, features: _Optional[_Iterable[str]] = ..., rtol: _Optional[float] = ..., atol: _Optional[float] = ..., max_differing_fraction: _Optional[float] = ..., ignore: bool = ..., optional: bool = ..., scale: _Optional[float] = ..., offset: _Optional[float] = ..., min_psnr: _Optional[float] = ..., renamed_from: _Optional[str] = ..., flatten: bool = ...) -> None: ...
 
 class NotChecked(_message.Message):
     __slots__ = ("feature", "rule")

@@ -62,7 +62,7 @@ def batch_of(parser: str, payloads: Sequence[bytes], first: int, offset: int = 0
 def batch_of_columns(
     columns: Sequence[tuple[Any, ...]], rows: int, first: int, offset: int, limit: int
 ) -> Batch:
-    """A column is a Leaf of formats/parquet/arrow_leaves.py."""
+    """A column is a Leaf of formats/parquet/arrow_leaves.py. Its arrays are not copied."""
 
 def batch_of_strings(
     parser: str, column: tuple[Any, ...], rows: int, first: int, offset: int
@@ -101,6 +101,8 @@ class RecordView:
         """Why the payload is not a record, and that entry's argument."""
     def features(self) -> list[tuple[str, bool, int, list[int] | None, bool]]:
         """Each name; whether it is a list; its steps, or 1; a tensor's shape; and if sparse."""
+    def form(self, feature: int) -> tuple[list[list[int]], str | None, list[str] | None]:
+        """The lengths at each level, if it is nested; a time's unit; and exact decimals."""
     def values(self, feature: int, step: int = 0) -> ValueCursor: ...
     def keys(self, feature: int) -> ValueCursor: ...
 
@@ -154,10 +156,11 @@ class ColumnGatherer(Visitor):
         id: Sequence[str] = (),
     ) -> None:
         """`wanted` is asked once for each name, with whether it is a feature list."""
-    def take(self) -> tuple[Gathered, list[tuple[str, bool, dict[str, Any], list[int]]]]:
+    def take(self) -> tuple[Gathered, list[tuple[str, bool, dict[str, Any], list[int], Any, Any]]]:
         """The records so far, and each feature that one of them has.
 
-        A feature has its Column's buffers by stored type, and the rows where `checker` failed it.
+        A feature has its Column's buffers by stored type, the rows where `checker` failed it, and
+        the buffers `nested` and `inner_lengths` of native/columns.h.
         """
 
 class Surveyor(Visitor):
@@ -273,8 +276,8 @@ class Tolerance:
     def __init__(
         self,
         *,
-        rtol: float,
-        atol: float,
+        rtol: float | None,  # None is the default of each type of float.
+        atol: float | None,
         integer_atol: float,
         max_differing_fraction: float,
         ignore: bool,
@@ -282,6 +285,8 @@ class Tolerance:
         rescales: bool,
         scale: float,
         offset: float,
+        flatten: bool,
+        as_stored: bool,
         otherwise: Tolerance | None,
     ) -> None: ...
 

@@ -9,4 +9,5 @@ KIND_OF = {
     "float64": "FLOAT",
     "int32": "INT64",
     "int64": "INT64",
+    "uint64": "INT64",
 }

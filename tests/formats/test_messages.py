@@ -1,7 +1,9 @@
 """Records of any protobuf type, against protobuf's own parser."""
 
+import json
 import math
 import random
+from itertools import pairwise
 
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
@@ -54,13 +56,7 @@ def flags(tmp_path):
 def plain(value):
     if isinstance(value, float):
         return "NaN" if math.isnan(value) else value
-    return (
-        value.encode()
-        if isinstance(value, str)
-        else value
-        if isinstance(value, bytes)
-        else (int(value) + 2**63) % 2**64 - 2**63
-    )
+    return value.encode() if isinstance(value, str) else value
 
 
 def flatten(message, found, prefix=""):
@@ -135,6 +131,58 @@ def test_equal_messages_with_unequal_bytes_do_not_differ(tmp_path, flags):
     old, new = write(tmp_path / "old", [a + b, a]), array_record(tmp_path / "new", [b + a + b, b])
     assert failing(recordgate.diff(old, new, **flags)) == {("values-differ", "ids/key"): [1]}
     assert recordgate.diff(old, new, pair="content", **flags).records == 1
+
+
+def random_message(rng, message, depth):
+    """From so few choices that two are often equal, or differ only in where a value is."""
+    message.SetInParent()
+    for _ in range(rng.randrange(3)):
+        match rng.choice(
+            ["hits", "this", *["parts"] * 4, "child", "that", "names"][: 9 if depth else 2]
+        ):
+            case "hits":
+                message.uint64s_.append(2**63)
+            case "this":
+                message.this = 0
+            case "parts":
+                random_message(rng, message.parts.add(), depth - 1)
+            case "names":
+                random_message(rng, message.names[rng.choice("ab")], depth - 1)
+            case name:
+                random_message(rng, getattr(message, name), depth - 1)
+    return message
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_records_are_equal_just_where_protobuf_says_so(tmp_path, flags, seed):
+    rng = random.Random(seed)
+    messages = [random_message(rng, All(), 2 + seed % 2) for _ in range(600)]
+    payloads = [message.SerializeToString() for message in messages]
+    path = write(tmp_path / "a.tfrecord", payloads)
+    repeats = sum(message in messages[:at] for at, message in enumerate(messages))
+    rules = save(tmp_path / "rules.pbtxt", "allow_unexpected: true unique_records: true")
+    assert counts(recordgate.validate(path, rules, **flags)) == {
+        ("duplicate-record", None): repeats
+    }
+
+    # Neighbours in this order often have the same joined values.
+    order = sorted(range(600), key=lambda at: str(sorted(flatten(messages[at], {}).items())))
+    pairs = list(pairwise(order))
+    old, new = (write(tmp_path / str(n), [payloads[p[n]] for p in pairs]) for n in (0, 1))
+    listed = tmp_path / "failures.jsonl"
+    recordgate.diff(old, new, failures=listed, **flags)
+    found = {json.loads(line)["record"] for line in listed.read_text().splitlines()}
+    assert found == {n for n, (a, b) in enumerate(pairs) if messages[a] != messages[b]}
+
+
+def test_an_unset_field_has_length_0_in_its_message(tmp_path, flags):
+    records = [All(parts=[{"this": 1}, {}]), All(parts=[{}, {"this": 1}])]
+    path = write(tmp_path / "a.tfrecord", [record.SerializeToString() for record in records])
+    check = 'check { name: "c" expr: "lengths(`parts/this`) == [1, 0]" }'
+    report = recordgate.validate(
+        path, save(tmp_path / "c", f"allow_unexpected: true {check}"), **flags
+    )
+    assert failing(report) == {("check-failed", "c"): [1]}
 
 
 def nested(depth):

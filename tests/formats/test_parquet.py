@@ -12,6 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import recordgate
+from recordgate.datasets.discovery import Dataset
+from recordgate.show.lookup import find
 from tests.support import cli
 from tests.support.containers import WRITES_CHECKSUMS, parquet, values
 from tests.support.places import python_of, real
@@ -23,7 +25,7 @@ TYPES = {
     "bool": (pa.bool_(), True, [1]),
     "int8": (pa.int8(), -3, [-3]),
     "uint32": (pa.uint32(), 2**32 - 1, [2**32 - 1]),
-    "uint64": (pa.uint64(), 2**64 - 1, [-1]),
+    "uint64": (pa.uint64(), 2**64 - 1, [2**64 - 1]),
     "date": (pa.date32(), datetime.date(1970, 1, 11), [10]),
     "timestamp": (pa.timestamp("ms"), datetime.datetime(1970, 1, 1, 0, 0, 2), [2000]),
     "decimal": (pa.decimal128(6, 2), Decimal("12.25"), [12.25]),
@@ -83,25 +85,39 @@ def flattened(row):
             found[f"{name}/__null__"] = [at for at, v in enumerate(items) if v is None]
     if None in (row["grid"] or ()):
         found["grid/__null_lists_1__"] = [at for at, v in enumerate(row["grid"]) if v is None]
+    nulls = dict.fromkeys("sf")
+    if row["point"] == nulls:
+        found["point/__empty__"] = [0]
+    if nulls in (row["points"] or ()):
+        found["points/__empty__"] = [at for at, v in enumerate(row["points"]) if v == nulls]
     return found
+
+
+def lengths_of_grid(record):
+    names = [name for name, *_ in record.view.features()]
+    return record.view.form(names.index("grid"))[0] if "grid" in names else None
 
 
 @settings(max_examples=60)
 @given(st.lists(ROW, min_size=1, max_size=12))
-def test_nested_values_are_joined(tmp_path_factory, rows):
+def test_nested_values_are_joined_and_keep_their_lengths(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "nested.parquet"
     parquet(path, pa.Table.from_pylist(rows, SCHEMA), row_group_size=5)
     assert values(path) == list(map(flattened, rows))
+    for row, record in zip(rows, find(Dataset(str(path)), ()), strict=True):
+        inner = [sum(v is not None for v in items or ()) for items in row["grid"] or ()]
+        assert lengths_of_grid(record) == (None if row["grid"] is None else [[len(inner)], inner])
 
 
 def test_a_row_group_of_several_batches(tmp_path):
-    rows = [{"n": n, "s": [str(n), None][: n % 3] if n % 7 else None} for n in range(20_000)]
+    rows = [{"n": n, "s": [str(n), None][: n % 3] if n % 7 else None} for n in range(48_000)]
     found = values(parquet(tmp_path / "a.parquet", rows))
-    assert [r["n"][0] for r in found] == list(range(20_000))
-    assert found[-2:] == [
-        {"n": [19_998], "s": []},
-        {"n": [19_999]},
-    ] and found[-3] == {"n": [19_997], "s": [b"19997"], "s/__null__": [1]}
+    assert [r["n"][0] for r in found] == list(range(48_000))
+    assert found[-3:] == [
+        {"n": [47_997], "s": []},
+        {"n": [47_998], "s": [b"47998"]},
+        {"n": [47_999]},
+    ] and found[-4] == {"n": [47_996], "s": [b"47996"], "s/__null__": [1]}
 
 
 def test_doubles_keep_their_precision(tmp_path):
@@ -160,15 +176,6 @@ def test_a_map_is_in_the_order_of_its_keys(tmp_path):
         {},
         {"x/key": [b"a", b"c"], "x/value": [3], "x/value/__null__": [1]},
     ]
-
-
-def test_notes_tell_of_partitions_and_of_values_that_wrap(tmp_path):
-    big = pa.array([2**64 - 1, None], pa.uint64())
-    table = pa.table({"big": big, "small": pa.array([1, None], pa.uint64())})
-    parquet(tmp_path / "split=train/label=1/small=1/a.parquet", table)
-    notes = " ".join(recordgate.validate(tmp_path).notes)
-    assert "not checked or compared: label." in notes
-    assert "big has unsigned" in notes and "small has" not in notes
 
 
 def repair_without_row_9(path, out):

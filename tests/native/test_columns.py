@@ -46,7 +46,7 @@ def test_columns_hold_what_was_written_whatever_the_kinds_and_the_batches(seed):
     indexes, features, _ = take_columns(gatherer)
     assert indexes.tolist() == list(range(40)) and profiler.records == 40
     assert features.keys() == {("a", False), ("b", False)}
-    for (name, _), (columns, _) in features.items():
+    for (name, _), (columns, *_) in features.items():
         for at, record in enumerate(records):
             found = [(c.type, values_of(c, at)) for c in columns if c.held[at]]
             assert found == ([record[name]] if name in record else [])

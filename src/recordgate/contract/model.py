@@ -85,6 +85,7 @@ class Tolerance:
     offset: float | None = None
     min_psnr: float | None = None
     renamed_from: str | None = None
+    flatten: bool = False
 
     @property
     def rescales(self) -> bool:

@@ -169,7 +169,13 @@ def _check_values(rule: Rule) -> None:
         require(of_strings, "allow_longer_than needs allowed strings")
     if of_integers:
         for item in sorted(rule.allowed):
-            if as_integer(item, unsigned=rule.dtype == "uint64") is None:
+            # With no dtype, the data says whether it is unsigned.
+            signs = (
+                (False, True)
+                if rule.dtype is None and not rule.encoding
+                else (rule.dtype == "uint64",)
+            )
+            if all(as_integer(item, unsigned=unsigned) is None for unsigned in signs):
                 raise Mistake(f'allowed value "{item}" is not an integer of its type')
 
 

@@ -6,15 +6,18 @@ from dataclasses import replace
 from recordgate import formats
 from recordgate.datasets.discovery import Dataset, Listing
 from recordgate.formats import stream
+from recordgate.formats.partitions import text_partitions
 from recordgate.formats.shard import Container, File, Shard
 
 
 def to_shards(dataset: Dataset, found: Listing, side: str | None = None) -> list[Shard]:
-    shards = [Shard(file, dataset.reading, side) for file in found.files]
+    texts = text_partitions(file.name for file in found.files)
+    reading = replace(dataset.reading, text_partitions=texts)
+    shards = [Shard(file, reading, side) for file in found.files]
     if dataset.reading.container:
         return shards
     container = formats.of_format(dataset.format) if dataset.format else _container_of(shards)
-    reading = replace(dataset.reading, container=container)
+    reading = replace(reading, container=container)
     return [replace(shard, reading=reading) for shard in shards]
 
 

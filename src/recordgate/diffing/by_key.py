@@ -7,7 +7,7 @@ possible with only the features that changed.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from os import fsencode
 from typing import Any, NamedTuple
@@ -15,11 +15,13 @@ from typing import Any, NamedTuple
 from isal import igzip_lib
 
 from recordgate import _native
+from recordgate.datasets.discovery import Listing
 from recordgate.diffing import narrowing
 from recordgate.diffing.clues import Clues
 from recordgate.diffing.compare import Comparison
 from recordgate.diffing.job import SIDES, Diff, Pairs
 from recordgate.diffing.tolerances import Needed
+from recordgate.diffing.unlike import unlike_features
 from recordgate.formats.reader import Reader, RecordCounts
 from recordgate.formats.shard import File, Numbered
 from recordgate.jobs import Output, Send, cases
@@ -84,6 +86,15 @@ class KeyDiff(Diff):
             rows = self._scan_shard(numbered, failures)
             yield from with_failures(to_join(_native.deal_pair_rows, rows, numbered), failures)
 
+    def arrange(self, shards: list[Numbered], listings: list[Listing]) -> list[Numbered]:
+        shards = super().arrange(shards, listings)
+        sides = [[s.shard for s in shards if s.shard.side == side] for side in SIDES]
+        if not all(sides) or not shards[0].shard.reading.logical:
+            return shards
+        control, candidate = (max(side, key=lambda shard: shard.file.size) for side in sides)
+        unlike = unlike_features(control, candidate, self.tolerances.renames)
+        return [s._replace(shard=s.shard.read_with(unlike=unlike)) for s in shards]
+
     def _scan_shard(
         self, numbered: Numbered, failures: list[Finding] | None
     ) -> Iterator[Output | bytes]:
@@ -102,14 +113,16 @@ class KeyDiff(Diff):
         tally, scan = Tally(shard.file.split, failures), _native.Scan()
         for old, new in self.tolerances.renames.items() if shard.side == "control" else ():
             scan.rename(old, new)
-        ledger = self.new_ledger()
+        ledger, tolerances = self.new_ledger(), self.tolerances
+        if any(shard.reading.unlike):
+            tolerances = replace(tolerances, unlike=shard.reading.unlike)
         collector = _native.PairCollector(
             scan,
             self.id,
             self.group,
             self.pair == "id",
             shard.reading.logical or self.takes_digests,  # A digest holds in every format.
-            self.tolerances.counting(tally),
+            tolerances.counting(tally),
             ledger.native,
         )
         if self.takes_clues and self.pair == "content":

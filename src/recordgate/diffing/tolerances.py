@@ -1,7 +1,7 @@
 """Which tolerance applies to a feature, and which had no effect."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
@@ -12,9 +12,6 @@ from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 from recordgate.report.words import quote
 
-# numpy.allclose's.
-_RTOL = 1e-5
-_ATOL = 1e-8
 _DEFAULT = Tolerance(("*",))
 
 
@@ -35,6 +32,8 @@ class Tolerances:
     ignore: tuple[str, ...] = ()
     rtol: float | None = None
     atol: float | None = None
+    # The features that only one side nests, and that only one knows as times or decimals.
+    unlike: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
 
     def __post_init__(self) -> None:
         for name, value in (("rtol", self.rtol), ("atol", self.atol)):
@@ -88,7 +87,11 @@ class Tolerances:
         found, rule = self.of(name), self.rule(name, is_list)
         otherwise = self.without_expect(name) if found in self._expected else None
         encoded = bool(rule and rule.encoding is not None)
-        return to_native(found, self.rtol, self.atol, encoded, otherwise)
+        if name in self.unlike[0]:
+            found = replace(found, flatten=True)
+        # An Example holds a uint64 as the int64 with its bits.
+        as_stored = name in self.unlike[1] or bool(rule and rule.is_unsigned)
+        return to_native(found, self.rtol, self.atol, encoded, as_stored, otherwise)
 
     def counting(self, tally: Tally) -> Callable[[str, bool], _native.Tolerance]:
         """These tolerances, for the scanner. They note in `tally` which globs match a feature."""
@@ -167,11 +170,12 @@ def to_native(
     rtol: float | None = None,
     atol: float | None = None,
     encoded: bool = False,
+    as_stored: bool = False,
     otherwise: Tolerance | None = None,
 ) -> _native.Tolerance:
     return _native.Tolerance(
-        rtol=next(x for x in (found.rtol, rtol, _RTOL) if x is not None),
-        atol=next(x for x in (found.atol, atol, _ATOL) if x is not None),
+        rtol=rtol if found.rtol is None else found.rtol,
+        atol=atol if found.atol is None else found.atol,
         integer_atol=found.atol or 0,
         max_differing_fraction=found.max_differing_fraction,
         ignore=found.ignore,
@@ -179,5 +183,7 @@ def to_native(
         rescales=found.rescales,
         scale=1 if found.scale is None else found.scale,
         offset=found.offset or 0,
-        otherwise=to_native(otherwise, rtol, atol, encoded) if otherwise else None,
+        flatten=found.flatten,
+        as_stored=as_stored,
+        otherwise=to_native(otherwise, rtol, atol, encoded, as_stored) if otherwise else None,
     )

@@ -139,7 +139,8 @@ class _Comparing:
         limit = _MAX_DISTANCE if rule.max_distance is None else rule.max_distance
         if rule.ignore:
             self.ignored.add(name)
-        if rule.ignore or not (old.present or new.present):
+        is_date = old.total("is_date_partition") or new.total("is_date_partition")
+        if rule.ignore or is_date or not (old.present or new.present):
             return
         measured = list(self.measure(name, old, new, is_named=name in rule.features))
         found: dict[str, Move] = {}

@@ -20,7 +20,7 @@ class Column(NamedTuple):
     is the bytes of `values` from `string_ends[j]` up to `string_ends[j + 1]`.
     """
 
-    type: str  # "bytes", "int64", "float32" or "float64"; empty for a list with no kind.
+    type: str  # "bytes", "int64", "uint64", "float32" or "float64"; empty if it has no kind.
     values: NDArray[Any]
     string_ends: NDArray[np.int64]
     offsets: NDArray[np.int64]
@@ -34,6 +34,8 @@ class Column(NamedTuple):
 class FeatureColumns(NamedTuple):
     columns: list[Column]  # One for each type that it is stored as, so good data has one.
     broken: list[int]  # The records of the run in which it breaks one of the scanner's rules.
+    nested: NDArray[np.int64]  # Pairs: a record that has inner lists or steps, and how many.
+    inner_lengths: NDArray[np.int64]  # The lengths of all of those.
 
 
 class Run(NamedTuple):
@@ -53,12 +55,17 @@ def take_columns(gatherer: _native.ColumnGatherer) -> Run:
         "offsets": np.arange(len(indexes) + 1),
         "held": np.ones(len(indexes), bool),
     }
-    for name, is_list, types, broken in taken:
+    for name, is_list, types, broken, nested, lengths in taken:
         columns = [_column(type, *parts) for type, parts in types.items()]
         columns = [
             column if len(column.held) else column._replace(**one_each) for column in columns
         ]
-        features[name, is_list] = FeatureColumns(columns, broken)
+        features[name, is_list] = FeatureColumns(
+            columns,
+            broken,
+            np.frombuffer(nested, np.int64).reshape(-1, 2),
+            np.frombuffer(lengths, np.int64),
+        )
     return Run(indexes, features, gathered.place)
 
 

@@ -11,7 +11,7 @@ from recordgate.expressions.features import Feature, in_groups
 from recordgate.expressions.grades import EMPTY, FALSE, SKIPPED, TRUE, UNKNOWN, Grades
 from recordgate.expressions.images import Images
 from recordgate.expressions.lists import Array, Lists, Mask, either, pair_up, repeated
-from recordgate.expressions.parsing import IMAGE_FUNCTIONS, Node
+from recordgate.expressions.parsing import FEATURE_FUNCTIONS, IMAGE_FUNCTIONS, Node
 from recordgate.expressions.typing import misuse
 
 LOGIC = ("and", "or", "not", "all", "any")
@@ -134,9 +134,11 @@ class Evaluation:
         if node.op == "list":
             lengths = np.full(count, len(node.value))
             return Lists.of_literals(node.value).runs(np.zeros(count, np.int64), lengths)
-        if node.op not in ("len", "present", "kind") or node.operands[0].op != "feature":
+        if node.op not in ("len", *FEATURE_FUNCTIONS) or node.operands[0].op != "feature":
             return None
         feature = self.feature(node.operands[0].value)
+        if node.op == "lengths":
+            return feature.inner_lengths.of_records(self._rows)
         if node.op == "kind":
             return feature.kinds.of_records(self._rows)
         return Lists(self._of_rows(feature.lengths if node.op == "len" else feature.present))

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from recordgate.codecs import Undecodable, decode
-from recordgate.expressions.columns import Column, Run
+from recordgate.expressions.columns import Column, FeatureColumns, Run
 from recordgate.expressions.lists import Array, Lists, Mask, either, offsets_of
 from recordgate.expressions.strings import Strings
 from recordgate.kinds import KIND_OF, KINDS
@@ -49,9 +49,10 @@ class Feature:
     """A record's row is its position in the run. The first column that holds it counts."""
 
     def __init__(
-        self, name: str, rule: Rule | None, is_list: bool, columns: list[Column], broken: Mask
+        self, name: str, rule: Rule | None, is_list: bool, found: list[FeatureColumns], broken: Mask
     ) -> None:
-        self.name, self.rule = name, rule
+        self.name, self.rule, self._found = name, rule, found
+        columns = [column for part in found for column in part.columns]
         self._rows, self._broken, self._all_columns = len(broken), broken, columns
         # A key with no kind is an absent feature, or the empty list of one that is required.
         keeps_kindless = is_list or (rule is not None and not rule.optional)
@@ -90,6 +91,16 @@ class Feature:
         for column in reversed(self._columns):
             np.copyto(lengths, np.diff(column.offsets), where=column.held)
         return lengths
+
+    @cached_property
+    def inner_lengths(self) -> Lists:
+        """The lengths of each record's innermost lists, or steps. A flat list has just its own."""
+        pool, starts, counts = self.lengths, np.arange(self._rows), np.ones(self._rows, np.int64)
+        for part in self._found:
+            rows, lists = part.nested.T
+            starts[rows], counts[rows] = len(pool) + offsets_of(lists)[:-1], lists
+            pool = np.concatenate([pool, part.inner_lengths])
+        return Lists(pool).runs(starts, counts)
 
     @cached_property
     def kinds(self) -> Lists:
@@ -148,9 +159,9 @@ class TensorFeature(Feature):
     """A RAW or TENSOR_PROTO feature, which stands for its decoded elements."""
 
     def __init__(
-        self, rule: Rule, is_list: bool, columns: list[Column], broken: Mask, max_pixels: int
+        self, rule: Rule, is_list: bool, found: list[FeatureColumns], broken: Mask, max_pixels: int
     ) -> None:
-        super().__init__(rule.name, rule, is_list, columns, broken)
+        super().__init__(rule.name, rule, is_list, found, broken)
         self._decoding = str(rule.encoding), rule.dtype, max_pixels
 
     @cached_property
@@ -223,17 +234,17 @@ class Features:
     def _make(self, name: str) -> Feature:
         is_list = name not in self._contract.features and name in self._contract.feature_lists
         rule = (self._contract.feature_lists if is_list else self._contract.features).get(name)
-        columns: list[Column] = []
+        parts: list[FeatureColumns] = []
         broken = np.zeros(self.rows, bool)
         for form in (is_list,) if rule else (False, True):  # An unlisted name may be either.
             if found := self._run.features.get((name, form)):
-                columns += found.columns
+                parts.append(found)
                 broken[found.broken] = True
         if name in self._broken:
             broken |= np.isin(self._run.indexes, self._broken[name])
         if rule and rule.is_tensor:
-            return TensorFeature(rule, is_list, columns, broken, self._max_pixels)
-        return Feature(name, rule, is_list, columns, broken)
+            return TensorFeature(rule, is_list, parts, broken, self._max_pixels)
+        return Feature(name, rule, is_list, parts, broken)
 
 
 def in_groups(rows: Array, features: Sequence[Feature]) -> Iterator[Array | slice]:

@@ -24,7 +24,7 @@ from recordgate.limits import (
 from recordgate.report.words import quote
 
 LIST_FUNCTIONS = ("len", "sum", "min", "max", "mean", "all", "any", "diff", "distinct")
-FEATURE_FUNCTIONS = ("present", "kind")
+FEATURE_FUNCTIONS = ("present", "kind", "lengths")
 VALUE_FUNCTIONS = ("abs", "finite", "size", "matches")
 IMAGE_FUNCTIONS = ("decodes", "height", "width", "channels", "format", "orientation", "spread")
 FUNCTIONS = (*LIST_FUNCTIONS, *FEATURE_FUNCTIONS, *VALUE_FUNCTIONS, *IMAGE_FUNCTIONS)

@@ -77,6 +77,9 @@ class Reading:
     payload: Payload | None = None  # What the records are, if they are not Examples.
     norms: Norms = Norms()
     logical: bool = False  # Whether a diff fingerprints logical values instead of stored ones.
+    # In a diff, the features that only one side nests or types. See diffing/unlike.py.
+    unlike: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
+    text_partitions: tuple[str, ...] = ()  # The partition columns that are not of integers.
     gapless: bool = False  # Whether rows are indexed without counting blank lines.
 
     @property

@@ -38,7 +38,9 @@ class Draft:
             for key, own in survey.facts(split).items():
                 facts[key][split] = own
         self.features = [
-            FeatureFacts(k, profile, facts[k], norms, finder.media.get(k)) for k in sorted(facts)
+            FeatureFacts(k, profile, facts[k], norms, finder.media.get(k))
+            for k in sorted(facts)
+            if k in profile.features
         ]
         self.preset_name = norms[0].preset if norms else None
         self.preset = load_contract(self.preset_name) if self.preset_name else Contract("")

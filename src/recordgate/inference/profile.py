@@ -72,7 +72,8 @@ class Profile(Part):
         records = (record for _, some in sorted(self.samples.items()) for record in some)
         for position, record in enumerate(records):
             for key, glimpse in record.items():
-                by_feature.setdefault(key, {})[position] = glimpse
+                if key in self.features:  # A partition's date has no profile, and gets no rule.
+                    by_feature.setdefault(key, {})[position] = glimpse
         return dict(sorted(by_feature.items()))
 
 

@@ -38,7 +38,10 @@ def _as_float32(value: float) -> float:
     return float(struct.unpack("f", struct.pack("f", value))[0])
 
 
-def value(item: bytes | float) -> str:
+def value(item: bytes | float | str) -> str:
+    """A str is a number that the scanner has spelled already."""
+    if isinstance(item, str):
+        return item
     return quote(item) if isinstance(item, bytes) else number(item)
 
 
@@ -92,6 +95,16 @@ def _list_shape(unsigned: Sequence[int], found: int) -> str:
     size = plural(math.prod(extent for extent in extents if extent >= 0), "value")
     wanted = f"a multiple of {size}" if -1 in extents else size
     return f"expected {shape(extents)} ({wanted}), found {plural(found, 'value')}"
+
+
+def _inner_list(level: int, position: int) -> str:
+    return f"list {position:,} at depth {level + 1}" if level else "the outer list"
+
+
+def _level_shape(unsigned: Sequence[int], level: int, position: int, found: int) -> str:
+    extents = [-1 if extent >> 63 else extent for extent in unsigned]
+    where = _inner_list(level, position)
+    return f"expected {shape(extents)}, and {where} has {plural(found, 'item')}"
 
 
 def _kind(kinds: int, found: str) -> str:
@@ -182,6 +195,7 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "no-shape": lambda name: f"{name} gives no shape to check against",
     "flat-shape": _flat_shape,
     "list-shape": _list_shape,
+    "level-shape": _level_shape,
     # Diff
     "surplus": lambda n: f"the other side has {plural(n, 'record')} in this shard",
     "only-feature": lambda added, kind, n: _only(
@@ -192,6 +206,10 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "steps": lambda a, b: f"{plural(a, 'step')} became {b:,}",
     "lengths": lambda a, b: f"{plural(a, 'value')} became {b:,}",
     "shapes": lambda a, b: f"shape {shape(a)} became {shape(b)}",
+    "depths": lambda a, b: f"{a} levels of lists became {b}",
+    "nesting": lambda level, position, a, b: (
+        f"in {_inner_list(level, position)}, {plural(a, 'item')} became {b:,}"
+    ),
     "values": changed,
 }
 

@@ -55,7 +55,10 @@ def lines(view: _native.RecordView, feature: Feature) -> Iterator[str]:
     is_list, _, number, steps, shape, sparse = feature
     if not is_list:
         keys = view.keys(number).take(_MOST_VALUES) if sparse else None
-        yield _values_text(view.values(number), shape, keys)
+        levels, unit, decimals = view.form(number)
+        text = _values_text(view.values(number), shape, keys, decimals)
+        lengths = " of ".join(words.shorten_middle(wording.shape(n), 60) for n in levels)
+        yield text + f" (in {unit})" * bool(unit) + f" (lengths {lengths})" * bool(levels)
         return
     yield f"feature list of {words.plural(steps, 'step')}"
     for step in range(min(steps, _MOST_STEPS)):
@@ -65,12 +68,15 @@ def lines(view: _native.RecordView, feature: Feature) -> Iterator[str]:
 
 
 def _values_text(
-    cursor: _native.ValueCursor, shape: list[int] | None = None, keys: list[int] | None = None
+    cursor: _native.ValueCursor,
+    shape: list[int] | None = None,
+    keys: list[int] | None = None,
+    decimals: list[str] | None = None,
 ) -> str:
     if not cursor.type:
         return "(no kind set)"
     first = cursor.take(_MOST_VALUES)
-    items = [_value_text(value) for value in first]
+    items = decimals[:_MOST_VALUES] if decimals else [_value_text(value) for value in first]
     if keys is not None:
         items = [f"{key}: {item}" for key, item in zip(keys, items, strict=False)]
     text = ", ".join(items) or ("(empty)" if keys is None else "(all zero)")
@@ -161,6 +167,9 @@ def _step_json(view: _native.RecordView, feature: Feature, step: int) -> Iterato
     if feature.shape is not None:
         yield f', "dtype": "{cursor.type}", "shape": {feature.shape}, "keys": '
         yield from _list_json(view.keys(feature.number)) if feature.sparse else ["null"]
+    levels, unit, decimals = view.form(feature.number)
+    for key, part in ("lengths", levels), ("unit", unit), ("decimals", decimals):
+        yield f', "{key}": {dumps(part)}' if part else ""
     yield "}"
 
 

@@ -92,7 +92,7 @@ def _holds(view: _native.RecordView, name: str, value: str) -> bool:
 
 
 def _as_number(value: str, stored_type: str) -> str:
-    return wording.number(int(value) if stored_type.startswith("int") else float(value))
+    return wording.number(int(value) if "int" in stored_type else float(value))
 
 
 def _damage(reader: Reader, before: int) -> Iterator[Found]:

@@ -21,9 +21,8 @@ def describe_split(summary: _native.Summary) -> SplitStatistics:
 
 
 def _describe(summary: dict[str, Any]) -> FeatureStatistics:
-    *by_kind, _, with_nonzero, with_nan, with_infinity, nan, above, below, kindless_steps = summary[
-        "counters"
-    ]
+    *counters, kindless_steps, date_partitions = summary["counters"]
+    *by_kind, _, with_nonzero, with_nan, with_infinity, nan, above, below = counters
     kinds = {kind: count for kind, count in zip(filter(None, KINDS), by_kind, strict=True) if count}
     kind = max(kinds, key=kinds.__getitem__, default=None)
     lengths = Numbers(summary["lengths"])
@@ -35,11 +34,15 @@ def _describe(summary: dict[str, Any]) -> FeatureStatistics:
         min_length=lengths.min,
         max_length=lengths.max,
         lengths=lengths.all.to_points(),
+        is_date_partition=bool(date_partitions) or None,
     )
     if kind == "BYTES":
         _add_strings(feature, summary)
     elif kind:
-        _add_numbers(feature, Numbers(summary[kind]))
+        numbers = Numbers(summary[kind])
+        if kind == "INT64" and "large" in summary:
+            numbers.add_large(Numbers(summary["large"]))
+        _add_numbers(feature, numbers)
         feature.nan, feature.records_with_nonzero = 0, with_nonzero
     if kind == "FLOAT":
         feature.nan, feature.positive_infinity, feature.negative_infinity = nan, above, below

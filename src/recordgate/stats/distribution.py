@@ -29,7 +29,8 @@ class Distribution:
         return Distribution(values, np.array([point[1] for point in points], np.int64))
 
     def with_zeros(self, count: int) -> Distribution:
-        return Distribution(np.append(self.values, 0), np.append(self.counts, count))
+        zero = np.zeros(1, self.values.dtype)  # A plain 0 would turn uint64s into doubles.
+        return Distribution(np.append(self.values, zero), np.append(self.counts, count))
 
     def quantile(self, share: float) -> Any:
         """The least value that at least this share is not above."""

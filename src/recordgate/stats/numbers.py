@@ -48,6 +48,23 @@ class Numbers:
         self.all = self.nonzero.with_zeros(self.zeros)
         self.sum, self._squares = self._sums()
 
+    def add_large(self, large: "Numbers") -> None:
+        """Adds the uint64s from 2^63 on, which `large` has as the int64s with their bits."""
+        shift, count = 1 << 64, large.all.total
+        dtype = np.float64 if (self.min or 0) < 0 else np.uint64
+
+        def joined(ours: Distribution, theirs: Distribution) -> Distribution:
+            values = np.append(ours.values.astype(dtype), theirs.values.view(np.uint64))
+            return Distribution(values, np.append(ours.counts, theirs.counts))
+
+        self.counted = joined(self.counted, large.counted)
+        self.nonzero = joined(self.nonzero, large.nonzero)
+        self.all = self.nonzero.with_zeros(self.zeros)
+        self.distinct += large.distinct
+        self.min, self.max = large.min + shift if self.min is None else self.min, large.max + shift
+        self._squares += large._squares + 2 * shift * large.sum + count * shift**2
+        self.sum += large.sum + count * shift
+
     def _estimate(self, sketch: dict[str, Any], ends: NDArray[Any]) -> Distribution:
         """Each bucket's exact count goes to its frequent values, and the rest to its sampled ones.
 

@@ -50,6 +50,7 @@ class FeatureStatistics:
     image_formats: dict[str, int] | None = None
     image_heights: Points | None = None
     image_widths: Points | None = None
+    is_date_partition: bool | None = None  # It is from a folder such as `day=2026-01-31/`.
     # Of a feature list.
     steps: int | None = None
     min_steps: int | None = None

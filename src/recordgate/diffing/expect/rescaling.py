@@ -12,7 +12,8 @@ from recordgate.contract.model import Tolerance
 from recordgate.diffing.clues import Glimpse, Sides
 from recordgate.diffing.tolerances import to_native
 
-_RTOL = 5e-7  # Well within the diff's own, so that a fit also holds for the records not seen.
+# Well within the diff's own, so that a fit also holds for the records not seen.
+_RTOL, _RTOL_OF_DOUBLES = 5e-7, 5e-14
 _FEWEST_FOR_BOTH = 4  # Any two points have a scale and an offset.
 _FEWEST_WITH_NOISE = 8
 
@@ -115,7 +116,8 @@ def _misses(points: Points, line: Line) -> int:
     before, after = points.types
     dtype = before if before == after and before != "int32" else "float64"
     atol = 0.5 if "int" in after and not points.are_integers else 0
-    rule = Tolerance((), _RTOL, atol, scale=line.scale, offset=line.offset)
+    rtol = _RTOL if "float32" in points.types else _RTOL_OF_DOUBLES
+    rule = Tolerance((), rtol, atol, scale=line.scale, offset=line.offset)
     measure = _native.Measure()
     sides = np.array(points.control, dtype), np.array(points.candidate, dtype)
     measure.add(*sides, to_native(rule))

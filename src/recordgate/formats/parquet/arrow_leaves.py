@@ -1,6 +1,7 @@
-"""Flattens Arrow arrays into one plain column for each feature, with no loop over rows."""
+"""Turns Arrow arrays into one plain column for each feature, with no loop over rows."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,72 +9,95 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recordgate.formats.parquet.reading import is_list
+from recordgate.formats.partitions import Partition
 
-NULLS = "__null__"  # Under a list's name: the positions of the nulls among its values.
 _Array = NDArray[Any]
 _types = pa.types
 _STRINGS = (pa.string(), pa.large_string())
+# These two are as in Form, of native/form.h.
+_PLAIN, _INSTANT, _TIME_OF_DAY, _DURATION, _DECIMAL, _PARTITION, _DATE_PARTITION = range(7)
+_UNITS = ("ns", "us", "ms", "s", "days")
 
 
 class Leaf(NamedTuple):
-    """As TableColumn in native/table_rows.h."""
+    """One feature of a run of rows, as TableColumn in native/table.h."""
 
     name: str
-    type: str  # "int64", "float32", "float64", "bytes" or "text"
+    type: str  # "int64", "uint64", "float32", "float64", "bytes" or "text"
     values: _Array
-    string_ends: _Array | None
-    offsets: _Array | None
-    held: _Array | None
-    present: _Array | None
-    wraps: bool = False  # It is of uint64s, and some are too large for an int64.
+    string_ends: _Array | None = None
+    levels: tuple[_Array, ...] = ()
+    held: _Array | None = None
+    meaning: int = _PLAIN
+    scale: int = 0
+    decimals: _Array | None = None
 
 
 def is_binary(kind: Any) -> bool:
     return bool(_types.is_binary(kind) or _types.is_large_binary(kind))
 
 
+def partition_leaf(partition: Partition, rows: int) -> Leaf:
+    name, value, is_date = partition
+    meaning = _DATE_PARTITION if is_date else _PARTITION
+    if isinstance(value, int):
+        return Leaf(name, "int64", np.full(rows, value, np.int64), meaning=meaning)
+    text = np.frombuffer(value.encode(), np.uint8)
+    return Leaf(name, "text", np.tile(text, rows), np.arange(rows + 1) * len(text), meaning=meaning)
+
+
 def leaves_of(
     name: str,
     array: Any,
-    offsets: _Array | None = None,
+    levels: tuple[_Array, ...] = (),
     held: _Array | None = None,
     valid: _Array | None = None,
-    depth: int = 0,
 ) -> Iterator[Leaf]:
-    """Inside a list, `offsets` has each row's elements of `array`, and `held` the rows with a list.
+    """The features of one column, or of one part of a nested column.
 
-    `valid` has the elements whose struct is not null. None stands for all. `depth` counts the
-    lists that it is in.
+    `levels` has the offsets of each list around `array`, from the outermost, and `held` has the
+    rows in which that one is not null. `valid` has the elements whose struct is not null. In both,
+    None stands for all.
     """
+    if levels and _types.is_null(array.type):  # Lists of no type are not lists of strings.
+        held = np.zeros(len(levels[0]) - 1, bool)
+    array = _plain(array)
     kind = array.type
-    if not _stored_as(kind):
-        if isinstance(kind, pa.BaseExtensionType) or _types.is_dictionary(kind):
-            plain = array.dictionary_decode() if _types.is_dictionary(kind) else array.storage
-            yield from leaves_of(name, plain, offsets, held, valid, depth)
-            return
-        if _types.is_null(kind):
-            array, valid = pa.nulls(len(array), pa.binary()), None
-            if offsets is not None:  # Lists of no type must not count as lists of strings.
-                held = np.zeros(len(offsets) - 1, bool)
     own = _bits(array, 0) if array.null_count else None
     valid = own if valid is None else valid if own is None else valid & own
     if _types.is_struct(kind):
-        for number, field in enumerate(kind):
-            path = f"{name}/{field.name}"
-            yield from leaves_of(path, array.field(number), offsets, held, valid, depth)
+        fields = [array.field(number) for number in range(kind.num_fields)]
+        for field, values in zip(kind, fields, strict=True):
+            yield from leaves_of(f"{name}/{field.name}", values, levels, held, valid)
+        if all(values.null_count for values in fields):  # A struct of nulls is not itself null.
+            everywhere = np.ones(len(array), bool) if valid is None else valid
+            empty = reduce(np.logical_and, (~_bits(_plain(v), 0) for v in fields), everywhere)
+            yield _positions(f"{name}/__empty__", levels, empty)
     elif _types.is_map(kind) or is_list(kind):
         ends, parts = _list_items(name, array, own)
         for path, items in parts:
-            inner = (ends, valid) if offsets is None else (ends[offsets], held)
-            yield from leaves_of(path, items, *inner, depth=depth + 1)
-        if offsets is not None and valid is not None:
-            yield _nulls(f"{name}/__null_lists_{depth}__", offsets, valid)
-    elif offsets is None:
-        yield Leaf(name, *_values(array), None, valid, None, _wraps(array))
+            yield from leaves_of(path, items, (*levels, ends), held if levels else valid)
+        if levels and valid is not None:
+            yield _positions(f"{name}/__null_lists_{len(levels)}__", levels, ~valid)
+    elif levels and valid is not None:
+        bits = pa.py_buffer(np.packbits(valid, bitorder="little"))  # pa.array would import pandas.
+        leaf = _leaf(
+            name, array.filter(pa.Array.from_buffers(pa.bool_(), len(valid), [None, bits]))
+        )
+        yield leaf._replace(levels=_keeping(levels, valid), held=held)
+        yield _positions(f"{name}/__null__", levels, ~valid)
     else:
-        yield Leaf(name, *_values(array), offsets, held, valid, _wraps(array))
-        if valid is not None:
-            yield _nulls(f"{name}/{NULLS}", offsets, valid)
+        yield _leaf(name, array)._replace(levels=levels, held=held if levels else valid)
+
+
+def _plain(array: Any) -> Any:
+    """The same values, with no extension type, dictionary or null type."""
+    kind = array.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return _plain(array.storage)
+    if _types.is_dictionary(kind):
+        return _plain(array.dictionary_decode())
+    return pa.nulls(len(array), pa.binary()) if _types.is_null(kind) else array
 
 
 def _list_items(name: str, array: Any, valid: _Array | None) -> tuple[_Array, list[Any]]:
@@ -95,16 +119,22 @@ def _list_items(name: str, array: Any, valid: _Array | None) -> tuple[_Array, li
     return ends, [(f"{name}/key", keys), (f"{name}/value", values)]
 
 
-def _wraps(array: Any) -> bool:
-    return bool(_types.is_uint64(array.type) and _values(array.drop_null())[1].min(initial=0) < 0)
+def _keeping(levels: tuple[_Array, ...], kept: _Array) -> tuple[_Array, ...]:
+    """The offsets of the same lists, once they hold only the `kept` values."""
+    return *levels[:-1], np.concatenate([[0], np.cumsum(kept)])[levels[-1]]
 
 
-def _nulls(name: str, offsets: _Array, valid: _Array) -> Leaf:
-    """Leaving them out unseen would make [1, null] equal [1]."""
-    at = offsets[0] + np.flatnonzero(~valid[offsets[0] : offsets[-1]])
-    own = np.searchsorted(at, offsets).astype(np.int64)
-    positions = at - np.repeat(offsets[:-1], np.diff(own))
-    return Leaf(name, "int64", positions, None, own, np.diff(own) > 0, None)
+def _positions(name: str, levels: tuple[_Array, ...], marked: _Array) -> Leaf:
+    """A feature that has the positions of the marked elements among those of their row.
+
+    It tells [1, null] from [1], though the null gives no value.
+    """
+    if not levels:
+        return Leaf(name, "int64", np.zeros(len(marked), np.int64), held=marked)
+    starts, at = reduce(lambda rows, ends: ends[rows], levels), np.flatnonzero(marked)
+    positions = at - starts[np.searchsorted(starts, at, "right") - 1]
+    held = np.diff(np.searchsorted(at, starts)) > 0
+    return Leaf(name, "int64", positions, None, _keeping(levels, marked), held)
 
 
 def _items(array: Any, number: int, dtype: Any, count: int) -> _Array:
@@ -134,21 +164,49 @@ def _stored_as(kind: Any) -> str | None:
     return None
 
 
-def _values(array: Any) -> tuple[str, _Array, _Array | None]:
+def _time_form(kind: Any) -> tuple[int, int]:
+    """The meaning of a number, and the position of its unit."""
+    if not _types.is_temporal(kind):
+        return _PLAIN, 0
+    if _types.is_date(kind):
+        return _INSTANT, _UNITS.index("days" if _types.is_date32(kind) else "ms")
+    meaning = _TIME_OF_DAY if _types.is_time(kind) else _INSTANT
+    return _DURATION if _types.is_duration(kind) else meaning, _UNITS.index(kind.unit)
+
+
+def _leaf(name: str, array: Any) -> Leaf:
     kind = array.type
     if stored := _stored_as(kind):
-        type = "float64" if stored == "f8" else "float32" if stored[0] == "f" else "int64"
-        return type, _items(array, 1, stored, len(array)).astype(type, copy=False), None
+        wider = "float32" if stored[0] == "f" else "int64"
+        type = {"f8": "float64", "u8": "uint64"}.get(stored, wider)
+        values = _items(array, 1, stored, len(array)).astype(type, copy=False)
+        return Leaf(name, type, values, None, (), None, *_time_form(kind))
     if _types.is_boolean(kind):
-        return "int64", _bits(array, 1).astype(np.int64), None
-    if _types.is_decimal(kind) and (kind.scale or kind.precision <= 18):
-        return _values(array.cast(pa.float64() if kind.scale else pa.int64(), safe=False))
-    if _types.is_fixed_size_binary(kind) or _types.is_decimal(kind):
-        ends = (array.offset + np.arange(len(array) + 1)) * kind.byte_width
-        return "bytes", np.frombuffer(array.buffers()[1] or b"", np.uint8), ends
+        return Leaf(name, "int64", _bits(array, 1).astype(np.int64))
+    if _types.is_decimal(kind):
+        return _decimal_leaf(name, array)
     type = "text" if "string" in str(kind) else "bytes"
     is_small = _types.is_string(kind) or _types.is_binary(kind)
+    if _types.is_fixed_size_binary(kind):
+        ends = (array.offset + np.arange(len(array) + 1)) * kind.byte_width
+        return Leaf(name, "bytes", np.frombuffer(array.buffers()[1] or b"", np.uint8), ends)
     if not is_small:
         array = array.cast(pa.large_binary())
     ends = _ends(array, np.int32 if is_small else np.int64)
-    return type, np.frombuffer(array.buffers()[2] or b"", np.uint8), ends
+    return Leaf(name, type, np.frombuffer(array.buffers()[2] or b"", np.uint8), ends)
+
+
+def _decimal_leaf(name: str, array: Any) -> Leaf:
+    """Rules see a decimal as an int64 if it surely is one, and else as the nearest double."""
+    kind = array.type
+    exact = _items(array, 1, f"V{kind.byte_width}", len(array))
+    words = exact.view(f"i{min(8, kind.byte_width)}").reshape(-1, max(1, kind.byte_width // 8))
+    values = words[:, 0].astype(np.int64)
+    if kind.scale or kind.precision > 18:
+        # Arrow's own cast can be a step off, and then 0.07 would break `max: 0.07`.
+        is_long = (words[:, 1:] != values[:, None] >> 63).any(axis=1)
+        values = values / 10.0**kind.scale
+        if is_long.any():
+            values = np.where(is_long, _leaf(name, array.cast("f8", safe=False)).values, values)
+    decimals = exact.view(np.uint8)
+    return Leaf(name, values.dtype.name, values, None, (), None, _DECIMAL, kind.scale, decimals)

@@ -11,18 +11,19 @@ from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.formats import adapters, stored_schemas, stream
 from recordgate.formats.names import Split, split_words_in, without_partitions
+from recordgate.formats.partitions import partitions_of
 from recordgate.formats.selection import Selection
 from recordgate.formats.shard import Batches, Container, Shard, add_lost
 from recordgate.report.codes import WARNING
 from recordgate.report.tally import Tally
-from recordgate.report.words import listing, plural, quote
+from recordgate.report.words import plural, quote
 
 if TYPE_CHECKING:
     from recordgate.formats.parquet.reading import ParquetReader
 
 MAGIC = b"PAR1"
 _BUFFER = 1 << 16  # For each column.
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 8 << 20
 _AGAIN = "Copy or write the file again."
 _NEWER = "Unless the file is damaged, try a newer pyarrow, or write it another way."
 _NO_CHECKSUMS = (
@@ -123,12 +124,6 @@ class _Parquet(Container):
         has_records = self._holds_serialized_records(shard, table)
         if shard.reading.payload and not has_records:
             tally.notes.add("--message and --opaque do not apply to the columns of Parquet files.")
-        keys = {part.partition("=")[0] for part in shard.file.name.split("/")[:-1] if "=" in part}
-        if keys := keys - {"split", *table.schema.names}:
-            tally.notes.add(
-                "Partition columns are in the folders' names and not in the files, so they were "
-                f"not checked or compared: {listing(sorted(keys))}."
-            )
         for group, rows in enumerate(table.group_rows):
             if first < shard.span.stop and first + rows > shard.span.first:
                 yield from self._read_group(shard, table, group, first, has_records, tally)
@@ -187,21 +182,19 @@ class _Parquet(Container):
         has_records: bool,
         tally: Tally,
     ) -> Iterator[_native.Batch]:
-        from recordgate.formats.parquet.arrow_leaves import leaves_of
+        from recordgate.formats.parquet.arrow_leaves import leaves_of, partition_leaf
         from recordgate.formats.parquet.reading import ERRORS, is_unsupported
 
         span, limit, names = shard.span, shard.reading.max_record_bytes, table.schema.names
         stop, total = first + table.group_rows[group], sum(table.group_rows)
+        partitions = list(partitions_of(shard.file.name, shard.reading.text_partitions))
         try:
             for rows, arrays in table.read_group(group, _BATCH_BYTES):
                 leaves = [
                     leaf for named in zip(names, arrays, strict=True) for leaf in leaves_of(*named)
                 ]
-                for leaf in (leaf for leaf in leaves if leaf.wraps):
-                    tally.notes.add(
-                        f"{leaf.name} has unsigned values past 2^63, which count as negative "
-                        'unless its rule has `dtype: "uint64"`.'
-                    )
+                stored = {*names, *(leaf.name for leaf in leaves)} if partitions else ()
+                leaves += [partition_leaf(p, rows) for p in partitions if p.name not in stored]
                 offset = shard.file.size * first // total
                 if has_records:
                     batch = _native.batch_of_strings("example", leaves[0], rows, first, offset)

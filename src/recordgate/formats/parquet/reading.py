@@ -24,7 +24,7 @@ _TOO_NEW = re.compile(
     "[Nn]ot (yet )?(implemented|supported|recognized)|only supports|Unrecognized type"
     "|Expected all lists to be of size"  # A null in place of a list of a fixed size.
 )
-_MOST_ROWS = 1 << 13
+_MOST_ROWS = 1 << 15
 _MOST_SEARCHED = 1 << 24
 _MOST_STRING_BYTES, _MOST_LIST_ITEMS = 100_000_000, 1_000_000  # pyarrow's defaults.
 # pyarrow's names for the codecs of parquet.thrift.
