@@ -10,7 +10,7 @@ from recordgate.report.codes import CODES
 from recordgate.report.json_format import to_json
 from recordgate.report.parts import Totals
 from recordgate.report.tally import Tally
-from recordgate.report.values import Change, Sample
+from recordgate.report.values import Change, Finding, Sample
 from tests.support.places import ROOT
 
 STORED = Path(__file__).with_name("version1.json")
@@ -72,3 +72,13 @@ def test_warnings_and_errors_of_one_code_are_counted_apart_and_by_split():
     found = [(f.severity, f.count, f.samples[0].file) for f in total.findings()]
     assert found == [("error", 1, "b"), ("warning", 1000, "a")]
     assert total.by_split("wrong-length", "x") == {"train": 1000, "test": 1}
+
+
+def test_every_form_names_the_span_and_the_slice_of_a_finding():
+    found = Finding("drifted", "error", "speed", 1, (), span=3, slice="city=<b>\x1b")
+    report = recordgate.Report([found], 10)
+    assert recordgate.Report.from_json(report.to_json()) == report
+    assert "drifted speed in span 3, city=<b>\\x1b" in str(report)
+    assert "`speed` in `span 3, city=<b>\\x1b`" in report.to_markdown()
+    for escaped in report.to_html(), report.to_junit():
+        assert "span 3, city=&lt;b&gt;\\x1b" in escaped

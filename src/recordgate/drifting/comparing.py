@@ -40,6 +40,10 @@ def compare(
     current: StatisticsValues,
     contract: Contract | None,
     *,
+    names: Sequence[str] = (),
+    are_spans: bool = False,
+    before_acceptance: Sequence[StatisticsValues] = (),
+    oldest: StatisticsValues | None = None,
     is_own_baseline: bool = False,
 ) -> Report:
     *baselines, current = concealed(*baselines, current)

@@ -135,7 +135,7 @@ def _fold(findings: list[Finding]) -> list[list[int]]:
     groups: dict[object, list[int]] = {}
     for index, finding in enumerate(findings):
         pattern, frames = _FRAME.subn(r"\1*", finding.feature or "")
-        key = (finding.severity, finding.code, pattern) if frames else index
+        key = (finding.severity, finding.code, pattern, words.part_of(finding)) if frames else index
         groups.setdefault(key, []).append(index)
     return [sorted(group, key=lambda i: _frame(findings[i])) for group in groups.values()]
 

@@ -45,6 +45,8 @@ def _finding(finding: Finding, previews: bool) -> _Json:
         "code": finding.code,
         "severity": finding.severity,
         "feature": finding.feature,
+        **({} if finding.span is None else {"span": finding.span}),
+        **({} if finding.slice is None else {"slice": finding.slice}),
         "count": finding.count,
         "hint": finding.hint,
         "samples": [_sample(sample, previews) for sample in finding.samples],

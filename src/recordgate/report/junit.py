@@ -62,7 +62,7 @@ def _cases(report: ReportValues) -> Iterator[_Case]:
         totals[code, severity] += 1
         if totals[code, severity] > _MOST_OF_A_CODE:
             continue
-        name = code if finding.feature is None else f"{code} {finding.feature}"
+        name = words.title(finding, _NAME_WIDTH)
         message = f"{_line(name, _NAME_WIDTH)}: {words.amount(finding, report)}"
         yield _Case(name, code, severity, message, list(_details(finding, report)))
     for (code, severity), total in totals.items():

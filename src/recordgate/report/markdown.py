@@ -105,10 +105,11 @@ def _cells(finding: Finding, report: ReportValues) -> list[str]:
     else:
         first = next((s.detail or words.place(s) for s in finding.samples), "")
         detail = first and code(first, _CELL_WIDTH)
+    feature = [] if finding.feature is None else [finding.feature]
     return [
         "**error**" if finding.severity == ERROR else "warning",
         code(finding.code),
-        "" if finding.feature is None else code(finding.feature),
+        " in ".join(map(code, [*feature, *filter(None, [words.part_of(finding)])])),
         words.amount(finding, report),
         detail,
     ]
@@ -116,8 +117,7 @@ def _cells(finding: Finding, report: ReportValues) -> list[str]:
 
 def _lines(finding: Finding, report: ReportValues) -> Iterator[str]:
     """None can close the block: a line starts with a word of ours, or with four spaces."""
-    name = "" if finding.feature is None else f" {_clip(finding.feature, _NAME_WIDTH)}"
-    yield f"{finding.severity} {finding.code}{name}: {words.amount(finding, report)}"
+    yield f"{finding.severity} {words.title(finding)}: {words.amount(finding, report)}"
     if finding.budget:
         yield f"    {words.budget_use(finding)}"
     for sample in finding.samples[:_MOST_SAMPLES]:

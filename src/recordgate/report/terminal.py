@@ -29,9 +29,8 @@ def _lines(report: ReportValues) -> Iterator[Line]:
     shown = _choose(report.findings)
     samples = 3 if len(shown) <= 4 else 1
     for index, finding in enumerate(shown):
-        name = "" if finding.feature is None else f" {words.shorten_middle(finding.feature, 120)}"
         yield (
-            f"{finding.severity} {finding.code}{name}: {words.amount(finding, report)}",
+            f"{finding.severity} {words.title(finding)}: {words.amount(finding, report)}",
             "red" if finding.severity == ERROR else "yellow",
         )
         if finding.change:

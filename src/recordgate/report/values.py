@@ -120,7 +120,10 @@ class Spending:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """The occurrences of one code and severity in one feature: an exact count, and ten places."""
+    """The occurrences of one code and severity in one feature: an exact count, and ten places.
+
+    `span` is the number of the span that it is in, and `slice` is such as "city=Oslo".
+    """
 
     code: str
     severity: str
@@ -130,11 +133,14 @@ class Finding:
     hint: str = ""
     change: Change | None = None
     budget: Spending | None = None
+    span: int | None = None
+    slice: str | None = None
 
 
-def finding_order(finding: Finding) -> tuple[str, str, str]:
+def finding_order(finding: Finding) -> tuple[str, str, str, int, str]:
     """Errors come first in a report."""
-    return finding.severity, finding.code, finding.feature or ""
+    span = -1 if finding.span is None else finding.span
+    return finding.severity, finding.code, finding.feature or "", span, finding.slice or ""
 
 
 @dataclass(frozen=True, slots=True)

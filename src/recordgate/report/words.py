@@ -75,6 +75,18 @@ def amount(finding: Finding, report: ReportValues) -> str:
     return plural(finding.count, (report.unit or unit) if shared else unit)
 
 
+def part_of(finding: Finding) -> str:
+    """Such as "span 3, city=Oslo". Empty for a finding about all of the data."""
+    span = "" if finding.span is None else f"span {finding.span}"
+    return ", ".join(filter(None, [span, printable(shorten_middle(finding.slice or "", 120))]))
+
+
+def title(finding: Finding, width: int = 120) -> str:
+    """Such as "drifted speed in city=Oslo"."""
+    name = "" if finding.feature is None else f" {shorten_middle(finding.feature, width)}"
+    return finding.code + name + (f" in {part}" if (part := part_of(finding)) else "")
+
+
 def place(sample: Sample) -> str:
     """Such as "candidate train/records.00001, record 17, byte 14,221, id run7-0042"."""
     parts = [
