@@ -353,6 +353,13 @@ void bind_rules(py::module_& m) {
         return at;
       },
       "numbers"_a, "min"_a, "max"_a, "is_unsigned"_a, "allows_nan"_a);
+  m.def(
+      "image_shape",
+      [](Bytes value) {
+        const ImageHeader header = image_header(value);
+        return std::tuple(header.height, header.width, header.channels);
+      },
+      "value"_a);
   m.def("image_format", [](Bytes value) { return image_format(value); }, "value"_a);
 }
 

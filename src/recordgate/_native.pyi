@@ -204,6 +204,9 @@ def first_non_finite(numbers: Any) -> int:
 def first_outside(numbers: Any, min: float, max: float, is_unsigned: bool, allows_nan: bool) -> int:
     """Takes a flat array of int64, float32 or float64. Returns its size if all are within."""
 
+def image_shape(value: bytes) -> tuple[int, int, int]:
+    """The height, width and channels in its header, with 0 for any that it does not tell."""
+
 def image_format(value: bytes) -> str:
     """PNG, JPEG, GIF or BMP, by the value's first bytes, or else empty."""
 

@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 from recordgate.codecs import decode
-from recordgate.codecs.headers import orientation, stated_shape
+from recordgate.codecs.exif import orientation
+from recordgate.codecs.sniffing import stated_shape
 from tests.support import cli
 from tests.support.media import photo
 from tests.support.records import dataset
@@ -27,6 +28,13 @@ def test_a_damaged_header_raises_nothing(kind):
         value = bytearray(whole[: rng.randrange(9, len(whole))])
         value[rng.randrange(min(len(value), 80))] = rng.randrange(256)
         assert len(stated_shape(bytes(value)) or "any") == 3 and 1 <= orientation(bytes(value)) <= 8
+
+
+def test_a_gif_has_the_size_of_its_largest_frame_and_a_jpeg_may_have_stray_bytes():
+    gif, jpeg = bytearray(photo(0, kind="gif")), photo(0)
+    gif[6:10] = b"\xff\x01\xff\x01"
+    for value in bytes(gif), jpeg[:20] + b"\0\xff\0\xff\xd0" + jpeg[20:]:
+        assert stated_shape(value) == decode(value, "IMAGE", None, 1 << 20).shape[-3:]
 
 
 def test_show_prints_a_rotation(tmp_path):

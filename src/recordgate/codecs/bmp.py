@@ -13,11 +13,6 @@ _CHANNEL_ORDER = {1: [0], 3: [2, 1, 0], 4: [2, 1, 0, 3]}
 _TENSORFLOW_MAX_PIXELS = (1 << 28) - 2
 
 
-def shape(value: bytes) -> tuple[int, int, int]:
-    _, width, signed_height, bits = _HEADER.unpack_from(value)
-    return abs(signed_height), width, len(_CHANNEL_ORDER[bits // 8])
-
-
 def palette(value: bytes) -> NDArray[Any] | None:
     """The RGB colour of each index of a BMP that decodes. None if it has none, or is plain grey."""
     start, _, _, bits = _HEADER.unpack_from(value)

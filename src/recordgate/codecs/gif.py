@@ -51,11 +51,6 @@ def _compose(frames: list[_Frame], max_pixels: int) -> NDArray[Any]:
     return pixels
 
 
-def shape(value: bytes) -> tuple[int, int, int]:
-    frames = _read_frames(value)
-    return max(frame.height for frame in frames), max(frame.width for frame in frames), 3
-
-
 def indexes(value: bytes, max_pixels: int) -> NDArray[Any]:
     """Each pixel's place in its frame's palette, in a GIF that decodes."""
     ramp = bytes(at // 3 for at in range(3 * 256))

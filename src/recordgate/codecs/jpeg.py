@@ -65,11 +65,6 @@ def decode_jpeg(value: bytes, max_pixels: int) -> NDArray[Any]:
     return pixels.reshape(header.height, header.width, header.components)
 
 
-def shape(value: bytes) -> tuple[int, int, int]:
-    header = _read_header(value)
-    return header.height, header.width, min(header.components, 3)
-
-
 def exif(value: bytes) -> bytes:
     return _read_header(value).exif
 

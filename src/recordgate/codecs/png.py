@@ -45,14 +45,6 @@ def decode_png(value: bytes, max_pixels: int) -> NDArray[Any]:
     return _read_pixels(value, room).reshape(height, width, -1)[..., :channels]
 
 
-def shape(value: bytes) -> tuple[int, int, int]:
-    if value[12:16] != b"IHDR":
-        raise Undecodable("PNG does not start with an IHDR chunk")
-    width, height, _, colour_type = _HEADER.unpack_from(value)
-    is_opaque_palette = colour_type == 3 and not _find_chunk(value, b"tRNS")
-    return height, width, 3 if is_opaque_palette else _CHANNELS[colour_type]
-
-
 def exif(value: bytes) -> bytes:
     return _find_chunk(value, b"eXIf").removeprefix(b"Exif\0\0")
 

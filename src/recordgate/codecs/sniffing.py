@@ -1,4 +1,4 @@
-"""Names an image's format from its first bytes, by the signatures that TensorFlow goes by."""
+"""Tells an image's format and shape from its header, as TensorFlow would, with no decoder."""
 
 from recordgate import _native
 
@@ -7,6 +7,12 @@ def image_format(value: bytes) -> str | None:
     """PNG, JPEG, GIF, BMP or WEBP, if the value starts as one. The rest is not looked at."""
     is_webp = value.startswith(b"RIFF") and value[8:12] == b"WEBP"
     return "WEBP" if is_webp else _native.image_format(value) or None
+
+
+def stated_shape(value: bytes) -> tuple[int, int, int] | None:
+    """The height, width and channels that it would decode to. None if the header does not tell."""
+    shape = _native.image_shape(value)
+    return shape if all(shape) else None
 
 
 def is_image(value: bytes) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from recordgate import _native
 from recordgate.codecs import Undecodable, decode, image_format
-from recordgate.codecs.headers import orientation
+from recordgate.codecs.exif import orientation
 from recordgate.codecs.tensors import declared_dtype
 from recordgate.contract.model import Rule, Tolerance
 from recordgate.diffing import palettes

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from recordgate.codecs import Undecodable, decode, image_format
-from recordgate.codecs.sniffing import is_image
+from recordgate.codecs.sniffing import is_image, stated_shape
 from recordgate.expressions.lists import Array, Lists, either
 from recordgate.expressions.strings import Strings
 
@@ -59,11 +59,11 @@ class Images:
         value = strings.item(at)
         if function in ("decodes", "spread"):
             return self._spread(value)
-        from recordgate.codecs import headers  # Imports the codecs.
-
         if function == "orientation":
-            return headers.orientation(value)
-        shape = headers.stated_shape(value)
+            from recordgate.codecs.exif import orientation  # Imports the decoders.
+
+            return orientation(value)
+        shape = stated_shape(value)
         return shape[_DIMENSIONS.index(function)] if shape else _UNKNOWN
 
     def _spread(self, value: bytes) -> int:

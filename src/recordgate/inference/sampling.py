@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from recordgate import _native
 from recordgate.codecs import image_format
-from recordgate.codecs.sniffing import is_image
+from recordgate.codecs.sniffing import is_image, stated_shape
 
 MOST_NUMBERS = 8
 _MOST_SHARDS = 25
@@ -87,8 +87,6 @@ def _with_string(glimpse: Glimpse, cursor: _native.ValueCursor) -> Glimpse:
     if not is_image(start):
         text = "".join(start.decode(errors="replace")[:24].split())
         return glimpse._replace(is_text=text.isprintable() and "\ufffd" not in text)
-    from recordgate.codecs.headers import stated_shape  # Imports the codecs.
-
     shape = stated_shape(cursor.take(1)[0])
     size = list(shape[:2]) if shape else None
     return glimpse._replace(image_format=image_format(start), image_size=size)

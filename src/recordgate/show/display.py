@@ -113,7 +113,7 @@ def _value_text(value: bytes | float) -> str:
             return f"<{kind} of over {_MOST_PIXELS:,} pixels, {size}>"
         except Undecodable as error:
             return f"<{kind} that does not decode ({error}), {size}>"
-        from recordgate.codecs.headers import orientation  # Imports the codecs.
+        from recordgate.codecs.exif import orientation  # Imports the codecs.
 
         turned = f", EXIF orientation {turn}" if (turn := orientation(value)) != 1 else ""
         return f"<{kind} {'x'.join(map(str, pixels.shape))} {pixels.dtype}{turned}, {size}>"

@@ -1,23 +1,13 @@
-"""What an image's header says, with no pixel decoded."""
+"""Reads an image's EXIF orientation, with no pixel decoded."""
 
 import struct
 
-from recordgate.codecs import bmp, gif, jpeg, png
+from recordgate.codecs import jpeg, png
 from recordgate.codecs.refusal import Undecodable
 from recordgate.codecs.sniffing import image_format
 
-_SHAPES = {"BMP": bmp.shape, "GIF": gif.shape, "JPEG": jpeg.shape, "PNG": png.shape}
 _EXIFS = {"JPEG": jpeg.exif, "PNG": png.exif}
 _ORIENTATION_TAG = 0x0112
-
-
-def stated_shape(value: bytes) -> tuple[int, int, int] | None:
-    """The height, width and channels that it would decode to. None if the header does not tell."""
-    read = _SHAPES.get(image_format(value) or "")
-    try:
-        return read(value) if read else None
-    except (Undecodable, struct.error, LookupError, ValueError):
-        return None
 
 
 def orientation(value: bytes) -> int:
