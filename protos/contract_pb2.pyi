@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Contract(_message.Message):
-    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "drift", "defaults", "emptied")
+    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "drift", "defaults", "slice", "emptied")
     ID_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,7 @@ class Contract(_message.Message):
     SILENT_IF_UNUSED_FIELD_NUMBER: _ClassVar[int]
     DRIFT_FIELD_NUMBER: _ClassVar[int]
     DEFAULTS_FIELD_NUMBER: _ClassVar[int]
+    SLICE_FIELD_NUMBER: _ClassVar[int]
     EMPTIED_FIELD_NUMBER: _ClassVar[int]
     id: _containers.RepeatedScalarFieldContainer[str]
     group: _containers.RepeatedScalarFieldContainer[str]
@@ -49,8 +50,9 @@ class Contract(_message.Message):
     silent_if_unused: _containers.RepeatedScalarFieldContainer[str]
     drift: _containers.RepeatedCompositeFieldContainer[Drift]
     defaults: bool
+    slice: _containers.RepeatedCompositeFieldContainer[Slice]
     emptied: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., drift: _Optional[_Iterable[_Union[Drift, _Mapping]]] = ..., defaults: bool = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., drift: _Optional[_Iterable[_Union[Drift, _Mapping]]] = ..., defaults: bool = ..., slice: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Feature(_message.Message):
     __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape", "steps", "min_steps", "max_steps", "min_records", "required_with", "no_kind_is_null", "allow_longer_than", "channels", "min_presence", "hint", "exact_min", "exact_max", "emptied")
@@ -183,6 +185,12 @@ class Drift(_message.Message):
     max_distance: float
     ignore: bool
     def __init__(self, features: _Optional[_Iterable[str]] = ..., max_distance: _Optional[float] = ..., ignore: bool = ...) -> None: ...
+
+class Slice(_message.Message):
+    __slots__ = ("by",)
+    BY_FIELD_NUMBER: _ClassVar[int]
+    by: str
+    def __init__(self, by: _Optional[str] = ...) -> None: ...
 
 class Budget(_message.Message):
     __slots__ = ("codes", "features", "max_fraction", "max_count", "digest")

@@ -7,6 +7,7 @@ import pytest
 
 import recordgate
 from recordgate import RecordgateError, load_contract
+from recordgate.arguments.inputs import Inputs
 from recordgate.contract.expand import expand_layer, to_message
 from recordgate.contract.layers import merge
 from recordgate.contract.load import contract_layers, find_contract
@@ -186,3 +187,12 @@ def test_the_rules_of_fg_json_stay_under_a_contract_or_a_schema(rows, tmp_path):
 def test_a_contract_beside_rtp_rows_goes_over_that_of_fg_json(rows, tmp_path):
     save(tmp_path / "rows" / "contract.pbtxt", 'feature { name: "tag" }')
     assert rows() == {("out-of-range", "city"): 1, ("missing-feature", "tag"): 1}
+
+
+def test_slices_add_up_over_layers_and_the_option():
+    lower, upper = layer('slice { by: "city" }'), layer('slice { by: "os" } slice { by: "city" }')
+    merged = merge([lower, upper])
+    assert to_text(to_message(merged)) == 'slice { by: "city" }\nslice { by: "os" }\n'
+    assert Inputs(slice=["day", "os"]).contract(merged, None).slices == ("city", "os", "day")
+    with pytest.raises(RecordgateError, match="c:2: a slice needs `by`"):
+        layer("\nslice {}")

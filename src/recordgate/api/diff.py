@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from recordgate.api.runner import JobRunner, storage_flags
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import AllOptions
+from recordgate.arguments.options import DiffOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.contract.load import Contracts
 from recordgate.limits import MAX_PIXELS
@@ -23,7 +23,7 @@ def diff(
     jobs: int | None = None,
     runner: str | None = None,
     beam_args: Sequence[str] = (),
-    **keywords: Unpack[AllOptions],
+    **keywords: Unpack[DiffOptions],
 ) -> Report:
     """Pairs the records of two datasets by "id", "position" or "content", and compares the pairs.
 

@@ -155,14 +155,30 @@ class Inputs:
     ) -> tuple[Dataset, Contract | None]:
         """A dataset to validate, and its contract. `data/train` stays the split `train`."""
         dataset = placed(self.whole_dataset(location), given)
-        return dataset, self.contract(given, dataset)
+        contract = self.contract(given, dataset)
+        if contract is None and self.slices:
+            from recordgate.validation.defaults.rules import DEFAULTS
+
+            contract = self.sliced(DEFAULTS)
+        return dataset, contract
+
+    @cached_property
+    def slices(self) -> tuple[str, ...]:
+        return names_of(self.values["slice"])
+
+    def sliced(self, contract: Contract) -> Contract:
+        """The contract with the slices of `--slice` after its own."""
+        if not self.slices:
+            return contract
+        return replace(contract, slices=names_of((*contract.slices, *self.slices)))
 
     def contract(
         self, given: Contracts | None, dataset: Dataset | None, *, to_compare: bool = False
     ) -> Contract | None:
         derived = self.rows.contract() if self.rows else None
         options, schema = self.values["options"], self.values["schema"]
-        return contract_of(dataset, given, options, schema, derived, to_compare=to_compare)
+        found = contract_of(dataset, given, options, schema, derived, to_compare=to_compare)
+        return found and self.sliced(found)
 
     def to_diff(
         self,

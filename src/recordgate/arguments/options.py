@@ -98,6 +98,12 @@ class ComparisonOptions(TypedDict, total=False):
     expect: Annotated[File, _diff("FILE", "Pass if just the changes in this file were made.")]
 
 
+class SliceOptions(TypedDict, total=False):
+    slice: Annotated[
+        Names, Flag("FEATURE", "Also take the records of each of its values alone. Repeatable.")
+    ]
+
+
 class RecordOptions(ContractOptions, MessageOptions):
     """For checking records that are in memory."""
 
@@ -114,5 +120,13 @@ class CheckOptions(ContractOptions, ReadingOptions):
     """For reading any dataset with its contract."""
 
 
-class AllOptions(ComparisonOptions, CheckOptions, CandidateOptions):
-    """Every option. Only a diff takes them all."""
+class SlicedOptions(CheckOptions, SliceOptions):
+    """For `validate`, `stats` and `drift`."""
+
+
+class DiffOptions(ComparisonOptions, CheckOptions, CandidateOptions):
+    """For reading two datasets, and comparing them."""
+
+
+class AllOptions(DiffOptions, SliceOptions):
+    """Every option."""

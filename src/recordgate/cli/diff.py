@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 from recordgate import storage
 from recordgate.api.runner import JobRunner
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import AllOptions
+from recordgate.arguments.options import DiffOptions
 from recordgate.arguments.signatures import Unpack
 from recordgate.cli import flags, report_files
 from recordgate.cli.output import check, echo, failures_file, write_output
@@ -36,7 +36,7 @@ def diff(
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
     max_pixels: flags.MaxPixels = MAX_PIXELS,
-    **keywords: Unpack[AllOptions],
+    **keywords: Unpack[DiffOptions],
 ) -> None:
     """Pair the records of two datasets, and compare the pairs."""
     inputs, where = Inputs(**keywords), JobRunner(jobs, runner, context.obj)

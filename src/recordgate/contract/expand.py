@@ -34,6 +34,7 @@ from recordgate.contract.rules import (
     to_fields,
     to_rule,
     to_size,
+    to_slice,
     to_tolerance,
 )
 from recordgate.limits import (
@@ -134,6 +135,7 @@ class _Expansion:
             sizes=self.sizes(message),
             budgets=self.each(message, "budget", to_budget),
             drifts=self.each(message, "drift", to_drift),
+            slices=self.each(message, "slice", to_slice),
             silent_if_unused=tuple(message.silent_if_unused),
             **{name: stated.get(name) for name in _SWITCHES},
         )
@@ -260,6 +262,7 @@ def as_layer(contract: Contract) -> Layer:
         sizes=dict.fromkeys(contract.sizes, ()),
         budgets=contract.budgets,
         drifts=contract.drifts,
+        slices=contract.slices,
         silent_if_unused=contract.silent_if_unused,
         **switches,
     )
@@ -295,6 +298,7 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
         drift=(
             pb.Drift(**{**asdict(rule), "ignore": rule.ignore or None}) for rule in layer.drifts
         ),
+        slice=(pb.Slice(by=name) for name in layer.slices),
         silent_if_unused=layer.silent_if_unused,
         **{name: getattr(layer, name) for name in _SWITCHES},
     )

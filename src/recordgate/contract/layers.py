@@ -87,6 +87,7 @@ class _Stack:
             defaults=self.switch("defaults"),
             budgets=_each_once(layer.budgets for layer in self.from_top),
             drifts=_each_once(layer.drifts for layer in self.from_top),
+            slices=_each_once(layer.slices for layer in layers),
             silent_if_unused=_each_once(layer.silent_if_unused for layer in layers),
         )
 

@@ -187,6 +187,7 @@ class Layer:
     budgets: tuple[Budget, ...]
     silent_if_unused: tuple[str, ...]
     drifts: tuple[Drift, ...]
+    slices: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -215,6 +216,7 @@ class Contract:
     budgets: tuple[Budget, ...] = ()
     silent_if_unused: tuple[str, ...] = ()
     drifts: tuple[Drift, ...] = ()
+    slices: tuple[str, ...] = ()  # The features whose values each make a slice.
     expected: Layer | None = field(default=None, repr=False)  # The top layer, if it is `--expect`.
     # What it was merged from, so that it can go over another layer. `replace` forgets them.
     layers: tuple[Layer, ...] = field(default=(), init=False, repr=False, compare=False)

@@ -198,6 +198,11 @@ def to_drift(message: pb.Drift) -> Drift:
     )
 
 
+def to_slice(message: pb.Slice) -> str:
+    require(message.by, "a slice needs `by`, the name of a feature")
+    return message.by
+
+
 def to_tolerance(message: pb.Tolerance) -> Tolerance:
     require(message.features, "a tolerance needs features")
     given = {field.name: value for field, value in message.ListFields()}
