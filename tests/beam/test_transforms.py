@@ -1,6 +1,5 @@
-import pickle
-import secrets
 import zlib
+from functools import partial
 
 import apache_beam as beam
 import pytest
@@ -18,33 +17,13 @@ from recordgate.beam import (
     ValidateRecords,
 )
 from recordgate.safetynet import DatasetGeneratorOptions, get_expected_keys
+from tests.beam.running import collect, pipeline
 from tests.support.records import counts, dataset, example, frames, payloads, save
-
-
-def pipeline():
-    return beam.Pipeline(options=PipelineOptions(["--runner=FnApiRunner"]))
 
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs a pipeline, and returns the elements of the PCollections that `build` gives."""
-
-    def run(build):
-        folder = tmp_path / secrets.token_hex()
-        with pipeline() as started:
-            outputs = build(started)
-            for n, output in enumerate(outputs):
-                (folder / str(n)).mkdir(parents=True)
-                _ = output | f"Save{n}" >> beam.Map(
-                    lambda item, to: (to / secrets.token_hex()).write_bytes(pickle.dumps(item)),
-                    folder / str(n),
-                )
-        return [
-            [pickle.loads(p.read_bytes()) for p in (folder / str(n)).iterdir()]
-            for n in range(len(outputs))
-        ]
-
-    return run
+    return partial(collect, tmp_path)
 
 
 @pytest.fixture

@@ -1,17 +1,15 @@
 """Runs a job on local threads or on a Beam runner, with the cache if one is given."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from recordgate import storage
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job, Result
 from recordgate.jobs.local import run_local
-from recordgate.limits import MAX_CACHE_BYTES, positive
+from recordgate.limits import MAX_CACHE_BYTES
 from recordgate.report.words import printable
 from recordgate.storage import PathLike, flags
 
@@ -73,27 +71,11 @@ class JobRunner(NamedTuple):
         """Runs `to_job(validation)`, and says on standard error what it took from the cache."""
         if self.cache is None:
             return self.run(to_job(validation))
-        from recordgate.caching.cache import Cache
-        from recordgate.caching.job import Reusing
+        from recordgate.arguments.cached import reusing
 
-        location, limit = os.fspath(self.cache), positive("max_cache_bytes", self.max_cache_bytes)
-        if self.is_dataflow and not storage.is_url(location):
-            raise RecordgateError("the workers cannot reach this --cache; name one that they share")
-        # A Python check may depend on a module, a file or the date, which the cache cannot see.
-        if validation.failures or validation.python_checks:
-            cause = "--failures" if validation.failures else "Python checks"
-            _tell(f"The cache is not used with {cause}, so every shard is read.")
-            return self.run(to_job(validation))
-        assert validation.dataset
-        cache = Cache.at(location, limit, validation.dataset, to_job(validation.for_any_shard()))
-        if not cache.make_private():
-            _tell(f"The cache {location} belongs to another user, so every shard is read.")
-            return self.run(to_job(validation))
-        result, line = self.run(Reusing(to_job(replace(validation, cache=cache)), cache))
-        _tell(line)
+        limit = self.max_cache_bytes
+        job = reusing(validation, to_job, self.cache, limit, is_dataflow=self.is_dataflow)
+        result, line = self.run(job)
+        if sys.stderr:
+            print(printable(line), file=sys.stderr)
         return result
-
-
-def _tell(line: str) -> None:
-    if sys.stderr:
-        print(printable(line), file=sys.stderr)

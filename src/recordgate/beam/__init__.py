@@ -3,6 +3,7 @@
 from recordgate.beam.check_records import CheckRecords, Rejected
 from recordgate.beam.diff import DiffRecords
 from recordgate.beam.drift import DetectDrift
+from recordgate.beam.gate import GateRecords
 from recordgate.beam.keys import DeriveExpectedKeys
 from recordgate.beam.read import ReadRecords
 from recordgate.beam.stats import ComputeStatistics
@@ -14,6 +15,7 @@ __all__ = [
     "DeriveExpectedKeys",
     "DetectDrift",
     "DiffRecords",
+    "GateRecords",
     "ReadRecords",
     "Rejected",
     "ValidateRecords",

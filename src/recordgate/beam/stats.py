@@ -13,9 +13,11 @@ from recordgate.arguments.options import DatasetOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
+from recordgate.beam.caching import run_cached
+from recordgate.beam.splits import Splits
 from recordgate.beam.stages import messages, run_stages
-from recordgate.beam.transforms import datasets_at, one_split, records_of
-from recordgate.errors import RecordgateError
+from recordgate.beam.transforms import datasets_at, one_split
+from recordgate.limits import MAX_CACHE_BYTES
 from recordgate.stats.job import Describing
 from recordgate.storage import PathLike
 
@@ -25,6 +27,7 @@ class ComputeStatistics(beam.PTransform):
 
         pipeline | ComputeStatistics("gs://bucket/data")
         examples | ComputeStatistics()
+        {"train": some, "val": others} | ComputeStatistics()
 
     For a PCollection of serialized Examples, `split` is the name of their split.
     """
@@ -33,26 +36,30 @@ class ComputeStatistics(beam.PTransform):
     def __init__(
         self,
         dataset: PathLike | None = None,
+        *,
+        cache: PathLike | None = None,
+        max_cache_bytes: int = MAX_CACHE_BYTES,
         **keywords: Unpack[DatasetOptions],
     ) -> None:
         super().__init__()
         inputs = Inputs(**keywords)
         data = next(iter(datasets_at(inputs, dataset)), None)
-        self._split = None if data else one_split(inputs)
+        self._split = None if data else one_split(inputs, cache)
+        self._cache = cache, max_cache_bytes
         self._job = statistics_job(data, on_beam=True)
 
     def expand(self, source: Any) -> beam.PCollection:
-        job, more = self._job, {}
-        in_memory = isinstance(source, beam.PCollection)
-        if not hasattr(source, "pipeline") or in_memory != job.validation.in_memory:
-            raise RecordgateError(
-                "apply ComputeStatistics to records, or give it `dataset`; not both"
-            )
-        if in_memory:
-            records = records_of(source, "ComputeStatistics")
-            summarize = partial(_summarize, job, self._split)
-            more["scan"] = [map_batches(records, "Summarize", summarize, "messages").messages]
-        return run_stages(source.pipeline, job, more) | "Statistics" >> beam.Map(itemgetter(0))
+        job, of_files = self._job, not self._job.validation.in_memory
+        splits = Splits(source, self._split, "ComputeStatistics", of_files=of_files)
+        if of_files:
+            described = run_cached(splits.pipeline, job.validation, job.beside, *self._cache)
+        else:
+            sent = splits.announced(job)
+            for name, records in splits.records.items():
+                label, summarize = splits.label("Summarize", name), partial(_summarize, job, name)
+                sent.append(map_batches(records, label, summarize, "messages").messages)
+            described = run_stages(splits.pipeline, job, {"scan": sent})
+        return described | "Statistics" >> beam.Map(itemgetter(0))
 
 
 def _summarize(job: Describing, split: Any, batch: Sequence[Any]) -> Iterator[Any]:

@@ -10,6 +10,7 @@ from apache_beam.transforms.window import GlobalWindows
 from recordgate import _native
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
+from recordgate.beam.splits import Splits
 from recordgate.formats.shard import Norms, Numbered, Reading
 from recordgate.validation.defaults.norms import NormFinder
 from recordgate.validation.defaults.survey import Survey
@@ -18,12 +19,16 @@ from recordgate.validation.job import Validation
 NormsBySplit = Mapping[str | None, Norms]
 
 
-def norms_of(records: beam.PCollection, job: Validation, split: Any) -> Any:
+def norms_of(splits: Splits, job: Validation) -> Any:
     """The norms of each split, as a side input. It is empty if the job needs no norms."""
     if not job.base.defaults:
         return {}
-    surveys = map_batches(records, "Survey", partial(_survey, split), "surveys").surveys
-    surveys |= "UnwindowSurveys" >> beam.WindowInto(GlobalWindows())
+    parts = [
+        map_batches(records, splits.label("Survey", name), partial(_survey, name), "out").out
+        | splits.label("UnwindowSurveys", name) >> beam.WindowInto(GlobalWindows())
+        for name, records in splits.records.items()
+    ]
+    surveys = parts | "Surveys" >> beam.Flatten()
     whole = surveys | "MergeSurveys" >> beam.CombineGlobally(_merge)
     return beam.pvalue.AsSingleton(whole | "FindNorms" >> beam.Map(_find_norms))
 
@@ -41,7 +46,7 @@ def _survey(split: Any, batch: Sequence[Any]) -> Iterator[tuple[str, Survey, Non
     for numbered, _ in elements.to_memory_shards(batch, None, split):
         shard = numbered.shard
         records = _native.Batch(shard.container.parser, shard.memory or ())
-        yield "surveys", Survey.of(shard, [records]), None
+        yield "out", Survey.of(shard, [records]), None
 
 
 def _merge(surveys: Iterable[Any]) -> Any:

@@ -1,7 +1,7 @@
 """What the public transforms share: checks of their arguments and inputs, and their outputs."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import apache_beam as beam
 
@@ -16,10 +16,10 @@ from recordgate.storage.remote import flags_of
 _Made = TypeVar("_Made")
 
 
-class Outputs(dict[str, beam.PCollection]):
+class Outputs(dict[str, Any]):
     """PCollections, by key or as attributes."""
 
-    def __getattr__(self, name: str) -> beam.PCollection:
+    def __getattr__(self, name: str) -> Any:
         if name not in self:
             raise AttributeError(f"no output {name}; there is {', '.join(self)}")
         return self[name]
@@ -46,9 +46,11 @@ def datasets_at(inputs: Inputs, *locations: PathLike | None) -> list[Dataset]:
     return [inputs.dataset(location) for location in locations if location is not None]
 
 
-def one_split(inputs: Inputs) -> str | None:
+def one_split(inputs: Inputs, cache: PathLike | None) -> str | None:
     """The name of the split that a PCollection's records belong to."""
     split = inputs.values["split"]
+    if cache is not None:
+        raise RecordgateError("a cache is for files, and not for a PCollection")
     if inputs.values["pattern"] or not isinstance(split, str | None):
         raise RecordgateError("without `dataset`, `split` is one name and there is no `pattern`")
     return split

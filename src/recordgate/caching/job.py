@@ -14,8 +14,14 @@ from recordgate.report.words import plural
 
 @dataclass(frozen=True)
 class Reusing(Job[tuple[Result, str]]):
+    """Its result is that of `job`, and a line for the user about the cache."""
+
     job: Job[Result]
-    cache: Cache
+    cache: Cache | str  # Or why none is used.
+
+    @property
+    def failures(self) -> str | None:
+        return getattr(self.job, "failures", None)
 
     @property
     def stages(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -28,6 +34,8 @@ class Reusing(Job[tuple[Result, str]]):
         return self.job.run_stage(stage, key, values)
 
     def finish(self, tally: Tally) -> tuple[Result, str]:
+        if isinstance(self.cache, str):
+            return self.job.finish(tally), f"The cache {self.cache}, so every shard is read."
         reuse, files = tally[Reuse], tally[Totals].files
         self.cache.trim(reuse)
         count = f"Reused {files - len(reuse.read):,} of {plural(files, 'shard')} from the cache."

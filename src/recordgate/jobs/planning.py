@@ -64,6 +64,7 @@ class DatasetJob(ReportJob):
 
     range_bytes: int | None = None  # Uncompressed shards larger than this are split.
     in_memory: bool = False  # The shards are records in memory, and come from outside the plan.
+    has_all_splits: bool = False  # Whether those records are a whole dataset.
 
     @property
     @abstractmethod
@@ -76,6 +77,11 @@ class DatasetJob(ReportJob):
     @property
     def stages(self) -> tuple[str, ...]:  # type: ignore[override]
         return (*(("probe", "stitch") if self.range_bytes else ()), *self.own_stages)
+
+    @property
+    def is_one_split(self) -> bool:
+        """Whether the dataset may have other splits, which this job does not see."""
+        return self.in_memory and not self.has_all_splits
 
     @property
     def index_bits(self) -> int:
