@@ -120,14 +120,14 @@ class Toy(tfds.core.GeneratorBasedBuilder):
     VERSION = tfds.core.Version("1.0.0")
 
     def _info(self):
-        features = {"n": np.int64, "label": tfds.features.ClassLabel(names=["a", "b"])}
+        features = {"n": np.int64, "of": np.int64, "label": tfds.features.ClassLabel(names=["a", "b"])}
         return tfds.core.DatasetInfo(builder=self, features=tfds.features.FeaturesDict(features))
 
     def _split_generators(self, manager):
         return {"train": self._generate_examples(9), "no_labels": self._generate_examples(3)}
 
     def _generate_examples(self, count):
-        return ((n, {"n": n, "label": n % 2}) for n in range(count))
+        return ((n, {"n": n, "of": count, "label": n % 2}) for n in range(count))
 
 config = tfds.download.DownloadConfig(try_download_gcs=False, num_shards=3)
 Toy(data_dir=sys.argv[1]).download_and_prepare(download_config=config)

@@ -80,7 +80,7 @@ def test_wide_rows_come_in_smaller_batches():
 FLIPS = """
 import io, sys
 import pyarrow as pa
-from recordgate.storage.parquet import ParquetReader
+from recordgate.formats.parquet.reading import ParquetReader
 
 data, refused = sys.stdin.buffer.read(), 0
 for at in range(len(data)):

@@ -13,7 +13,7 @@ from google.protobuf import descriptor_pb2, message
 from recordgate.arguments.options import CandidateOptions, CheckOptions
 from recordgate.cli.app import app_for
 from recordgate.protos import contract_pb2
-from recordgate.report import model
+from recordgate.report import values
 from recordgate.report.codes import CODES
 
 REQUIRED = "required"
@@ -112,7 +112,7 @@ def _command(name, command):
 
 def _report_parts():
     """Classes that are not exported, but that a Finding holds."""
-    for cls in model.Sample, model.Change:
+    for cls in values.Sample, values.Change:
         yield from (entry for entry in _members(cls.__name__, cls) if "(" not in entry[0])
 
 
