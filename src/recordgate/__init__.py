@@ -1,7 +1,8 @@
 """Stops bad training data before it reaches a trainer.
 
 The names below are public, and so are those that `recordgate.safetynet`, `recordgate.beam`,
-`recordgate.components`, `recordgate.recordio` and `recordgate.video` export. The rest is private.
+`recordgate.components`, `recordgate.tf`, `recordgate.recordio` and `recordgate.video` export. The
+rest is private.
 """
 
 import importlib

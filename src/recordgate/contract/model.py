@@ -194,7 +194,7 @@ class Layer:
 class Contract:
     """The rules for a dataset, with every block expanded. `load_contract` makes one.
 
-    `name` and `keys` are public; the other attributes may change between releases.
+    `name`, `keys` and `to_schema` are public; the other attributes may change between releases.
     """
 
     name: str
@@ -229,3 +229,9 @@ class Contract:
     def keys(self) -> set[str]:
         """The name of every feature and feature list that a record may hold."""
         return {*self.features, *self.feature_lists}
+
+    def to_schema(self, split: str | None = None) -> Any:
+        """Its features as a TensorFlow Metadata `Schema`; with a `split`, just that split's."""
+        from recordgate.contract.schemas.export import to_schema
+
+        return to_schema(self, split)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import TypeVar
 
@@ -87,7 +87,8 @@ def to_text(message: Message) -> str:
     """The message with one top-level field a line, the way that contracts are written."""
     lines = []
     for field, value in message.ListFields():
-        for item in [value] if isinstance(value, Message | str | int | float) else value:
+        is_one = isinstance(value, Message | Mapping | str | int | float)
+        for item in [value] if is_one else value:
             line = text_format.MessageToString(
                 type(message)(**{field.name: item if item is value else [item]}),
                 as_one_line=True,

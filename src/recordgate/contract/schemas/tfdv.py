@@ -19,7 +19,7 @@ from recordgate.limits import MAX_LISTED, TOO_MANY_LISTED
 from recordgate.protos.contract_pb2 import Contract, Feature
 from recordgate.report.words import shorten
 
-_SEQUENCE = "##SEQUENCE##"
+SEQUENCE = "##SEQUENCE##"
 _KINDS = {"BYTES": Feature.BYTES, "INT": Feature.INT64, "FLOAT": Feature.FLOAT}
 _UNCHECKED_STAGES = {
     *("PLANNED", "ALPHA", "DEPRECATED", "DEBUG_ONLY", "DISABLED", "VALIDATION_DERIVED"),
@@ -45,7 +45,7 @@ _ENDS = ("min", "max")
 _FLOAT32_MAX = 3.4028234663852886e38
 _MAX_RULE_TEXT = 200
 # In a vocabulary, TFDV's statistics put this in the place of every value past a size.
-_LARGE_VALUE, _LARGE_VALUE_BYTES = "__LARGE_BYTES__", 1024
+LARGE_VALUE, _LARGE_VALUE_BYTES = "__LARGE_BYTES__", 1024
 
 
 def read_schema_pbtxt(text: str, path: str) -> Contract:
@@ -116,7 +116,7 @@ class _Importer:
             if name in seen:
                 raise self._mistake(name, "is listed twice")
             seen.add(name)
-            if name == _SEQUENCE and not stepwise:
+            if name == SEQUENCE and not stepwise:
                 self._add_feature_lists(feature)
             elif _is_retired(feature):
                 rules.add(name=name, optional=True)
@@ -139,7 +139,7 @@ class _Importer:
             struct.ClearField("shape")
         if struct.presence.min_count <= 1:
             struct.ClearField("presence")
-        self._note_rest(_SEQUENCE, struct)
+        self._note_rest(SEQUENCE, struct)
 
     def _fill(self, rule: Feature, feature: Any, *, stepwise: bool) -> None:
         if feature.type:
@@ -249,7 +249,7 @@ class _Importer:
             self._note(rule.name, "a string_domain with no values")
         elif constraints.min_domain_mass > 0:
             rule.allowed.extend(dict.fromkeys(domain.value))
-            if _LARGE_VALUE in domain.value:
+            if LARGE_VALUE in domain.value:
                 rule.allow_longer_than = _LARGE_VALUE_BYTES
             if constraints.min_domain_mass < 1:
                 self._contract.budget.add(
