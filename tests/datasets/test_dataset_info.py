@@ -120,7 +120,8 @@ class Toy(tfds.core.GeneratorBasedBuilder):
     VERSION = tfds.core.Version("1.0.0")
 
     def _info(self):
-        features = {"n": np.int64, "of": np.int64, "label": tfds.features.ClassLabel(names=["a", "b"])}
+        label = tfds.features.ClassLabel(names=["a", "b"])
+        features = {"n": np.int64, "of": np.int64, "label": label}
         return tfds.core.DatasetInfo(builder=self, features=tfds.features.FeaturesDict(features))
 
     def _split_generators(self, manager):
