@@ -122,6 +122,13 @@ def test_a_finding_says_which_list_changed(tmp_path):
     assert all(counts(diff(old, new, pair, contract=flatten)) == {} for pair in PAIRINGS)
 
 
+def test_a_column_that_starts_with_nulls_equals_its_copy_as_examples(tmp_path):
+    grid, at = [None] * 99 + [[[1, 2], [3]]], pa.array([None] * 99 + [5], pa.timestamp("ms"))
+    old = parquet(tmp_path / "a.parquet", pa.table({"id": range(100), "grid": grid, "at": at}))
+    records = [*({"id": n} for n in range(99)), {"id": 99, "grid": [1, 2, 3], "at": 5}]
+    assert counts(diff(old, write(tmp_path / "a.tfrecord", records), "content")) == {}
+
+
 @pytest.mark.parametrize("pair", ["id", "content"])
 def test_a_table_equals_its_copy_as_examples(tmp_path, pair):
     columns = {

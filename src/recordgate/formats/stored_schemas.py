@@ -27,6 +27,10 @@ def count(tally: Tally, shard: Shard, columns: Collection[Column]) -> None:
     tally[_Schemas].shards.add((shard.file.split, frozenset(columns)), shard.file.name)
 
 
+def columns_seen(tally: Tally) -> set[Column]:
+    return {column for _, columns in tally[_Schemas].shards.counts for column in columns}
+
+
 def conclude(tally: Tally, optional: Collection[str]) -> None:
     """A shard may lack the `optional` columns."""
     shards = tally[_Schemas].shards
