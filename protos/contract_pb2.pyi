@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Contract(_message.Message):
-    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "drift", "defaults", "slice", "emptied")
+    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "drift", "defaults", "slice", "options", "emptied")
     ID_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +29,7 @@ class Contract(_message.Message):
     DRIFT_FIELD_NUMBER: _ClassVar[int]
     DEFAULTS_FIELD_NUMBER: _ClassVar[int]
     SLICE_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
     EMPTIED_FIELD_NUMBER: _ClassVar[int]
     id: _containers.RepeatedScalarFieldContainer[str]
     group: _containers.RepeatedScalarFieldContainer[str]
@@ -51,11 +52,54 @@ class Contract(_message.Message):
     drift: _containers.RepeatedCompositeFieldContainer[Drift]
     defaults: bool
     slice: _containers.RepeatedCompositeFieldContainer[Slice]
+    options: Options
     emptied: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., drift: _Optional[_Iterable[_Union[Drift, _Mapping]]] = ..., defaults: bool = ..., slice: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., drift: _Optional[_Iterable[_Union[Drift, _Mapping]]] = ..., defaults: bool = ..., slice: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Options(_message.Message):
+    __slots__ = ("message", "descriptors", "file")
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTORS_FIELD_NUMBER: _ClassVar[int]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    message: str
+    descriptors: str
+    file: str
+    def __init__(self, message: _Optional[str] = ..., descriptors: _Optional[str] = ..., file: _Optional[str] = ...) -> None: ...
+
+class Derive(_message.Message):
+    __slots__ = ("length", "min_length", "max_length", "min", "max", "allowed", "shape", "steps", "min_steps", "max_steps", "min_records", "allow_longer_than", "channels", "min_presence")
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    MIN_LENGTH_FIELD_NUMBER: _ClassVar[int]
+    MAX_LENGTH_FIELD_NUMBER: _ClassVar[int]
+    MIN_FIELD_NUMBER: _ClassVar[int]
+    MAX_FIELD_NUMBER: _ClassVar[int]
+    ALLOWED_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    MIN_STEPS_FIELD_NUMBER: _ClassVar[int]
+    MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
+    MIN_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_LONGER_THAN_FIELD_NUMBER: _ClassVar[int]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    MIN_PRESENCE_FIELD_NUMBER: _ClassVar[int]
+    length: str
+    min_length: str
+    max_length: str
+    min: str
+    max: str
+    allowed: str
+    shape: str
+    steps: str
+    min_steps: str
+    max_steps: str
+    min_records: str
+    allow_longer_than: str
+    channels: str
+    min_presence: str
+    def __init__(self, length: _Optional[str] = ..., min_length: _Optional[str] = ..., max_length: _Optional[str] = ..., min: _Optional[str] = ..., max: _Optional[str] = ..., allowed: _Optional[str] = ..., shape: _Optional[str] = ..., steps: _Optional[str] = ..., min_steps: _Optional[str] = ..., max_steps: _Optional[str] = ..., min_records: _Optional[str] = ..., allow_longer_than: _Optional[str] = ..., channels: _Optional[str] = ..., min_presence: _Optional[str] = ...) -> None: ...
 
 class Feature(_message.Message):
-    __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape", "steps", "min_steps", "max_steps", "min_records", "required_with", "no_kind_is_null", "allow_longer_than", "channels", "min_presence", "hint", "exact_min", "exact_max", "emptied")
+    __slots__ = ("name", "kind", "optional", "not_in_split", "length", "min_length", "max_length", "finite", "min", "max", "allowed", "encoding", "dtype", "shape_from", "shape", "steps", "min_steps", "max_steps", "min_records", "required_with", "no_kind_is_null", "allow_longer_than", "channels", "min_presence", "hint", "derive", "exact_min", "exact_max", "emptied")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         BYTES: _ClassVar[Feature.Kind]
@@ -107,6 +151,7 @@ class Feature(_message.Message):
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     MIN_PRESENCE_FIELD_NUMBER: _ClassVar[int]
     HINT_FIELD_NUMBER: _ClassVar[int]
+    DERIVE_FIELD_NUMBER: _ClassVar[int]
     EXACT_MIN_FIELD_NUMBER: _ClassVar[int]
     EXACT_MAX_FIELD_NUMBER: _ClassVar[int]
     EMPTIED_FIELD_NUMBER: _ClassVar[int]
@@ -135,10 +180,11 @@ class Feature(_message.Message):
     channels: int
     min_presence: float
     hint: str
+    derive: Derive
     exact_min: str
     exact_max: str
     emptied: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Feature.Kind, str]] = ..., optional: bool = ..., not_in_split: _Optional[_Iterable[str]] = ..., length: _Optional[int] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ..., finite: bool = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., allowed: _Optional[_Iterable[str]] = ..., encoding: _Optional[_Union[Feature.Encoding, str]] = ..., dtype: _Optional[str] = ..., shape_from: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., steps: _Optional[int] = ..., min_steps: _Optional[int] = ..., max_steps: _Optional[int] = ..., min_records: _Optional[int] = ..., required_with: _Optional[_Iterable[str]] = ..., no_kind_is_null: bool = ..., allow_longer_than: _Optional[int] = ..., channels: _Optional[int] = ..., min_presence: _Optional[float] = ..., hint: _Optional[str] = ..., exact_min: _Optional[str] = ..., exact_max: _Optional[str] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Feature.Kind, str]] = ..., optional: bool = ..., not_in_split: _Optional[_Iterable[str]] = ..., length: _Optional[int] = ..., min_length: _Optional[int] = ..., max_length: _Optional[int] = ..., finite: bool = ..., min: _Optional[float] = ..., max: _Optional[float] = ..., allowed: _Optional[_Iterable[str]] = ..., encoding: _Optional[_Union[Feature.Encoding, str]] = ..., dtype: _Optional[str] = ..., shape_from: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., steps: _Optional[int] = ..., min_steps: _Optional[int] = ..., max_steps: _Optional[int] = ..., min_records: _Optional[int] = ..., required_with: _Optional[_Iterable[str]] = ..., no_kind_is_null: bool = ..., allow_longer_than: _Optional[int] = ..., channels: _Optional[int] = ..., min_presence: _Optional[float] = ..., hint: _Optional[str] = ..., derive: _Optional[_Union[Derive, _Mapping]] = ..., exact_min: _Optional[str] = ..., exact_max: _Optional[str] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SameLength(_message.Message):
     __slots__ = ("feature",)
@@ -209,12 +255,14 @@ class Budget(_message.Message):
 class Block(_message.Message):
     __slots__ = ("when", "for_each", "feature", "feature_list", "same_length", "check")
     class ForEach(_message.Message):
-        __slots__ = ("name", "option")
+        __slots__ = ("name", "option", "where")
         NAME_FIELD_NUMBER: _ClassVar[int]
         OPTION_FIELD_NUMBER: _ClassVar[int]
+        WHERE_FIELD_NUMBER: _ClassVar[int]
         name: str
         option: str
-        def __init__(self, name: _Optional[str] = ..., option: _Optional[str] = ...) -> None: ...
+        where: str
+        def __init__(self, name: _Optional[str] = ..., option: _Optional[str] = ..., where: _Optional[str] = ...) -> None: ...
     WHEN_FIELD_NUMBER: _ClassVar[int]
     FOR_EACH_FIELD_NUMBER: _ClassVar[int]
     FEATURE_FIELD_NUMBER: _ClassVar[int]

@@ -26,7 +26,7 @@ _diff = partial(Flag, heading="Comparing")
 
 class ContractOptions(TypedDict, total=False):
     options: Annotated[
-        OptionsLike | None, Flag("FILE", "The generator's options: .pbtxt, .json or .yaml.")
+        OptionsLike | None, Flag("FILE", "The generator's options: .pbtxt, .pb, .json or .yaml.")
     ]
     schema: Annotated[
         File,

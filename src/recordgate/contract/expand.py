@@ -1,7 +1,5 @@
 """Expands a contract message over the generator's options, and back."""
 
-import itertools
-import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -9,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
 
+from recordgate.contract import derive, formulas
 from recordgate.contract.budgets import to_budget
 from recordgate.contract.checks import to_check
 from recordgate.contract.layers import merge
@@ -24,12 +23,14 @@ from recordgate.contract.model import (
     Size,
     Tolerance,
 )
-from recordgate.contract.options import Options
+from recordgate.contract.options.values import Options
 from recordgate.contract.rules import (
     COUNTS,
     Mistake,
+    about_feature,
     check_rule,
     located,
+    require,
     to_drift,
     to_fields,
     to_rule,
@@ -37,6 +38,7 @@ from recordgate.contract.rules import (
     to_slice,
     to_tolerance,
 )
+from recordgate.contract.scopes import Scope
 from recordgate.limits import (
     MAX_CHECKS,
     MAX_FEATURES,
@@ -48,8 +50,6 @@ from recordgate.limits import (
 from recordgate.protos import contract_pb2 as pb
 
 _T = TypeVar("_T")
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_Bindings = Mapping[str, str] | None  # None outside a block, where braces are plain text.
 _UNSET = vars(Rule(""))
 # In a layer, None leaves one of these unset.
 _SWITCHES = ("allow_unexpected", "unique_records", "disjoint_splits", "defaults")
@@ -67,29 +67,6 @@ def expand_layer(
 ) -> Layer:
     """`whole` if no layer will be under it, so that each of its rules must stand alone."""
     return _Expansion(path, source, options, whole).run(message)
-
-
-def _fill(template: str, bindings: _Bindings) -> str:
-    if bindings is None:
-        return template
-    try:
-        return _PLACEHOLDER.sub(lambda match: bindings[match[1]], template)
-    except KeyError as error:
-        raise Mistake(f'"{template}" uses {{{error.args[0]}}}, which no for_each names') from None
-
-
-def _fill_known(bindings: _Bindings, template: str) -> str:
-    """Leaves other braces, which in a check may be a set or part of a pattern."""
-    return _PLACEHOLDER.sub(lambda match: (bindings or {}).get(match[1], match[0]), template)
-
-
-def _fill_fields(fields: Fields, bindings: _Bindings) -> Fields:
-    if "shape_from" in fields:
-        fields = {**fields, "shape_from": _fill(fields["shape_from"], bindings)}
-    if "required_with" in fields:
-        names = frozenset(_fill(name, bindings) for name in fields["required_with"])
-        fields = {**fields, "required_with": names}
-    return fields
 
 
 def _add_once(rules: dict[str, Entry], name: str, entry: Entry) -> None:
@@ -112,8 +89,7 @@ class _Expansion:
         return located(self.path, self.source, where)
 
     def run(self, message: pb.Contract) -> Layer:
-        self.add(message, (), [None], 1)
-        self.add_checks(message, (), [None])
+        self.add(message, (), Scope(self.options))
         for index, block in enumerate(message.block):
             self.add_block(block, ("block", index))
         for name in set(message.emptied) - {"id"}:
@@ -165,36 +141,26 @@ class _Expansion:
         with self.at(where):
             if self.options is None and (block.when or block.for_each):
                 raise Mistake("this block needs the generator's options; give them with --options")
-        loops = {}
-        enabled = True
-        if self.options is not None:
-            with self.at(where, ("when", -1)):
-                enabled = all([self.options.flag(option) for option in block.when])  # noqa: C419
-            for index, loop in enumerate(block.for_each):
-                with self.at(where, ("for_each", index)):
-                    if not re.fullmatch(r"\w+", loop.name) or not loop.option or loop.name in loops:
-                        raise Mistake("for_each needs an option, and a one-word name of its own")
-                    loops[loop.name] = self.options.items(loop.option)
-        # A block that these options turn off is still checked for mistakes.
-        trial = _Expansion(self.path, self.source, None, self.whole)
-        trial.add(block, (where,), [{n: n for n in loops}], 1)
-        first = {name: str(next(iter(items), 0)) for name, items in loops.items()}
-        trial.add_checks(block, (where,), [first])
-        times = math.prod(map(len, loops.values())) if enabled else 0
-        if times:
-            self.grow(block, (where,), times)
-            if block.feature or block.feature_list or block.same_length or block.check:
-                product = itertools.product(*loops.values())
-                bindings = [dict(zip(loops, map(str, items), strict=True)) for items in product]
-                self.add(block, (where,), [*bindings], 0)
-                self.add_checks(block, (where,), [*bindings])
+        scope = Scope(self.options)
+        for index, condition in enumerate(block.when):
+            with self.at(where, ("when", -1 - index)):
+                scope = formulas.where(scope, condition)
+        for index, loop in enumerate(block.for_each):
+            with self.at(where, ("for_each", index)):
+                is_new = re.fullmatch(r"\w+", loop.name) and loop.name not in scope.items
+                cause = "for_each needs an option, and a one-word name of its own"
+                require(is_new and loop.option, cause)
+                scope = formulas.looping(scope, loop.name, loop.option)
+                if loop.HasField("where"):
+                    scope = formulas.where(scope, loop.where)
+        self.add(block, (where,), scope)
 
-    def grow(self, scope: pb.Contract | pb.Block, where: FieldPath, times: int) -> None:
-        self.size += times * (len(scope.feature) + len(scope.feature_list) + len(scope.same_length))
-        rules = (*scope.feature, *scope.feature_list)
+    def grow(self, part: pb.Contract | pb.Block, where: FieldPath, times: int) -> None:
+        self.size += times * (len(part.feature) + len(part.feature_list) + len(part.same_length))
+        rules = (*part.feature, *part.feature_list)
         lists = (items for r in rules for items in (r.allowed, r.not_in_split, r.required_with))
         self.listed_items += times * sum(map(len, lists))
-        self.check_count += times * len(scope.check)
+        self.check_count += times * len(part.check)
         with self.at(*where):
             if self.check_count > MAX_CHECKS:
                 raise Mistake(TOO_MANY_CHECKS)
@@ -203,39 +169,61 @@ class _Expansion:
             if self.listed_items > MAX_LISTED:
                 raise Mistake(TOO_MANY_LISTED)
 
-    def add(
-        self, scope: pb.Contract | pb.Block, where: FieldPath, bindings: list[_Bindings], times: int
-    ) -> None:
-        self.grow(scope, where, times)
-        for field, rules in self.rules.items():
-            for index, message in enumerate(getattr(scope, field)):
-                here = (*where, (field, index))
-                with self.at(*here):
-                    fields = to_fields(message)
-                    template = to_rule(message.name, fields)
-                    check_rule(template, is_list=field == "feature_list", whole=self.whole)
-                    for binding in bindings:
-                        entry = Entry(_fill_fields(fields, binding), here)
-                        _add_once(rules, _fill(message.name, binding), entry)
-        for index, same in enumerate(scope.same_length):
+    def add(self, part: pb.Contract | pb.Block, where: FieldPath, scope: Scope) -> None:
+        """A scope with no turn adds nothing, and the rules are still checked for mistakes."""
+        self.grow(part, where, scope.count)
+        fill = scope.filled if where else lambda name: [name]  # Only a block has placeholders.
+        for field in self.rules:
+            for index, message in enumerate(getattr(part, field)):
+                self.add_feature(message, (*where, (field, index)), scope, fill)
+        for index, same in enumerate(part.same_length):
             here = (*where, ("same_length", index))
             with self.at(*here):
-                if len(set(same.feature)) < 2:
-                    raise Mistake("same_length needs two features or more")
-                for binding in bindings:
-                    self.same_length[tuple(_fill(name, binding) for name in same.feature)] = here
-
-    def add_checks(
-        self, scope: pb.Contract | pb.Block, where: FieldPath, bindings: list[_Bindings]
-    ) -> None:
-        for index, message in enumerate(scope.check):
+                require(len(set(same.feature)) > 1, "same_length needs two features or more")
+                self.same_length |= dict.fromkeys(zip(*map(fill, same.feature), strict=True), here)
+        for index, message in enumerate(part.check):
             here = (*where, ("check", index))
             with self.at(*here):
-                for binding in bindings:
-                    check = to_check(message, partial(_fill_known, binding))
+                if not scope.count:
+                    to_check(message, partial(scope.in_check, None))
+                for turn in range(scope.count):
+                    check = to_check(message, partial(scope.in_check, turn) if where else str)
                     if self.checks.setdefault(check.name, (check, here))[0] != check:
-                        loop = "; put the block's {name} in it" if binding else ""
+                        loop = "; put the block's {name} in it" if scope.items else ""
                         raise Mistake(f'two checks have the name "{check.name}"{loop}')
+
+    def add_feature(
+        self, message: pb.Feature, here: FieldPath, scope: Scope, fill: Callable[[str], list[str]]
+    ) -> None:
+        field, sources = here[-1][0], message.derive.ListFields()
+        check = partial(check_rule, is_list=field == "feature_list")
+        columns: dict[str, list[Any]] = {}  # The rules that differ by turn.
+        with self.at(*here):
+            stated = to_fields(message)
+            check(to_rule(message.name, stated), whole=self.whole and not sources)
+            names = fill(message.name)
+            if message.HasField("shape_from"):
+                columns["shape_from"] = fill(message.shape_from)
+            if message.required_with:
+                others = zip(*map(fill, message.required_with), strict=True)
+                columns["required_with"] = list(map(frozenset, others))
+        for rule, text in sources:
+            with self.at(*here, ("derive", 0), (rule.name, -1)), about_feature(message.name):
+                column = derive.derived(scope, rule.name, text, {**stated, **columns})
+                columns |= dict.fromkeys(derive.rules_of(rule.name), column)
+                self.listed_items += sum(map(len, column)) if rule.name == "allowed" else 0
+                require(self.listed_items <= MAX_LISTED, TOO_MANY_LISTED)
+        made: dict[tuple[Any, ...], Entry] = {}
+        with self.at(*here):
+            for name, *own in zip(names, *columns.values(), strict=True):
+                if (entry := made.get(key := tuple(own))) is None:
+                    entry = made[key] = Entry(
+                        {**stated, **dict(zip(columns, own, strict=True))}, here
+                    )
+                    if sources:
+                        with derive.naming_sources(scope, sources, entry.fields):
+                            check(to_rule(name, entry.fields), whole=self.whole)
+                _add_once(self.rules[field], name, entry)
 
 
 def as_layer(contract: Contract) -> Layer:

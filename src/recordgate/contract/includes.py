@@ -2,11 +2,13 @@
 
 import os
 import posixpath
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from recordgate import configs, storage
 from recordgate.contract import text
-from recordgate.contract.rules import Mistake, located
+from recordgate.contract.options.reading import Declared
+from recordgate.contract.rules import Mistake, located, require
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_INCLUDES
 from recordgate.protos import contract_pb2 as pb
@@ -54,6 +56,26 @@ def read_with_includes(path: str, below: set[str] | None = None) -> list[Contrac
 
     visit(_parsed(path, _read(path)), ())
     return list(files.values())
+
+
+def declared_options(files: Iterable[ContractFile]) -> Declared:
+    """What these layers say of the options. An upper one overrides a field, but not the type."""
+    declared = Declared()
+    for file in (file for file in files if file.message.HasField("options")):
+        given = {field.name: value for field, value in file.message.options.ListFields()}
+        with located(file.path, file.source, (("options", 0),)):
+            for name, value in given.items():
+                require(value.strip() and "\0" not in value, f"`{name}` needs a name")
+            name = given["message"] = given.get("message", declared.message).strip().lstrip(".")
+            if declared.message not in ("", name):
+                raise Mistake(
+                    f"the options are {name} here, and {declared.message} in a lower layer"
+                )
+            if "descriptors" in given:
+                require(name, "`descriptors` needs `message`, the full name of the options' type")
+                given["descriptors"] = _resolve(given["descriptors"], file.path)
+        declared = declared._replace(**given)
+    return declared
 
 
 def _parsed(path: str, source: str) -> ContractFile:

@@ -3,18 +3,21 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from recordgate import configs, storage
 from recordgate.contract import text
 from recordgate.contract.expand import as_layer, expand, expand_layer
-from recordgate.contract.includes import ContractFile, read_with_includes
+from recordgate.contract.includes import ContractFile, declared_options, read_with_includes
 from recordgate.contract.layers import merge
 from recordgate.contract.model import Contract, Layer, Rule
-from recordgate.contract.options import OptionsLike, load_options
+from recordgate.contract.options import reading
+from recordgate.contract.options.reading import OptionsLike
+from recordgate.contract.options.values import Options
 from recordgate.contract.rules import located, require
 from recordgate.errors import RecordgateError
 
-CONTRACT_FILES = CONTRACT_FILE, OPTIONS_FILE = "contract.pbtxt", "dataset_generator.pbtxt"
+CONTRACT_FILES = CONTRACT_FILE, OPTIONS_FILE = "contract.pbtxt", reading.OPTIONS_FILE
 SAFETYNET = os.path.join(os.path.dirname(configs.__file__), "safetynet.pbtxt")
 
 ContractLike = Contract | storage.PathLike
@@ -24,8 +27,8 @@ Contracts = ContractLike | Sequence[ContractLike]  # Several are layers, the las
 def load_contract(path: storage.PathLike, options: OptionsLike | None = None) -> Contract:
     """Reads a contract and expands its blocks over the generator's options.
 
-    `path` may be `preset:NAME`. `options` is a `.pbtxt`, `.json` or `.yaml` file, a protobuf
-    message or a mapping.
+    `path` may be `preset:NAME`. `options` is a `.pbtxt`, `.pb`, `.json` or `.yaml` file, any
+    protobuf message, or a mapping.
     """
     return merge(contract_layers(None, path, options, whole=True))
 
@@ -59,7 +62,7 @@ def _in_any_case(folder: str, name: str) -> str | None:
     if not os.path.isdir(folder or os.curdir) or not os.access(folder or os.curdir, os.R_OK):
         return None
     with storage.failing_as("list", folder):
-        names = sorted(n for n in os.listdir(folder or os.curdir) if n.lower() == name)
+        names = sorted(n for n in os.listdir(folder or os.curdir) if n.lower() == name.lower())
     paths = [os.path.join(folder, n) for n in names]
     if len(paths) > 1:
         raise RecordgateError(f"{' and '.join(paths)} are both there; keep one")
@@ -123,15 +126,36 @@ def contract_layers(
             stack += contract.layers or [as_layer(contract)]
         else:
             stack += read_with_includes(os.fspath(contract), seen)
-    if options is None and any(isinstance(f, ContractFile) and f.message.block for f in stack):
-        options = beside(folder, OPTIONS_FILE)
-    loaded = None if options is None else load_options(options)
+    loaded = _options([item for item in stack if isinstance(item, ContractFile)], folder, options)
     return [
         expand_layer(item.message, item.path, loaded, item.source, whole=whole and not position)
         if isinstance(item, ContractFile)
         else item
         for position, item in enumerate(stack)
     ]
+
+
+def _options(
+    files: list[ContractFile], folder: Callable[[], str] | None, given: OptionsLike | None
+) -> Options | None:
+    """The options given, or else the dataset's if these files need any."""
+    declared = declared_options(files)
+    if given is None and any(map(_uses_options, files)):
+        own = [f.path for f in files if os.path.basename(f.path).lower() == CONTRACT_FILE]
+        if folder is None and own and declared.file:  # That name marks a dataset's folder.
+            folder = partial(os.path.dirname, own[-1])
+        given = beside(folder, declared.file or OPTIONS_FILE)
+        if given is None and folder and declared.file:
+            raise RecordgateError(
+                f"{files[-1].path} needs the generator's options, and there is no "
+                f"{os.path.join(folder(), declared.file)}; put them there, or give --options"
+            )
+    return None if given is None else reading.load_options(given, declared)
+
+
+def _uses_options(file: ContractFile) -> bool:
+    rules = (*file.message.feature, *file.message.feature_list)
+    return bool(file.message.block) or any(rule.HasField("derive") for rule in rules)
 
 
 def with_expect(contract: Contract | None, path: str, source: str) -> Contract:

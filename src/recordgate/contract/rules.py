@@ -9,7 +9,6 @@ from typing import Any
 from recordgate.codecs import IMAGE_ENCODINGS
 from recordgate.contract.literals import LISTS
 from recordgate.contract.model import DTYPES, Drift, FieldPath, Fields, Rule, Size, Tolerance
-from recordgate.contract.options import OptionError
 from recordgate.contract.text import line_of
 from recordgate.errors import RecordgateError
 from recordgate.protos import contract_pb2 as pb
@@ -40,13 +39,13 @@ class Mistake(Exception):
 def located(path: str, source: str, where: FieldPath) -> Iterator[None]:
     try:
         yield
-    except (Mistake, OptionError) as mistake:
+    except Mistake as mistake:
         line = line_of(source, where)
         raise RecordgateError(f"{path}{f':{line}' if line else ''}: {mistake}") from None
 
 
 @contextmanager
-def _about(name: str) -> Iterator[None]:
+def about_feature(name: str) -> Iterator[None]:
     try:
         yield
     except Mistake as mistake:
@@ -72,7 +71,8 @@ def to_fields(message: pb.Feature) -> Fields:
         field.name: tuple(value) if isinstance(value, MutableSequence) else value
         for field, value in message.ListFields()
     }
-    with _about(given.pop("name")):
+    given.pop("derive", None)
+    with about_feature(given.pop("name")):
         for name in given.pop("emptied", ()):
             require(name in LISTS and name in _CONVERSIONS, f"it has no list named {name}")
             given.setdefault(name, ())
@@ -96,7 +96,7 @@ def to_rule(name: str, fields: Fields) -> Rule:
 
 def check_rule(rule: Rule, *, is_list: bool, whole: bool = True) -> None:
     """Unless it is `whole`, a lower layer may yet give a field that another one needs."""
-    with _about(rule.name):
+    with about_feature(rule.name):
         _check_counts(rule, is_list)
         if whole:
             _check_encoding(rule)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
@@ -43,8 +43,9 @@ def check_feature_count(text: str, path: str) -> None:
 
 
 def parse(text: str, message: M, path: str, *, ignore_unknown: bool = False) -> M:
+    pool: Any = message.DESCRIPTOR.file.pool  # It has the types that an Any may hold.
     try:
-        text_format.Parse(text, message, allow_unknown_field=ignore_unknown)
+        text_format.Parse(text, message, descriptor_pool=pool, allow_unknown_field=ignore_unknown)
     except text_format.ParseError as error:
         # The library's message repeats the position and may quote the whole line.
         cause = re.sub(r"^\d+:\d+ : ('.*?': )?", "", str(error), flags=re.DOTALL)
@@ -60,8 +61,14 @@ def parse(text: str, message: M, path: str, *, ignore_unknown: bool = False) -> 
 
 
 def line_of(text: str, where: FieldPath) -> int | None:
-    """The line on which a field starts, which the protobuf library does not keep."""
-    return next((text.count("\n", 0, at) + 1 for path, at in _fields(text) if path == where), None)
+    """The line on which a field starts, which the protobuf library does not keep.
+
+    A field that is no message has the index -1, and its repeats -2 and so on.
+    """
+    *parent, (name, index) = where or (("", 0),)
+    sought = (*parent, (name, max(index, -1)))
+    found = list(islice((at for path, at in _fields(text) if path == sought), max(-index, 1)))
+    return text.count("\n", 0, found[-1]) + 1 if found else None
 
 
 def _fields(text: str) -> Iterator[tuple[FieldPath, int]]:

@@ -58,6 +58,13 @@ class Evaluation:
         misfits = either(*self.misfits.values())
         return grades if misfits is None else np.where(misfits, UNKNOWN, grades)
 
+    def result(self, tree: Node) -> tuple[Lists, Mask]:
+        """Its values, and the records in which it has no answer. None may lack what it reads."""
+        with np.errstate(all="ignore"):
+            found = self._evaluate(tree)
+        unknown = found.any_in_record(found.unknown)
+        return found, np.logical_or.reduce([unknown, *self.misfits.values()])
+
     def _grade(self, node: Node, wanted: bool, if_empty: int) -> Grades:
         """A `not` is passed down as `wanted`, by De Morgan's laws."""
         choose = np.minimum if needs_every(node, wanted) else np.maximum

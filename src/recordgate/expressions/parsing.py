@@ -40,6 +40,7 @@ _TOKEN = re.compile(
     |(?P<other>\S)""",
     re.VERBOSE | re.DOTALL,
 )
+_DOTTED_TOKEN = re.compile(_TOKEN.pattern.replace(r">\w+", r">\w+(?:\.\w+)*"), _TOKEN.flags)
 # An escape that Python knows. It keeps any other backslash, with a warning that we can do without.
 _ESCAPE = r"""(\\(?:[\\'"abfnrtvx{}]|[0-3]|[4-7](?![0-7]{{2}})))|\\"""
 _KEYWORDS = ("and", "or", "not", "in", "True", "False")
@@ -87,6 +88,7 @@ class Node:
     compare         `value` has the symbols of a chain, such as ("<=", "<").
     in, lookup      `value` is the list; or the keys and what each gives.
     index, slice    The operands are the list, and the position or the three bounds.
+    items, among    Only over options: `[a, b]` as the whole expression, and `a in b` of a name.
     """
 
     op: str
@@ -119,12 +121,15 @@ def spelled(name: str) -> str:
 
 
 @lru_cache(maxsize=1 << 15)
-def parse(text: str, has_it: bool = False) -> Node:
-    """Raises BadExpression. With `has_it`, a bare `it` is the feature that `each` matched."""
+def parse(text: str, has_it: bool = False, *, of_options: bool = False) -> Node:
+    """Raises BadExpression. With `has_it`, a bare `it` is the feature that `each` matched.
+
+    `of_options` if its names are the dotted paths of options, and not features.
+    """
     if len(text) > MAX_EXPRESSION_CHARACTERS:
         raise BadExpression(f"it has more than {MAX_EXPRESSION_CHARACTERS:,} characters, the limit")
     with _parsing:
-        return _Parser(text, has_it).run()
+        return _Parser(text, has_it, of_options).run()
 
 
 class _Token(NamedTuple):
@@ -134,12 +139,14 @@ class _Token(NamedTuple):
     end: int
 
 
-def _tokens(text: str) -> Iterator[_Token]:
+def _tokens(text: str, of_options: bool) -> Iterator[_Token]:
     operators, previous = 0, ""
-    for match in _TOKEN.finditer(text):
+    for match in (_DOTTED_TOKEN if of_options else _TOKEN).finditer(text):
         kind, word = str(match.lastgroup), match[0]
         if kind == "other" or word in _REFUSED:
             cause = _REFUSED.get(word, f"{quote(word)} cannot stand outside quotes or backticks")
+            if of_options and word == ".":
+                cause = "an index comes after the whole path, as in cameras.height[0]"
             raise BadExpression(cause)
         kind = "operator" if word in _KEYWORDS else kind
         in_a_list = word in (",", ":") or (word == "-" and previous in (",", ":"))
@@ -174,12 +181,12 @@ def _literal(token: _Token) -> Literal:
 
 
 class _Parser:
-    def __init__(self, text: str, has_it: bool) -> None:
-        self.text, self.has_it = text, has_it
+    def __init__(self, text: str, has_it: bool, of_options: bool) -> None:
+        self.text, self.has_it, self.of_options = text, has_it, of_options
         self.tokens: dict[int, _Token] = {}  # By where each starts in what Python is given.
         self.ends: dict[int, int] = {}
         words, at = [], 0
-        for token in _tokens(text):
+        for token in _tokens(text, of_options):
             words.append(token.text if token.kind == "operator" else "x")
             self.tokens[at] = token
             at += len(words[-1]) + 1
@@ -223,6 +230,8 @@ class _Parser:
         match tree:
             case ast.Name():
                 return make("feature", value=self.name(tree))
+            case ast.List() | ast.Tuple() if self.of_options and depth == 1:
+                return make("items", *tree.elts)
             case ast.List() | ast.Tuple() if len(tree.elts) <= MAX_PAIRED_LIST and depth > 1:
                 return make("list", value=self.literals(tree.elts))
             case ast.List() if depth > 1:
@@ -237,9 +246,14 @@ class _Parser:
             case ast.BinOp():
                 return make("arithmetic", tree.left, tree.right, value=_SYMBOLS[type(tree.op)])
             case ast.Compare(ops=[ast.In() | ast.NotIn() as op], comparators=[among]):
-                if not isinstance(among, ast.List | ast.Tuple | ast.Set):
+                if isinstance(among, ast.List | ast.Tuple | ast.Set):
+                    found = make("in", tree.left, value=self.literals(among.elts))
+                elif (
+                    self.of_options and isinstance(among, ast.Name) and self.literal(among) is None
+                ):
+                    found = make("among", tree.left, among)
+                else:
                     raise BadExpression("`in` takes a list in brackets; or write any(x == y)")
-                found = make("in", tree.left, value=self.literals(among.elts))
                 return found if isinstance(op, ast.In) else Node("not", (found,), None, found.text)
             case ast.Compare() if all(type(op) in _SYMBOLS for op in tree.ops):
                 symbols = tuple(_SYMBOLS[type(op)] for op in tree.ops)
@@ -268,6 +282,8 @@ class _Parser:
             raise BadExpression(
                 f"{quote(name)} is not one of the functions: {', '.join(FUNCTIONS)}"
             )
+        if self.of_options and name in ("kind", "lengths", *IMAGE_FUNCTIONS):
+            raise BadExpression(f"{name} is about a record's features, and not about options")
         return name
 
     def checked_call(self, call: Node) -> Node:

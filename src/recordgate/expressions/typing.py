@@ -14,7 +14,7 @@ Type = str | None  # None if it is not known.
 _OF_NUMBERS = ("arithmetic", "negate", "sum", "min", "max", "mean", "diff", "abs", "finite")
 _OF_TEXT = ("size", "matches", *IMAGE_FUNCTIONS)
 _AS_ITS_OPERAND = ("negate", "sum", "min", "max", "diff", "abs", "index", "slice")
-_CONDITIONS = ("compare", "in", "and", "or", "not", "finite", "matches", "decodes")
+_CONDITIONS = ("compare", "in", "among", "and", "or", "not", "finite", "matches", "decodes")
 _RESULTS = {
     "kind": (b"", b"BYTES", b"FLOAT", b"INT64"),
     "format": (b"", b"jpeg", b"png", b"gif", b"bmp", b"webp"),
@@ -38,7 +38,11 @@ def misuse(node: Node, types: Sequence[Type]) -> str | None:
         return "a position must be an integer"
     if node.op in ("in", "lookup"):
         types = [*types, type_of_literals((node.value if node.op == "in" else node.value[0])[:1])]
-    if node.op in ("compare", "in", "lookup") and TEXT in types and {INTEGER, FLOAT} & set(types):
+    if (
+        node.op in ("compare", "in", "among", "lookup")
+        and TEXT in types
+        and {INTEGER, FLOAT} & set(types)
+    ):
         return "it compares text with numbers"
     return None
 

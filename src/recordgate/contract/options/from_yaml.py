@@ -1,10 +1,11 @@
 """Reads YAML options, and keeps the spelling of each value that YAML does not take as written."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
 
-from recordgate.contract.respelled import Respelled
+from recordgate.contract.options.respelled import Respelled
 from recordgate.errors import RecordgateError
 
 _TAG = "tag:yaml.org,2002:"
@@ -45,3 +46,21 @@ def parse_yaml(source: str, path: str) -> Any:
         raise RecordgateError(f"{path}{line}: not YAML: {cause}") from error
     except (KeyError, AttributeError, IndexError, TypeError) as error:  # As from `!!bool maybe`.
         raise RecordgateError(f"{path}: not YAML: a value does not fit its tag") from error
+
+
+def line_of(source: str, steps: Sequence[str | int]) -> int | None:
+    """The line that these keys and indexes lead to, in YAML or in JSON."""
+    try:
+        node: Any = yaml.compose(source.replace("\t", " "), yaml.SafeLoader)
+    except yaml.YAMLError:
+        return None
+    line = None
+    for step in steps:
+        if isinstance(node, yaml.MappingNode):
+            found = [(key, value) for key, value in node.value if key.value == step]
+        else:
+            found = [(item, item) for at, item in enumerate(node.value) if at == step]
+        if not found:  # It was merged in with `<<`.
+            break
+        line, node = found[0][0].start_mark.line + 1, found[0][1]
+    return line

@@ -1,0 +1,274 @@
+"""Contracts over the options of any generator: a typed message, in each of its forms."""
+
+import json
+import pickle
+import struct
+
+import pytest
+from google.protobuf import descriptor_pb2, json_format, text_format
+
+import recordgate
+from recordgate import RecordgateError, load_contract
+from recordgate.contract.expand import to_message
+from recordgate.contract.options.typed import new_message
+from recordgate.contract.text import to_text
+from tests.support import cli
+from tests.support.records import counts, dataset, save
+
+# A generator of pileup images: samples are stacked, and options add channels and labels.
+PROTO = """name: "pileup.proto" package: "pileup"
+enum_type { name: "Mode" value { name: "CALLING" number: 0 } value { name: "TRAINING" number: 1 }
+  value { name: "OFF" number: 2 } }
+message_type { name: "Image"
+  field { name: "width" number: 1 type: TYPE_INT32 default_value: "5" }
+  field { name: "channels" number: 2 type: TYPE_STRING label: LABEL_REPEATED }
+  field { name: "alpha" number: 3 type: TYPE_FLOAT } }
+message_type { name: "Sample"
+  field { name: "role" number: 1 type: TYPE_STRING }
+  field { name: "height" number: 2 type: TYPE_INT64 }
+  field { name: "skip" number: 3 type: TYPE_BOOL }
+  field { name: "tags" number: 4 type: TYPE_STRING label: LABEL_REPEATED } }
+message_type { name: "Options"
+  nested_type { name: "ExtrasEntry" options { map_entry: true }
+    field { name: "key" number: 1 type: TYPE_STRING }
+    field { name: "value" number: 2 type: TYPE_INT32 } }
+  field { name: "mode" number: 1 type: TYPE_ENUM type_name: ".pileup.Mode" }
+  field { name: "image" number: 2 type: TYPE_MESSAGE type_name: ".pileup.Image" }
+  field { name: "samples" number: 3 type: TYPE_MESSAGE type_name: ".pileup.Sample"
+    label: LABEL_REPEATED }
+  field { name: "extras" number: 4 type: TYPE_MESSAGE type_name: ".pileup.Options.ExtrasEntry"
+    label: LABEL_REPEATED }
+  field { name: "num_classes" number: 5 type: TYPE_UINT64 }
+  extension_range { start: 100 end: 101 } }
+extension { name: "seed" number: 100 type: TYPE_INT32 extendee: ".pileup.Options" }"""
+HEAD = 'options { message: "pileup.Options" descriptors: "pileup.desc" file: "Job.pb" }\n'
+RULES = """
+feature { name: "image" encoding: RAW dtype: "uint8"
+          derive { shape: "[sum(samples.height), image.width, len(image.channels)]" } }
+block { when: "mode == 'TRAINING'" feature { name: "label" derive { max: "num_classes - 1" } } }
+block {
+  for_each { name: "s" option: "samples" where: "not s.skip" }
+  feature { name: "{s.role}/depth" derive { length: "s.height" max: "image.alpha" } }
+}"""
+EXPANDED = """\
+feature { name: "image" kind: BYTES encoding: RAW dtype: "uint8" shape: [6, 5, 2] }
+feature { name: "label" max: 2.0 }
+feature { name: "child/depth" length: 4 max: 0.1 }
+"""
+OPTIONS = """mode: TRAINING num_classes: 3 image { channels: ["base", "quality"] alpha: 0.1 }
+samples { role: "child" height: 4 tags: ["a", "b"] } samples { role: "no" height: 2 skip: true }
+extras { key: "y" value: 2 } extras { key: "x" value: 1 } [pileup.seed]: 7"""
+YAML = """mode: 1
+numClasses: 0x3
+image: {channels: [base, quality], alpha: 1e-1}
+samples: [{role: child, height: "4"}, {role: no, height: 2, skip: yes}]"""
+
+
+@pytest.fixture
+def message(tmp_path):
+    file = text_format.Parse(PROTO, descriptor_pb2.FileDescriptorProto())
+    files = descriptor_pb2.FileDescriptorSet(file=[file])
+    path = save(tmp_path / "pileup.desc", files.SerializeToString())
+    return text_format.Parse(OPTIONS, new_message("pileup.Options", str(path)))
+
+
+@pytest.fixture
+def expanded(tmp_path, message):
+    def expand(rules, options=OPTIONS, name="o.pbtxt", head=HEAD):
+        given = save(tmp_path / name, options) if isinstance(options, str | bytes) else options
+        return to_text(to_message(load_contract(save(tmp_path / "c.pbtxt", head + rules), given)))
+
+    return expand
+
+
+def test_every_form_of_the_options_gives_one_contract(expanded, message):
+    forms = {
+        "o.pbtxt": "\ufeff" + OPTIONS.replace("\n", "\r\n"),
+        "o.PB": message.SerializeToString(),
+        "o.json": json_format.MessageToJson(message),
+        "o.yaml": YAML,
+        "mapping": json_format.MessageToDict(message, use_integers_for_enums=True),
+        "message": message,
+    }
+    for name, options in forms.items():
+        assert expanded(RULES, options, name) == EXPANDED, name
+    assert expanded(RULES, message, head="") == EXPANDED
+
+
+def test_a_dataset_is_held_to_the_options_in_its_folder(tmp_path, message):
+    good = {"image": bytes(60), "label": 2, "child/depth": [0.1] * 4}
+    contract = HEAD.replace("pileup.desc", "../pileup.desc") + RULES
+    data = dataset(tmp_path / "data", {"train/a.tfrecord": [good]}, contract)
+    assert "no " + str(data / "Job.pb") in cli.refusal("validate", data)
+    save(data / "job.pb", message.SerializeToString())
+    assert not recordgate.validate(data).findings
+    assert not recordgate.validate(data / "train").findings
+    assert recordgate.diff(data, data).contract == "contract.pbtxt"
+    loaded = load_contract(data / "contract.pbtxt")
+    assert pickle.loads(pickle.dumps(loaded)) == loaded
+    message.num_classes, message.image.width = 2, 6
+    assert counts(recordgate.validate(data, options=message)) == {
+        ("out-of-range", "label"): 1,
+        ("wrong-shape", "image"): 1,
+    }
+
+
+CONDITIONS = {
+    "mode in ['TRAINING', 'OFF'] and 2 < num_classes <= 3": True,
+    "'quality' in image.channels and 'x' not in image.channels": True,
+    "any(samples.skip) and not all(samples.skip)": True,
+    "image.alpha > 0.1": False,
+    "present(image) and not present(image.width) and image.width == 5": True,
+    "present(extras.z) and extras.z > 0": False,
+    "extras.y == 2 and len(extras) == 2 and extras.key[0] == 'x'": True,
+    "samples.role[-1] == 'no' and len(samples.tags) == 2": True,
+    "matches(samples.role[0], 'ch.*') and seed == 7": True,
+    "{'CALLING': 0, 'TRAINING': 1}[mode] == 0": False,
+}
+
+
+@pytest.mark.parametrize(("condition", "holds"), CONDITIONS.items())
+def test_a_condition(expanded, condition, holds):
+    assert bool(expanded(f'block {{ when: "{condition}" feature {{ name: "a" }} }}')) == holds
+
+
+def loop(option, feature, more=""):
+    return f'block {{ for_each {{ name: "x" option: "{option}" {more} }} feature {{ {feature} }} }}'
+
+
+LOOPS = {
+    loop("extras", 'name: "{x.key}" derive { length: "2 * x.value" }'): "x length: 2|y length: 4",
+    loop("num_classes - 1", 'name: "{x}" derive { allowed: "samples.role[x]" }'): (
+        '0 allowed: "child"|1 allowed: "no"'
+    ),
+    loop("samples", 'name: "{mode}/{x.role}"', "where: \"'b' in x.tags\""): "TRAINING/child",
+    loop("['base', 'z']", 'name: "{x}"', 'where: "x in image.channels"'): "base",
+    loop("samples", 'name: "{x.role}" derive { shape: "[-1, x.height / 2]" }'): (
+        "child shape: [-1, 2]|no shape: [-1, 1]"
+    ),
+    loop("samples", 'name: "a" derive { max: "1 // x.height" }', 'where: "x.height > 9"'): "",
+    'feature { name: "a" derive { allowed: "[0, extras.value]" min: "2 ** 60 + 1" } }': (
+        f'a allowed: "0" allowed: "1" allowed: "2" min: {2**60 + 1}'
+    ),
+}
+
+
+@pytest.mark.parametrize(("rules", "features"), LOOPS.items())
+def test_loops_and_derived_rules(expanded, rules, features):
+    wanted = (item.partition(" ") for item in features.split("|") if item)
+    assert expanded(rules) == "".join(f'feature {{ name: "{n}"{s}{r} }}\n' for n, s, r in wanted)
+
+
+def test_a_check_takes_the_fields_of_a_loops_item(expanded):
+    check = 'check { name: "{x.role}" expr: "a[:{x.height}] <= {image.alpha}" }'
+    rules = (
+        f'block {{ for_each {{ name: "x" option: "samples" }} {check} }} feature {{ name: "a" }}'
+    )
+    assert 'name: "no" expr: "a[:2] <= 0.1"' in expanded(rules)
+
+
+def off(rules):
+    return f'block {{ when: "False" {rules} }}'
+
+
+# With no option set. Each mistake is on line 3 of its file.
+MISTAKES = {
+    "block { when: \"mode != 'TRAINNG'\" }": 'never "TRAINNG": it is one of CALLING',
+    "block { when: \"mode in ['OFF', 'off']\" }": 'never "off"',
+    'block { when: "mode == 1" }': "compares text with numbers",
+    'block { when: "mode == OFF" }': "goes in quotes",
+    'block { when: "not mode" }': 'must be true or false, not "CALLING"',
+    'block { when: "image.channels" }': "must be true or false",
+    "block { when: \"image.channels == 'base'\" }": "any() or all()",
+    'block { when: "samples.height[0] > 0" }': "has no answer: in",
+    'block { when: "samples[0].skip" }': "after the whole path",
+    'block { when: "[True]" }': "not a condition",
+    'block { when: "present(imag)" }': 'no option "imag" (it has "image")',
+    "block { when: \"'a' in mode\" }": 'never "a"',
+    'block { when: "1 in num_classes" }': "one value and a list",
+    off('feature { name: "a" derive { length: "image.wide" } }'): 'no option "image.wide"',
+    loop("samples", 'name: "a"', 'where: "x.skips"'): 'no option "x.skips" (it has "skip")',
+    loop("samples", 'name: "{x.name}"'): 'no option "x.name"',
+    loop("samples", 'name: "{y.role}"'): "uses {y.role}",
+    loop("extras", 'name: "a" derive { length: "x.val" }'): 'no option "x.val"',
+    loop("image", 'name: "a"'): "a count or a list, not a message",
+    'feature { name: "a" derive { allowed: "image.channels" } }': "so it gives no allowed",
+    'feature { name: "a" derive { shape: "[num_classes - 1]" } }': "which is no size",
+    'feature { name: "a" derive { length: "image.width / 2" } }': "a whole number for length",
+    'feature { name: "a" derive { length: "num_classes - 1" } }': '"num_classes - 1" is -1',
+    'feature { name: "a" derive { max: "1 // num_classes" } }': "num_classes is 0",
+    'feature { name: "a" derive { max: "mode" } }': "must be a number",
+    'feature { name: "a" derive { max: "0 / num_classes" } }': "must be a number, not NaN",
+    'feature { name: "a" length: 1 derive { max_length: "2" } }': "cannot be given too",
+    'feature { name: "a" kind: INT64 derive { allowed: "mode" } }': "not an integer",
+}
+
+
+@pytest.mark.parametrize(("line", "cause"), MISTAKES.items())
+def test_a_mistake_in_an_expression(expanded, line, cause):
+    with pytest.raises(RecordgateError, match=r"c\.pbtxt:3: ") as raised:
+        expanded(f'block {{ when: "True" }}\n{line}', "")
+    assert cause in str(raised.value)
+
+
+def test_a_mistake_gives_the_line_of_its_own_expression(expanded):
+    with pytest.raises(RecordgateError, match=r"c\.pbtxt:4: "):
+        expanded('block {\nwhen: "True"\nwhen: "no" }')
+    with pytest.raises(RecordgateError, match=r'c\.pbtxt:4: feature "a"'):
+        expanded('feature { name: "a"\nderive { min: "1"\nmax: "no" } }')
+
+
+DEEP = {"mode": 0, "samples": [{"role": "a"}, {"role": "b", "heigth": 1}]}
+BAD_OPTIONS = [
+    ("o.pbtxt", "mode: OFF\nimage { wdth: 1 }", r'o\.pbtxt:2: .*"wdth"'),
+    ("o.json", json.dumps(DEEP, indent="\t"), r'o\.json:9: option "samples\[1\]\.heigth"'),
+    ("o.yaml", "mode: OFF\nimage:\n  width: wide", r'o\.yaml:3: option "image\.width"'),
+    ("o.yaml", "mode: OFF\nextras: {a: 010}", r'o\.yaml:2: option "extras\.a": .*plain decimal'),
+    ("o.yaml", "numClasses: 1\nnum_classes: 2", r"o\.yaml:2: .*two spellings"),
+    ("o.json", '{"mode": true}', r'o\.json:1: option "mode"'),
+    ("o.json", '{"mode": 1.5}', r'o\.json:1: option "mode"'),
+    ("o.json", '{"samples": {"role": "a"}}', r'o\.json:1: option "samples"'),
+    ("o.pb", b"\x1a\x02\x48\x01", r'o\.pb: option "samples\[0\]\.9": pileup\.Sample has no field'),
+    ("o.pb", b"\x08\x07", r'o\.pb: option "1"'),
+    ("o.pb", b"\x2d" + struct.pack("<f", 3), r'o\.pb: option "5"'),
+    ("o.pb", b"mode: OFF", "not a binary pileup.Options"),
+    ("", descriptor_pb2.FileOptions(), "are pileup.Options, not google.protobuf.FileOptions"),
+]
+
+
+@pytest.mark.parametrize(("name", "options", "cause"), BAD_OPTIONS)
+def test_options_that_do_not_fit_their_type(expanded, name, options, cause):
+    with pytest.raises(RecordgateError, match=cause):
+        expanded(RULES, options, name)
+
+
+@pytest.mark.parametrize(
+    ("head", "cause"),
+    [
+        ('options { message: "pileup.Options" }', "needs `descriptors`"),
+        ('options { descriptors: "pileup.desc" }', "c.pbtxt:1: `descriptors` needs `message`"),
+        ('options { message: "Options" descriptors: "pileup.desc" }', "it has pileup.Options"),
+        ('options { message: "a.B" descriptors: "c.pbtxt" }', "not a binary FileDescriptorSet"),
+        ('include: "lib/c.pbtxt" options { message: "a.B" }', "pileup.Options in a lower layer"),
+    ],
+)
+def test_a_type_that_cannot_be_found(tmp_path, expanded, head, cause):
+    save(tmp_path / "lib/c.pbtxt", HEAD)
+    with pytest.raises(RecordgateError, match=cause):
+        expanded(RULES, head=head)
+
+
+def test_descriptors_are_found_from_the_layer_that_names_them(tmp_path, expanded):
+    save(tmp_path / "lib/c.pbtxt", HEAD.replace("pileup.desc", "../pileup.desc"))
+    assert expanded(RULES, head='include: "lib/c.pbtxt" options { file: "a.json" }') == EXPANDED
+
+
+def test_options_with_no_type_may_lack_what_is_not_read(expanded):
+    options = {"use-cams": True, "cams": {"a": {"on": True, "n": 2.0}, "b": {"on": False}}}
+    rules = """block { when: "use-cams" for_each { name: "c" option: "cams" where: "c.value.on" }
+          feature { name: "{c.key}" derive { length: "c.value.n" } } }
+        block { when: "present(radar)" feature { name: "r" derive { length: "radar.n" } } }"""
+    assert expanded(rules, options, head="") == 'feature { name: "a" length: 2 }\n'
+    options["cams"]["b"]["on"] = True
+    with pytest.raises(RecordgateError, match=r'"c\.value\.n" .* must be a number, not absent'):
+        expanded(rules, options, head="")
