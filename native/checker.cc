@@ -33,11 +33,6 @@ Array<int64_t> part(const std::vector<int64_t>& shape, size_t first = 0, size_t 
   return array_of<int64_t>(bytes_of(shape.data() + first, std::min(stop, shape.size()) - first));
 }
 
-// Whether this is a feature list, or a feature with a kind.
-bool is_held(const Feature* feature) {
-  return feature && (is_list(feature->key) || feature->values.type != Type::kNone);
-}
-
 // Whether a feature that has no rule needs no further look. Most features of a table need none.
 bool is_plain(const Feature& feature) {
   const Values& values = feature.values;

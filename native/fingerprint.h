@@ -5,6 +5,11 @@
 
 namespace recordgate {
 
+// A record that is delivered again on another day is the same record.
+constexpr auto counts_as_content = [](const Feature& feature) {
+  return !feature.form || feature.form->meaning != Form::kDatePartition;
+};
+
 class Fingerprinter {
  public:
   // `logical` also makes a sparse row equal its dense twin, and a float the same double.

@@ -24,11 +24,7 @@ void KeyCollector::visit(const Frame& frame, const Record& record) {
     rows.push_back({fingerprinter_.id(record, identity_.id), frame.index, 0, kId, 0});
   }
   if (content_) {
-    // A record that is delivered again on another day is the same record.
-    auto counts = [](const Feature& f) {
-      return !f.form || f.form->meaning != Form::kDatePartition;
-    };
-    Hash hash = fingerprinter_.content(record, counts);
+    Hash hash = fingerprinter_.content(record, counts_as_content);
     rows.push_back({hash, frame.index, 0, *content_, 0});
   }
   for (size_t i = 0; i < identity_.group.size(); ++i) {

@@ -171,6 +171,11 @@ struct Feature {
   const Form& any_form() const { return form ? *form : kNoForm; }
 };
 
+// Whether this is a feature list, or a feature with a kind.
+inline bool is_held(const Feature* feature) {
+  return feature && (is_list(feature->key) || feature->values.type != Type::kNone);
+}
+
 // Why a payload is not a record. `why` is a key of the table in report/wording.py.
 struct ParseError {
   const char* why = nullptr;

@@ -9,7 +9,41 @@
 
 namespace recordgate {
 
-constexpr size_t kMostExact = 1024;  // So many distinct values are counted exactly.
+// How much is kept of one feature. There are many slices and list positions, so theirs is small.
+struct Room {
+  size_t exact;     // So many distinct values are counted exactly.
+  size_t frequent;  // Past that, those that are one value in so many, or more.
+  size_t hashes, cell_bits, buckets, batch, examples, sampled;
+};
+constexpr Room kRooms[] = {{1024, 250, 8192, 11, 2048, 4096, 128, 256},
+                           {256, 64, 256, 9, 256, 512, 0, 64}};
+
+// The smallest hashes, each with its exact count: one that is kept in the end was never dropped.
+class HashSample {
+ public:
+  explicit HashSample(size_t most = 0) : most_(most) {}
+
+  void add(uint64_t hash, uint64_t count) {
+    if (hash > bound_) return;
+    counts[hash] += count;
+    if (counts.size() > most_) counts.erase(std::prev(counts.end()));
+    if (counts.size() == most_) bound_ = counts.rbegin()->first;
+  }
+  void merge(const HashSample& other) {
+    for (const auto& [hash, count] : other.counts) add(hash, count);
+  }
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(counts, most_, bound_);
+  }
+
+  std::map<uint64_t, uint64_t> counts;
+
+ private:
+  size_t most_;
+  uint64_t bound_ = UINT64_MAX;
+};
 
 // A hash that can be undone, so that a set of hashes is a sample of the keys.
 inline uint64_t scramble(uint64_t x) {
@@ -39,19 +73,19 @@ void for_those(const std::vector<uint64_t>& items, Test&& test, Visit&& visit) {
 // The smallest of the hashes. How far they reach tells how many distinct values there are.
 class SmallestHashes {
  public:
-  static constexpr size_t kKept = 8192;
+  explicit SmallestHashes(size_t most) : most_(most), slots_(2 * most) {}
 
   void add(uint64_t hash) {
     if (hash > bound_ || !hash) return;
-    size_t at = hash & (kSlots - 1);
-    while (slots_[at] && slots_[at] != hash) at = (at + 1) & (kSlots - 1);
+    size_t at = hash & (2 * most_ - 1);
+    while (slots_[at] && slots_[at] != hash) at = (at + 1) & (2 * most_ - 1);
     if (slots_[at]) return;
     slots_[at] = hash;
-    if (++size_ == kKept + kKept / 3) trim();
+    if (++size_ == most_ + most_ / 3) trim();
   }
   // False for most hashes that `add` would leave out. It takes no branch.
   bool may_be_new(uint64_t hash) const {
-    const uint64_t* const near = &slots_[std::min<size_t>(hash & (kSlots - 1), kSlots - 4)];
+    const uint64_t* const near = &slots_[std::min<size_t>(hash & (2 * most_ - 1), 2 * most_ - 4)];
     const int matches =
         (near[0] == hash) + (near[1] == hash) + (near[2] == hash) + (near[3] == hash);
     return int(hash <= bound_) > matches;
@@ -61,38 +95,37 @@ class SmallestHashes {
     for (uint64_t hash : other.slots_) add(hash);
   }
 
-  // In no order, but that the greatest is last if there are kKept.
+  // In no order, but that the greatest is last if there are `most_`.
   std::vector<uint64_t> kept() const {
     std::vector<uint64_t> hashes;
     std::copy_if(slots_.begin(), slots_.end(), std::back_inserter(hashes),
                  [](uint64_t hash) { return hash; });
-    if (hashes.size() < kKept) return hashes;
-    std::nth_element(hashes.begin(), hashes.begin() + kKept - 1, hashes.end());
-    hashes.resize(kKept);
+    if (hashes.size() < most_) return hashes;
+    std::nth_element(hashes.begin(), hashes.begin() + most_ - 1, hashes.end());
+    hashes.resize(most_);
     return hashes;
   }
   uint64_t distinct() const {
     std::vector<uint64_t> hashes = kept();
-    if (hashes.size() < kKept) return hashes.size();
-    return uint64_t(std::min(std::ldexp(kKept - 1, 64) / double(hashes.back()), 0x1p63));
+    if (hashes.size() < most_) return hashes.size();
+    return uint64_t(std::min(std::ldexp(double(most_ - 1), 64) / double(hashes.back()), 0x1p63));
   }
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(slots_, size_, bound_);
+    archive(most_, slots_, size_, bound_);
   }
 
  private:
-  static constexpr size_t kSlots = 2 * kKept;
-
   [[gnu::noinline]] void trim() {
     std::vector<uint64_t> hashes = kept();
-    slots_.assign(kSlots, 0);
+    slots_.assign(2 * most_, 0);
     size_ = 0, bound_ = hashes.back();
     for (uint64_t hash : hashes) add(hash);
   }
 
-  std::vector<uint64_t> slots_ = std::vector<uint64_t>(kSlots);  // 0 is an empty one.
+  size_t most_;
+  std::vector<uint64_t> slots_;  // 0 is an empty one.
   size_t size_ = 0;
   uint64_t bound_ = UINT64_MAX;
 };
@@ -105,7 +138,8 @@ class SmallestHashes {
 template <class Item>
 class Sketch {
  public:
-  static constexpr uint64_t kFrequent = 250;  // One value in so many, or more.
+  explicit Sketch(const Room& room = kRooms[0])
+      : smallest(room.hashes), frequent_(room.frequent), bits_(room.cell_bits) {}
 
   // `make()` gives what is kept of the value, should it be frequent.
   template <class Make>
@@ -114,7 +148,7 @@ class Sketch {
     total_ += count;
     uint64_t least = UINT64_MAX;
     for (size_t row = 0; row < kRows; ++row)
-      least = std::min(least, cells_[cell(hash, row)] += count);
+      least = std::min(least, cells_[cell(hash, row, bits_)] += count);
     if (is_candidate(least)) propose(hash, count, make);
   }
 
@@ -128,12 +162,13 @@ class Sketch {
         [&](uint64_t hash) { smallest.add(hash); });
     total_ += hashes.size();
     uint64_t* const cells = cells_.data();
+    const size_t bits = bits_;
 #pragma GCC unroll 6
     for (size_t row = 0; row < kRows; ++row) {
-      for (uint64_t hash : hashes) ++cells[cell(hash, row)];
+      for (uint64_t hash : hashes) ++cells[cell(hash, row, bits)];
     }
     for (uint64_t hash : hashes) {
-      if (is_candidate(cells[cell(hash, 0)]) && is_candidate(at_most(hash)))
+      if (is_candidate(cells[cell(hash, 0, bits)]) && is_candidate(at_most(hash)))
         propose(hash, 1, [&] { return make(hash); });
     }
   }
@@ -155,19 +190,19 @@ class Sketch {
     const uint64_t noise = *std::min_element(cells_.begin(), cells_.end());
     for (const auto& [hash, candidate] : candidates_) {
       uint64_t count = at_most(hash);
-      if (count * kFrequent >= total_) visit(candidate.item, count - noise, candidate.seen);
+      if (count * frequent_ >= total_) visit(candidate.item, count - noise, candidate.seen);
     }
   }
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(smallest, cells_, total_, candidates_, prune_at_);
+    archive(smallest, frequent_, bits_, cells_, total_, candidates_, prune_at_);
   }
 
   SmallestHashes smallest;
 
  private:
-  static constexpr size_t kRows = 6, kBits = 11;
+  static constexpr size_t kRows = 6, kMostBits = 11;
 
   struct Candidate {
     Item item;
@@ -178,17 +213,19 @@ class Sketch {
     }
   };
 
-  static size_t cell(uint64_t hash, size_t row) {
-    uint64_t bits = row < 5 ? hash >> (kBits * row) : hash * 0x9e3779b97f4a7c15 >> (64 - kBits);
-    return row << kBits | (bits & ((1 << kBits) - 1));
+  static size_t cell(uint64_t hash, size_t row, size_t bits) {
+    uint64_t own =
+        row < 5 ? hash >> (kMostBits * row) : hash * 0x9e3779b97f4a7c15 >> (64 - kMostBits);
+    return row << bits | (own & ((size_t(1) << bits) - 1));
   }
   uint64_t at_most(uint64_t hash) const {
     uint64_t least = UINT64_MAX;
-    for (size_t row = 0; row < kRows; ++row) least = std::min(least, cells_[cell(hash, row)]);
+    for (size_t row = 0; row < kRows; ++row)
+      least = std::min(least, cells_[cell(hash, row, bits_)]);
     return least;
   }
   // Half the share that counts, since the cells also hold other values.
-  bool is_candidate(uint64_t count) const { return count * 2 * kFrequent >= total_; }
+  bool is_candidate(uint64_t count) const { return count * 2 * frequent_ >= total_; }
 
   template <class Make>
   void propose(uint64_t hash, uint64_t count, Make&& make) {
@@ -200,13 +237,14 @@ class Sketch {
   [[gnu::noinline]] void prune() {
     for (auto at = candidates_.begin(); at != candidates_.end();)
       at = is_candidate(at_most(at->first)) ? std::next(at) : candidates_.erase(at);
-    prune_at_ = candidates_.size() + 256;
+    prune_at_ = candidates_.size() + frequent_;
   }
 
-  std::vector<uint64_t> cells_ = std::vector<uint64_t>(kRows << kBits);
+  size_t frequent_, bits_;
+  std::vector<uint64_t> cells_ = std::vector<uint64_t>(kRows << bits_);
   uint64_t total_ = 0;
   std::map<uint64_t, Candidate> candidates_;
-  size_t prune_at_ = 256;
+  size_t prune_at_ = frequent_;
 };
 
 }  // namespace recordgate

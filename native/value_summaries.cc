@@ -55,7 +55,7 @@ void NumberSummary::Many::add_each(std::vector<uint64_t>& all, bool is_float) {
   sketch.add_each(hashes, unscramble);
   buckets.warm();
   for (uint64_t& bits : all) bits = add_to_figures(bits, 1, is_float);
-  if (!shift && all.size() > kMostBuckets) coarsen_for(all);
+  if (!shift && all.size() > most_buckets) coarsen_for(all);
   for_those(
       all, [&](uint64_t key) { return !buckets.increment_if_near(key >> shift); },
       [&](uint64_t key) { add_to_bucket(key >> shift, 1); });
@@ -67,7 +67,7 @@ void NumberSummary::Many::coarsen_for(std::vector<uint64_t> keys) {
   std::sort(keys.begin(), keys.end());
   std::vector<uint64_t> gaps;
   for (size_t i = 1; i < keys.size(); ++i) gaps.push_back(keys[i - 1] ^ keys[i]);
-  const auto widest_closed = gaps.begin() + (kMostBuckets - 2);
+  const auto widest_closed = gaps.begin() + ptrdiff_t(most_buckets - 2);
   std::nth_element(gaps.begin(), widest_closed, gaps.end(), std::greater<>());
   if (*widest_closed) coarsen(64 - __builtin_clzll(*widest_closed));
 }
@@ -84,7 +84,7 @@ inline uint64_t NumberSummary::Many::add_to_figures(uint64_t bits, uint64_t coun
 
 inline void NumberSummary::Many::add_to_bucket(uint64_t bucket, uint64_t count) {
   if (!buckets.add(bucket, count)) return;
-  while (buckets.size() >= kMostBuckets) coarsen(shift + 1);
+  while (buckets.size() >= most_buckets) coarsen(shift + 1);
 }
 
 void NumberSummary::Many::coarsen(int to) {
@@ -96,12 +96,12 @@ void NumberSummary::Many::coarsen(int to) {
 }
 
 void NumberSummary::flush() {
-  if (!many) many = std::make_unique<Many>();
+  if (!many) many = std::make_unique<Many>(room());
   many->add_each(waiting_, is_float);
   uint64_t total = 0;
   few.each(
       [&](uint64_t bits, uint64_t count) { many->add(bits, count, is_float), total += count; });
-  bypass_ = total < 2 * few.size() ? 16 * kBatch : 0;
+  bypass_ = total < 2 * few.size() ? 16 * room().batch : 0;
   few.clear();
 }
 
@@ -137,27 +137,30 @@ void StringSummary::add_repeats(const std::vector<uint64_t>& hashes, Counts& scr
   scratch.each([&](uint64_t hash, uint64_t count) {
     uint32_t& most = most_repeats[hash % kRepeatCells];
     most = std::max(most, uint32_t(count));
+    if (count > 1) repeated.add(hash, count - 1);
     if (count > 1 && !many) repeats.add(hash, count - 1);
   });
 }
 
 void StringSummary::keep(Text text) {
   texts.push_back(std::move(text));
-  if (few.size() > kMostExact - bool(many)) flush();
+  if (few.size() > room().exact - bool(many)) flush();
 }
 
 void StringSummary::offer_example(const Text& text) {
-  if (examples.size() == kExamples && text.hash >= examples.rbegin()->first) return;
+  const size_t most = room().examples;
+  if (!most || (examples.size() == most && text.hash >= examples.rbegin()->first)) return;
   examples.emplace(text.hash, text);
-  if (examples.size() > kExamples) examples.erase(std::prev(examples.end()));
+  if (examples.size() > most) examples.erase(std::prev(examples.end()));
 }
 
 void StringSummary::flush() {
-  if (!many) many = std::make_unique<Sketch<Text>>();
+  if (!many) many = std::make_unique<Sketch<Text>>(room());
   for (const Text& text : texts) {
     const uint64_t count = few[text.hash];
     many->add(text.hash, count, [&] { return text; });
     offer_example(text);
+    sample.add(text.hash, count);
     sizes.add_integer(text.size, count);
     not_utf8 += text.is_utf8 ? 0 : count;
   }
@@ -170,12 +173,14 @@ void StringSummary::merge(const StringSummary& other) {
     flush();
     many->merge(*other.many);
     for (const auto& [hash, text] : other.examples) offer_example(text);
+    sample.merge(other.sample);
     sizes.merge(other.sizes);
     not_utf8 += other.not_utf8;
   }
   for (const Text& text : other.texts) {
     if (few.add(text.hash, other.few[text.hash])) keep(text);
   }
+  repeated.merge(other.repeated);
   if (!other.most_repeats.empty()) most_repeats.resize(kRepeatCells, 1);
   for (size_t i = 0; i < other.most_repeats.size(); ++i)
     most_repeats[i] = std::max(most_repeats[i], other.most_repeats[i]);

@@ -30,7 +30,7 @@ struct Sums {
 class NumberSummary {
  public:
   struct Many {
-    static constexpr size_t kMostBuckets = 2048;
+    explicit Many(const Room& room = kRooms[0]) : sketch(room), most_buckets(room.buckets) {}
 
     void add(uint64_t bits, uint64_t count, bool is_float);
     void add_each(std::vector<uint64_t>& all, bool is_float);
@@ -41,10 +41,11 @@ class NumberSummary {
 
     template <class Archive>
     void fields(Archive& archive) {
-      archive(sketch, buckets, shift, sums, least, greatest);
+      archive(sketch, most_buckets, buckets, shift, sums, least, greatest);
     }
 
     Sketch<uint64_t> sketch;
+    size_t most_buckets;
     // By `in_order` of the value as a double, less the fewest low bits that leave few enough.
     Counts buckets;
     int shift = 0;
@@ -52,7 +53,10 @@ class NumberSummary {
     uint64_t least = UINT64_MAX, greatest = 0;  // As `in_order`.
   };
 
-  explicit NumberSummary(bool is_float = false) : is_float(is_float) {}
+  explicit NumberSummary(bool is_float = false, bool is_small = false)
+      : is_float(is_float), is_small(is_small) {}
+
+  const Room& room() const { return kRooms[is_small]; }
 
   // An integer that sorts as the value does.
   static uint64_t in_order(uint64_t bits, bool is_float) {
@@ -62,7 +66,7 @@ class NumberSummary {
   void add(uint64_t bits, uint64_t count = 1) {
     if (bypass_ && count == 1) {
       waiting_.push_back(bits);
-      if (--bypass_ % kBatch == 0) many->add_each(waiting_, is_float);
+      if (!(--bypass_ & (room().batch - 1))) many->add_each(waiting_, is_float);
       return;
     }
     if (few.add(bits, count) && few.size() == flush_at()) flush();
@@ -78,22 +82,20 @@ class NumberSummary {
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(is_float, zeros, few, many, waiting_);
+    archive(is_float, is_small, zeros, few, many, waiting_);
   }
 
-  bool is_float;
+  bool is_float, is_small;
   uint64_t zeros = 0;
   Counts few;
   std::unique_ptr<Many> many;
 
  private:
-  static constexpr uint32_t kBatch = 4096;
-
-  size_t flush_at() const { return many ? kMostExact : kMostExact + 1; }
+  size_t flush_at() const { return room().exact + !many; }
   void flush();
 
   // So many more values skip `few`, which found no repeats. They wait to go to `many` together.
-  uint32_t bypass_ = 0;
+  size_t bypass_ = 0;
   std::vector<uint64_t> waiting_;
 };
 
@@ -112,7 +114,14 @@ struct Text {
 
 class StringSummary {
  public:
-  static constexpr size_t kExamples = 128, kRepeatCells = 1024;
+  static constexpr size_t kRepeatCells = 1024;
+
+  explicit StringSummary(bool is_small = false)
+      : repeated(kRooms[is_small].sampled),
+        sample(kRooms[is_small].sampled),
+        sizes(false, is_small) {}
+
+  const Room& room() const { return sizes.room(); }
 
   // Returns its hash.
   uint64_t add(Bytes value) {
@@ -133,7 +142,7 @@ class StringSummary {
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(few, texts, repeats, most_repeats, many, examples, sizes, not_utf8);
+    archive(few, texts, repeats, most_repeats, repeated, many, sample, examples, sizes, not_utf8);
   }
 
   Counts few;               // By hash.
@@ -142,8 +151,10 @@ class StringSummary {
   Counts repeats;
   // By the hash's low bits, the most times that one record holds such a value. Empty if all are 1.
   std::vector<uint32_t> most_repeats;
+  HashSample repeated;  // As `repeats`, and enough to cover `sample`.
   // The rest is about the values that have left `few`.
   std::unique_ptr<Sketch<Text>> many;
+  HashSample sample;
   std::map<uint64_t, Text> examples;  // Those with the smallest hashes.
   NumberSummary sizes;
   uint64_t not_utf8 = 0;

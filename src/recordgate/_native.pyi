@@ -189,14 +189,31 @@ class Summary:
     def merge(self, other: Summary) -> None: ...
     def save(self) -> bytes:
         """For another process that runs the same build."""
+    def fingerprints(self) -> dict[int, int]:
+        """The smallest hashes of its records, each with how many records have it."""
+    def slices(self) -> list[tuple[str, bytes, Summary]]:
+        """Each with its feature and value. They are valid until the next `merge`."""
     def names(self) -> list[tuple[str, bool]]:
         """Each with whether it is a feature list."""
     def describe(self, name: str, is_list: bool) -> dict[str, Any]:
         """A FeatureSummary of summarizer.h, as stats/describing.py reads it."""
 
+class Slicer(Visitor):
+    def __init__(
+        self, scan: Scan, by: Sequence[str], counted: Sequence[tuple[str, bool]], first: int | None
+    ) -> None: ...
+    def describe(self) -> list[tuple[bool, list[tuple[bytes, int, list[int]]], bytes]]:
+        """For each of `by`, the fields `too_many`, `slices` and `by_index` of slicer.h."""
+
 class Summarizer(Visitor):
-    def __init__(self, scan: Scan) -> None: ...
-    def take(self) -> Summary: ...
+    def __init__(self, scan: Scan, slicer: Slicer | None, tensors: Sequence[str]) -> None:
+        """`slicer` must come before it among the visitors."""
+    def take_encoded(self) -> list[tuple[str, list[bytes]]]:
+        """The strings of the features `tensors`, an item for each record and feature."""
+    def add_tensors(self, turn: int, decoded: Sequence[Any]) -> None:
+        """Takes what one of those items decodes to: flat arrays of int64, float32 or float64."""
+    def take(self) -> Summary:
+        """Call it once, at the end."""
 
 def first_non_finite(numbers: Any) -> int:
     """Takes a flat array of float32 or float64. Returns its size if all are finite."""

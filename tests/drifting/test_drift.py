@@ -177,7 +177,7 @@ def test_sizes_are_held_to_the_mean_baseline(drift, sizes, contract, splits):
 
 def test_baselines_are_merged_and_lone_splits_are_compared_whatever_their_names(drift):
     low, high = [{"x": 1}] * 200, [{"x": 2}] * 200
-    assert not drift({"train": low}, {"val": high}, {"test": low[:100] + high[:100]}).findings
+    assert drift({"train": low}, {"val": high}, {"test": low[:100] + high[:100]}).passed
 
 
 def test_what_cannot_be_compared_is_never_a_silent_pass(drift, tmp_path):

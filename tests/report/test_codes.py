@@ -1,5 +1,6 @@
 """Every finding code is raised by a small input, through the commands."""
 
+import json
 import struct
 
 import pyarrow as pa
@@ -7,6 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
+from recordgate import statistics
+from recordgate.drifting.comparing import compare
 from recordgate.report.codes import CODES
 from tests.conversion import wire
 from tests.graphs import test_faults as graph_faults
@@ -56,14 +59,18 @@ def diff(control, candidate, *flags):
     return check
 
 
-def drift(baseline, current):
+def drift(*days):
     def check(folder):
-        sides = (
-            dataset(folder / n, {"a.tfrecord": s}) for n, s in [("a", baseline), ("b", current)]
-        )
+        sides = (dataset(folder / str(n), {"a.tfrecord": day}) for n, day in enumerate(days))
         return run("drift", *sides)
 
     return check
+
+
+def repeated_span(folder):
+    """Only a caller that knows the spans, as a component does, makes it an error."""
+    span = statistics(dataset(folder, {"a.tfrecord": [{"x": n} for n in range(20)]}))
+    return json.loads(compare([span], span, None, are_spans=True).to_json())
 
 
 def recordio(data):
@@ -134,6 +141,8 @@ CASES = {
     "drifted": drift([X] * 50, [{"x": 2}] * 50),
     "presence-changed": drift([X] * 100, [X, {}] * 50),
     "size-changed": drift([X] * 3, [X]),
+    "crept": drift([X] * 50, [{"x": 2}] * 50, [{"x": 2}] * 20 + [X] * 6),
+    "repeated-span": repeated_span,
     "wrong-kind": rule("kind: FLOAT", x=1),
     "wrong-length": rule("length: 2", x=1),
     "non-finite": rule("finite: true", x=float("nan")),

@@ -112,7 +112,9 @@ def test_the_json_is_the_same_for_any_sharding_order_threads_and_runner(tmp_path
     assert recordgate.statistics(cut, runner="DirectRunner").to_json() == expected
     save(cut / "contract.pbtxt", 'id: "s"')
     assert cli.run("validate", cut, "--stats", tmp_path / "s.json").returncode == 1
-    assert (tmp_path / "s.json").read_text() == expected == Statistics.from_json(expected).to_json()
+    stored = (tmp_path / "s.json").read_text()
+    assert stored == recordgate.statistics(cut).to_json() == Statistics.from_json(stored).to_json()
+    assert json.loads(stored) == json.loads(expected) | {"rules": ['id: "s"']}
 
 
 def test_absence_lists_images_and_mixed_kinds(tmp_path):
@@ -236,7 +238,7 @@ def test_outputs_replace_only_earlier_ones(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"version": 2, "splits": {}}', "have version 2"),
+        ('{"version": 3, "splits": {}}', "have version 3"),
         ('{"version": 1, "verdict": "PASS"}', "it is a report"),
         ('{"version": 1, "splits": {"": {"rec', "not recordgate's statistics"),
         ("", "not recordgate's statistics|empty"),

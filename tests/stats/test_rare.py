@@ -83,7 +83,10 @@ def test_stored_statistics_that_name_rare_strings_serve_as_a_baseline(tmp_path):
     feature["top"] = [[f"secret{n}", 6] for n in range(60)]
     del feature["rare"]
     stored = Statistics.from_json(json.dumps(document))
-    for records, findings in (lists, {}), (DESK * 60, {("drifted", "to"): 1}):
+    for records, findings in (
+        (lists, {("repeated-span", None): 1}),
+        (DESK * 60, {("drifted", "to"): 1}),
+    ):
         report = recordgate.drift(stored, described(tmp_path / str(len(findings)), records))
         assert counts(report) == findings and "secret" not in reported(report)
     assert "secret" not in stored.to_html() + stored.to_markdown() + str(stored)

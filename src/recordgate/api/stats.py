@@ -8,8 +8,9 @@ from recordgate import storage
 from recordgate.api.runner import JobRunner, storage_flags
 from recordgate.arguments.builders import statistics_job
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import ReadingOptions
+from recordgate.arguments.options import SlicedOptions
 from recordgate.arguments.signatures import Unpack, takes_options
+from recordgate.contract.load import Contracts
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_CACHE_BYTES
 from recordgate.stats.model import Statistics
@@ -22,29 +23,33 @@ if TYPE_CHECKING:
 @takes_options
 def statistics(
     dataset: PathLike,
+    contract: Contracts | None = None,
     *,
     cache: PathLike | None = None,
     max_cache_bytes: int = MAX_CACHE_BYTES,
     jobs: int | None = None,
     runner: str | None = None,
     beam_args: Sequence[str] = (),
-    **keywords: Unpack[ReadingOptions],
+    **keywords: Unpack[SlicedOptions],
 ) -> Statistics:
     """Describes every record of a dataset. The keyword arguments are as in `validate`.
 
+    The contract is not checked: it names the tensors and slices, and the rules for `drift`.
     What could not be read is in the result's `damage`.
     """
     inputs = Inputs(**keywords)
     with storage_flags(beam_args):
         where = JobRunner(jobs, runner, beam_args, cache, max_cache_bytes)
-        return describe(dataset, inputs, where).statistics
+        return describe(dataset, contract, inputs, where).statistics
 
 
-def describe(dataset: PathLike, inputs: Inputs, runner: JobRunner) -> "Described":
+def describe(
+    dataset: PathLike, contract: Contracts | None, inputs: Inputs, runner: JobRunner
+) -> "Described":
     if is_statistics_file(dataset):
         raise RecordgateError(f"{os.fspath(dataset)} is JSON, and not a dataset")
-    job = statistics_job(inputs.whole_dataset(dataset), on_beam=runner.is_beam)
-    return runner.run_cached(job.validation, job.beside)
+    job = statistics_job(*inputs.to_check(dataset, contract), on_beam=runner.is_beam)
+    return runner.run_cached(job.validation, job.over)
 
 
 def is_statistics_file(location: PathLike) -> bool:

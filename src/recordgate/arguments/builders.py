@@ -106,12 +106,14 @@ def record_check(
     return check
 
 
-def statistics_job(dataset: Dataset | None, *, on_beam: bool = False) -> "Describing":
-    """The job that computes statistics. Its only rule is that the records can be read."""
+def statistics_job(
+    dataset: Dataset | None, contract: Contract | None = None, *, on_beam: bool = False
+) -> "Describing":
+    """The job that computes statistics. It checks only that the records can be read."""
     from recordgate.stats.job import Describing
     from recordgate.validation.defaults.rules import ANYTHING
 
-    return Describing.beside(validation_job(dataset, ANYTHING, on_beam=on_beam))
+    return Describing.under(contract, validation_job(dataset, ANYTHING, on_beam=on_beam))
 
 
 def diff_job(

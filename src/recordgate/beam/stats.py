@@ -9,17 +9,24 @@ import apache_beam as beam
 
 from recordgate.arguments.builders import statistics_job
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import DatasetOptions
+from recordgate.arguments.options import ContractOptions, DatasetOptions, SliceOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
 from recordgate.beam.caching import run_cached
 from recordgate.beam.splits import Splits
 from recordgate.beam.stages import messages, run_stages
-from recordgate.beam.transforms import datasets_at, one_split
+from recordgate.beam.transforms import datasets_at, for_pipeline, one_split
+from recordgate.contract.load import Contracts
+from recordgate.datasets.enclosing import placed
 from recordgate.limits import MAX_CACHE_BYTES
 from recordgate.stats.job import Describing
 from recordgate.storage import PathLike
+from recordgate.validation.defaults.rules import DEFAULTS
+
+
+class _Options(ContractOptions, DatasetOptions, SliceOptions):
+    """The options of ComputeStatistics."""
 
 
 class ComputeStatistics(beam.PTransform):
@@ -30,6 +37,7 @@ class ComputeStatistics(beam.PTransform):
         {"train": some, "val": others} | ComputeStatistics()
 
     For a PCollection of serialized Examples, `split` is the name of their split.
+    The contract is not checked: it names the tensors and slices, and the rules for drift.
     """
 
     @takes_options
@@ -37,22 +45,30 @@ class ComputeStatistics(beam.PTransform):
         self,
         dataset: PathLike | None = None,
         *,
+        contract: Contracts | None = None,
         cache: PathLike | None = None,
         max_cache_bytes: int = MAX_CACHE_BYTES,
-        **keywords: Unpack[DatasetOptions],
+        **keywords: Unpack[_Options],
     ) -> None:
         super().__init__()
         inputs = Inputs(**keywords)
         data = next(iter(datasets_at(inputs, dataset)), None)
         self._split = None if data else one_split(inputs, cache)
         self._cache = cache, max_cache_bytes
-        self._job = statistics_job(data, on_beam=True)
+        self._of_files = data is not None
+
+        def make() -> Describing:
+            files = data and placed(data, contract)
+            rules = inputs.contract(contract, files) or inputs.sliced(DEFAULTS)
+            return statistics_job(files, rules, on_beam=True)
+
+        self._job_for = for_pipeline(make, dataset, contract, *inputs.files)
 
     def expand(self, source: Any) -> beam.PCollection:
-        job, of_files = self._job, not self._job.validation.in_memory
-        splits = Splits(source, self._split, "ComputeStatistics", of_files=of_files)
-        if of_files:
-            described = run_cached(splits.pipeline, job.validation, job.beside, *self._cache)
+        splits = Splits(source, self._split, "ComputeStatistics", of_files=self._of_files)
+        job = self._job_for(splits.pipeline)
+        if self._of_files:
+            described = run_cached(splits.pipeline, job.validation, job.over, *self._cache)
         else:
             sent = splits.announced(job)
             for name, records in splits.records.items():

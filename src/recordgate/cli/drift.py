@@ -6,7 +6,7 @@ from typer import Argument, Context
 
 from recordgate.api import drift as api
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import CheckOptions
+from recordgate.arguments.options import SlicedOptions
 from recordgate.arguments.signatures import Unpack
 from recordgate.cli import flags
 from recordgate.cli.output import check
@@ -26,7 +26,7 @@ def drift(
     reports: flags.Reports,
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
-    **keywords: Unpack[CheckOptions],
+    **keywords: Unpack[SlicedOptions],
 ) -> None:
     """Compare a dataset's distributions with those of earlier ones."""
 

@@ -9,7 +9,7 @@ from recordgate import storage
 from recordgate.api.runner import JobRunner
 from recordgate.api.stats import describe
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import ReadingOptions
+from recordgate.arguments.options import SlicedOptions
 from recordgate.arguments.signatures import Unpack
 from recordgate.cli import flags, report_files
 from recordgate.cli.output import echo, print_report, write_output
@@ -22,6 +22,7 @@ from recordgate.stats.rare import without_values
 def stats(
     context: Context,
     dataset: flags.Dataset,
+    contract: flags.Contract = None,
     json: Annotated[
         str | None,
         Option("--json", metavar="FILE", help="Write them as JSON; - is standard output."),
@@ -38,17 +39,17 @@ def stats(
     max_cache_bytes: flags.MaxCacheBytes = MAX_CACHE_BYTES,
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
-    **keywords: Unpack[ReadingOptions],
+    **keywords: Unpack[SlicedOptions],
 ) -> None:
     """Describe every feature of every record. The exit status is 1 if the data is damaged."""
     if tfdv == "-":
         raise RecordgateError("--tfdv is binary; name a file")
     paths = [path for path in (json, html, markdown, tfdv) if path is not None]
     inputs = Inputs(**keywords)
-    report_files.refuse_misplaced([], [dataset, *inputs.files], paths)
+    report_files.refuse_misplaced([], [dataset, *(contract or ()), *inputs.files], paths)
     with progress_bar():
         where = JobRunner(jobs, runner, context.obj, cache, max_cache_bytes)
-        found, report = describe(dataset, inputs, where)
+        found, report = describe(dataset, contract, inputs, where)
     write_output(json, found.to_json)
     write_output(html, found.to_html)
     write_output(markdown, found.to_markdown)

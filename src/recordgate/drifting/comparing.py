@@ -1,38 +1,32 @@
 """Compares the statistics of a dataset with those of its baselines, and writes the report."""
 
 import glob
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from recordgate.contract.budgets import apply_budgets
-from recordgate.contract.model import Contract, Drift, Size, matches_any
+from recordgate.contract.model import Contract, matches_any
 from recordgate.contract.text import to_text
-from recordgate.drifting.moves import (
-    Move,
-    are_mostly_rare,
-    is_beyond_chance,
-    moves,
-    share_move,
-    time_unit,
-)
+from recordgate.drifting.judging import Judging, Place, called
+from recordgate.drifting.limits import Move
+from recordgate.drifting.samples import repeated_share
+from recordgate.drifting.showing import comparison_of
 from recordgate.protos import contract_pb2 as pb
-from recordgate.report.codes import CODES
+from recordgate.report.codes import CODES, WARNING
 from recordgate.report.model import Report
 from recordgate.report.renames import suggest_renames
+from recordgate.report.slices import with_slices
 from recordgate.report.tally import Tally
-from recordgate.report.values import Comparison, Sample
-from recordgate.report.words import listing, plural, quote
-from recordgate.stats.charts import chart_of
-from recordgate.stats.phrases import figure, percent
-from recordgate.stats.pooling import Pooled
+from recordgate.report.values import Sample
+from recordgate.report.words import listing
+from recordgate.stats.phrases import percent
 from recordgate.stats.rare import concealed
-from recordgate.stats.values import SplitStatistics, StatisticsValues
+from recordgate.stats.rules import stored_contract
+from recordgate.stats.values import StatisticsValues
 
-_DEFAULT = Drift(("*",))
-_MAX_DISTANCE = 0.1
-_MIN_RATIO = 0.5
 _FEW_RECORDS = 100
-_NAMING = "Splits are compared by name. If its folders are no splits, give --split 'all=*'."
+_NO_FINGERPRINTS = "Statistics of format 1 do not tell. Compute them again, if the data is at hand."
 
 
 def compare(
@@ -42,61 +36,105 @@ def compare(
     *,
     names: Sequence[str] = (),
     are_spans: bool = False,
-    before_acceptance: Sequence[StatisticsValues] = (),
     oldest: StatisticsValues | None = None,
+    slices: Sequence[str] = (),
     is_own_baseline: bool = False,
 ) -> Report:
-    *baselines, current = concealed(*baselines, current)
-    comparing = _Comparing(baselines, current, contract or Contract(""))
+    """The baselines are merged, and `names` says what to call each.
+
+    With no `contract`, the statistics' own rules apply. `slices` add to the contract's.
+    `are_spans` if each baseline is surely another span, so that a repeat is an error.
+    A feature that passes, and has drifted from `oldest`, has crept.
+    """
+    found = contract or stored_contract([*baselines[::-1], current])
+    rules = found or Contract("")
+    rules = replace(rules, slices=(*rules.slices, *slices))
+    names = names or [f"baseline {number + 1}" for number in range(len(baselines))]
+    current, *others = concealed(current, *baselines, *([] if oldest is None else [oldest]))
+    writing = _Writing(Judging(others[: len(baselines)], current, rules))
+    if oldest is not None:
+        writing.add_crept(Judging(others[-1:], current, rules))
     if is_own_baseline:
         detail = "the current dataset is also a baseline, which hides how far it moved"
-        comparing.tally.add("not-checked", None, Sample(detail=detail), hint="Check the paths.")
-    return replace(comparing.run(), contract=contract.name if contract else None)
+        writing.tally.add("not-checked", None, Sample(detail=detail), hint="Check the paths.")
+    else:
+        writing.add_repeats(zip(names, others, strict=False), are_spans)
+    return replace(writing.report(names), contract=(found.name or None) if found else None)
 
 
-class _Comparing:
-    def __init__(
-        self, baselines: Sequence[StatisticsValues], current: StatisticsValues, contract: Contract
-    ) -> None:
-        self.baselines, self.current, self.contract = baselines, current, contract
-        self.tally = Tally()
-        self.comparisons: list[Comparison] = []
-        self.left_alone: set[str] = set()  # Ids, groups and times.
-        self.only_sized: set[str] = set()
-        self.ignored: set[str] = set()
+class _Writing:
+    def __init__(self, judged: Judging) -> None:
+        self.judged, self.current, self.contract = judged, judged.current, judged.contract
+        self.tallies: dict[str | None, Tally] = defaultdict(Tally)  # By slice.
+        self.tally = self.tallies[None]
+        self.crept: set[Place] = set()
 
-    def run(self) -> Report:
+    def report(self, names: Sequence[str]) -> Report:
         self.add_damage()
-        earlier = self.baseline_splits()
-        names = set()
-        for split in sorted({*earlier, *self.current.splits}) if self.current.records else ():
-            old, new = earlier.get(split, []), self.current.splits.get(split)
-            if old:
-                self.compare_sizes(split, old, new)
-            if old and new and new.records:
-                features = {name for side in (*old, new) for name in side.features}
-                names |= features
-                for name in sorted(features):
-                    self.compare_feature(name, split, Pooled(name, old), Pooled(name, [new]))
-            elif new and new.records:
-                detail = f"no baseline has records in {_called(split)}"
-                self.tally.add("not-checked", None, Sample(detail=detail), hint=_NAMING)
-        self.add_idle_rules(names, {*earlier, *self.current.splits})
-        suggest_renames(self.tally, "feature-removed", "feature-added")
-        self.add_notes(earlier)
-        report = self.tally.report(
-            records=self.current.records,
-            splits={name: split.records for name, split in self.current.splits.items() if name},
-            baseline_records=sum(baseline.records for baseline in self.baselines),
-            comparisons=tuple(sorted(self.comparisons, key=lambda c: c.order)),
-        )
+        for place, verdict in self.judged.verdicts.items():
+            for code, move in verdict.found.items():
+                self.add(code, place, _detail(place, move), _hint(code, place, move))
+        for feature, detail, hint, slice in self.judged.unchecked:
+            self.tallies[slice].add("not-checked", feature, Sample(detail=detail), hint=hint)
+        self.add_idle_rules()
+        self.add_notes()
         # These findings count splits, so a share of records means nothing to them.
         budgets = [budget for budget in self.contract.budgets if budget.max_fraction is None]
-        return apply_budgets(report, budgets, self.tally, {})
+        reports = {}
+        for slice, tally in self.tallies.items():
+            suggest_renames(tally, "feature-removed", "feature-added")
+            reports[slice] = apply_budgets(tally.report(), budgets, tally, {})
+        whole = reports.pop(None)
+        report = with_slices(whole, {slice or "": own.findings for slice, own in reports.items()})
+        at_fault = {(finding.slice, finding.feature) for finding in report.findings}
+        comparisons = [
+            replace(own, codes=(*own.codes, "crept")) if place in self.crept else own
+            for place, verdict in self.judged.verdicts.items()
+            if place.feature is not None and (place.slice is None or place[1:] in at_fault)
+            if place.slice is None or verdict.found
+            for own in [comparison_of(place, verdict, names)]
+        ]
+        return replace(
+            report,
+            records=self.current.records,
+            splits={name: split.records for name, split in self.current.splits.items() if name},
+            baseline_records=sum(baseline.records for baseline in self.judged.baselines),
+            comparisons=tuple(sorted(comparisons, key=lambda c: c.order)),
+        )
+
+    def add(self, code: str, place: Place, detail: str, hint: str | None = None) -> None:
+        sample = Sample(detail=detail)
+        self.tallies[place.slice].add_in(
+            place.split or None, code, place.feature, sample, hint=hint
+        )
+
+    def add_crept(self, from_oldest: Judging) -> None:
+        for place, verdict in from_oldest.verdicts.items():
+            move = verdict.found.get("drifted") or verdict.found.get("presence-changed")
+            own = self.judged.verdicts.get(place)
+            if move and own and not own.found:
+                self.crept.add(place)
+                self.add("crept", place, f"since the oldest baseline: {_detail(place, move)}")
+
+    def add_repeats(self, others: Iterable[tuple[str, StatisticsValues]], are_spans: bool) -> None:
+        unknown = []
+        for name, other in others if self.current.records else ():
+            if share := repeated_share(other, self.current):
+                about = "about " * (share < 1)
+                sample = Sample(detail=f"{about}{percent(share)} of the records are in {name}")
+                self.tally.add(
+                    "repeated-span", None, sample, severity=None if are_spans else WARNING
+                )
+            elif 1 in (other.version, self.current.version):
+                unknown.append(name)
+        if unknown:
+            detail = f"whether the records are those of {listing(unknown)}"
+            sample = Sample(detail=detail)
+            self.tally.add("not-checked", "repeated-span", sample, hint=_NO_FINGERPRINTS)
 
     def add_damage(self) -> None:
         for side, statistics in (
-            *(("baseline", b) for b in self.baselines),
+            *(("baseline", b) for b in self.judged.baselines),
             ("current", self.current),
         ):
             for damage in statistics.damage:
@@ -107,149 +145,58 @@ class _Comparing:
             if not statistics.records and not statistics.damage:
                 self.tally.add("empty-dataset", None, Sample(detail="no records", side=side))
 
-    def baseline_splits(self) -> dict[str, list[SplitStatistics]]:
-        """By the current dataset's names."""
-        splits: dict[str, list[SplitStatistics]] = {}
-        for baseline in self.baselines:
-            is_alone = len(baseline.splits) == len(self.current.splits) == 1
-            for name, split in baseline.splits.items():
-                if split.records:
-                    own = next(iter(self.current.splits)) if is_alone else name
-                    splits.setdefault(own, []).append(split)
-        return splits
-
-    def add_unchecked(self, feature: str | None, detail: str) -> None:
-        self.tally.add("not-checked", feature, Sample(detail=detail))
-
-    def compare_sizes(
-        self, split: str, old: list[SplitStatistics], new: SplitStatistics | None
-    ) -> None:
-        sizes = {size.split: size for size in self.contract.sizes}
-        rules = [sizes.get(split, Size()), sizes.get(None, Size()), Size(min_ratio=_MIN_RATIO)]
-        least = next(rule.min_ratio for rule in rules if rule.min_ratio is not None)
-        most = next((rule.max_ratio for rule in rules if rule.max_ratio is not None), None)
-        usual, count = sum(side.records for side in old) / len(old), new.records if new else 0
-        ratio = count / usual
-        if ratio < least or (most is not None and ratio > most):
-            bound = f"min_ratio is {least:g}" if ratio < least else f"max_ratio is {most:g}"
-            change = f"has {plural(count, 'record')}" if new else "is gone"
-            mean = "on average " * (len(old) > 1)
-            detail = f"{_called(split)} {change}, and had {mean}{figure(usual)}"
-            detail += f": a ratio of {ratio:.3g}, where {bound}"
-            self.tally.add_in(split or None, "size-changed", None, Sample(detail=detail))
-
-    def compare_feature(self, name: str, split: str, old: Pooled, new: Pooled) -> None:
-        rule = next((rule for rule in self.contract.drifts if rule.matches(name)), _DEFAULT)
-        limit = _MAX_DISTANCE if rule.max_distance is None else rule.max_distance
-        if rule.ignore:
-            self.ignored.add(name)
-        is_date = old.total("is_date_partition") or new.total("is_date_partition")
-        if rule.ignore or is_date or not (old.present or new.present):
-            return
-        measured = list(self.measure(name, old, new, is_named=name in rule.features))
-        found: dict[str, Move] = {}
-        for code, move in measured:
-            if move.exceeds(limit):
-                found.setdefault(code, move)
-        for code, move in found.items():
-            text = f"in {split}, {move.text}" if split else move.text
-            if move.noise is not None:
-                text += f" (distance {move.distance:.2f}, limit {limit + move.noise:.2f})"
-            hint = _hint(code, name)
-            self.tally.add_in(split or None, code, name, Sample(detail=text), hint=hint)
-        ranked = found.values() or [move for _, move in measured if move.noise is not None]
-        largest = max(ranked, key=lambda move: move.distance, default=Move("", 0, 0))
-        text = largest.text if largest.distance else ""
-        if name in self.left_alone and not found:
-            text = "an id, a group or a time: its values may move"
-        allowed = None if largest.noise is None else limit + largest.noise
-        chart = chart_of([old, new])
-        self.comparisons.append(
-            Comparison(name, split, tuple(found), largest.distance, allowed, text, chart)
-        )
-
-    def measure(
-        self, name: str, old: Pooled, new: Pooled, *, is_named: bool
-    ) -> Iterator[tuple[str, Move]]:
-        """`is_named` if a rule has its very name, so that its values count even as times."""
-        before, after = old.present / old.records, new.present / new.records
-        if not (old.present and new.present):
-            side, other = (old, new) if old.present else (new, old)
-            if is_beyond_chance(side.present, side.records, other.records):
-                text = f"present in {percent(before)} → {percent(after)} of records"
-                code = "feature-removed" if old.present else "feature-added"
-                yield code, Move(text, max(before, after), None)
-            return
-        yield (
-            "presence-changed",
-            share_move("present in", before, after, (old.records, new.records)),
-        )
-        if old.kind and new.kind and old.kind != new.kind:
-            yield "kind-differs", Move(f"{old.kind} became {new.kind}", 1, None)
-        if old.is_list != new.is_list:
-            forms = ["a feature list" if side.is_list else "a plain feature" for side in (old, new)]
-            yield "kind-differs", Move("{} became {}".format(*forms), 1, None)
-        for kind, count in sorted(new.kinds.items()):
-            if (
-                old.kind
-                and kind not in old.kinds
-                and is_beyond_chance(count, new.present, old.present)
-            ):
-                share = count / new.present
-                yield (
-                    "kind-differs",
-                    Move(f"{old.kind} became {kind} in {percent(share)}", share, None),
-                )
-        is_time = time_unit(old) is not None and time_unit(old) == time_unit(new)
-        may_move = (is_time and not is_named) or name in (*self.contract.id, *self.contract.group)
-        if may_move:
-            self.left_alone.add(name)
-        elif are_mostly_rare(old) and are_mostly_rare(new):
-            self.only_sized.add(name)
-        for move in moves(old, new, values_may_move=may_move):
-            yield "drifted", move
-
-    def add_idle_rules(self, names: set[str], splits: set[str]) -> None:
+    def add_idle_rules(self) -> None:
+        names, splits = self.judged.names, {*self.judged.earlier, *self.current.splits}
         known, silent = names | self.contract.keys, self.contract.silent_if_unused
         for pattern in dict.fromkeys(p for rule in self.contract.drifts for p in rule.features):
             is_used = any(matches_any(name, [pattern]) for name in known)
             if names and not is_used and not matches_any(pattern, silent):
-                self.add_unchecked(pattern, "this glob of a drift rule matches no feature")
+                detail = "this glob of a drift rule matches no feature"
+                self.tally.add("not-checked", pattern, Sample(detail=detail))
         for size in self.contract.sizes:
             has_ratio = size.min_ratio is not None or size.max_ratio is not None
             is_known = size.split in (None, *splits, *self.contract.optional_splits)
             if has_ratio and not is_known:
-                self.add_unchecked(
-                    None, f"`size` names {_called(str(size.split))}, which is not here"
-                )
+                detail = f"`size` names {called(str(size.split))}, which is not here"
+                self.tally.add("not-checked", None, Sample(detail=detail))
 
-    def add_notes(self, earlier: dict[str, list[SplitStatistics]]) -> None:
-        notes = self.tally.notes
-        if self.left_alone:
-            names = listing(sorted(self.left_alone), most=20)
+    def add_notes(self) -> None:
+        notes, judged = self.tally.notes, self.judged
+        if left_alone := {place.feature or "" for place, v in judged.verdicts.items() if v.role}:
+            names = listing(sorted(left_alone), most=20)
             notes.add(
                 f"Ids, groups and times move every day, so their values were not compared: {names}."
             )
-        if self.only_sized:
-            names = listing(sorted(self.only_sized), most=20)
+        if judged.only_sized:
+            names = listing(sorted(judged.only_sized), most=20)
             notes.add(
                 f"These have few frequent values, so mainly their sizes were compared: {names}."
             )
-        if self.ignored:
-            notes.add(f"These were left out of the comparison: {listing(sorted(self.ignored))}.")
-        sides = (*earlier.values(), *([split] for split in self.current.splits.values()))
+        if judged.ignored:
+            notes.add(f"These were left out of the comparison: {listing(sorted(judged.ignored))}.")
+        sides = (*judged.earlier.values(), *([split] for split in self.current.splits.values()))
         if any(0 < sum(split.records for split in side) < _FEW_RECORDS for side in sides):
             notes.add(
                 f"A split has under {_FEW_RECORDS} records, so only a very large move can show."
             )
 
 
-def _called(split: str) -> str:
-    return f"the split {quote(split)}" if split else "the data with no split"
+def _detail(place: Place, move: Move) -> str:
+    text = f"in {place.split}, {move.text}" if place.split and place.feature else move.text
+    if move.states_limit:
+        text += f" (distance {move.distance:.2f}, limit {move.limit:.2f})"
+    return text
 
 
-def _hint(code: str, name: str) -> str:
-    line = to_text(pb.Contract(drift=[pb.Drift(features=[glob.escape(name)], ignore=True)])).strip()
-    if code == "drifted":
-        return f"Find out what changed upstream. For a counter or a calendar feature, add `{line}`."
-    return f"Find out what changed upstream. If it may come and go, add `{line}`."
+def _hint(code: str, place: Place, move: Move) -> str | None:
+    if place.feature is None:
+        return None
+    rule = pb.Drift(features=[glob.escape(place.feature)], ignore=True)
+    line = to_text(pb.Contract(drift=[rule])).strip()
+    if code != "drifted":
+        return f"Find out what changed upstream. If it may come and go, add `{line}`."
+    hint = f"Find out what changed upstream. For a counter or a calendar feature, add `{line}`"
+    group = to_text(pb.Contract(group=[place.feature])).strip()
+    return (
+        f"{hint}; for an id such as a session's, `{group}`." if move.may_be_a_group else f"{hint}."
+    )

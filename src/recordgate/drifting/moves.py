@@ -1,115 +1,148 @@
 """Measures how far one feature moved, against what sampling alone would do."""
 
-import math
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import attrgetter, methodcaller
 
-import numpy as np
-
-from recordgate.stats.distribution import MOST_POINTS, Distribution
+from recordgate.drifting import samples, times
+from recordgate.drifting.chance import on_one_side
+from recordgate.drifting.distances import distribution_move, ks_noise, string_moves
+from recordgate.drifting.limits import Gauge, Limits, Move
+from recordgate.drifting.shares import FIVE_POINTS, Sizes, least_change, ratio_moves, share_moves
+from recordgate.report.words import listing
+from recordgate.stats.counted import Counted
 from recordgate.stats.phrases import figure, percent, span, value_text
 from recordgate.stats.pooling import Pooled
-from recordgate.stats.values import FEWEST_RECORDS, FREQUENT
+from recordgate.stats.values import FEW_VALUES
 
-_CHANCE = 0.001
-_KS_FACTOR = math.sqrt(-math.log(_CHANCE / 2) / 2)
-_Z = 3.2905  # A normal value is farther from 0 than this with that chance.
 _MANY = 1000  # Distinct ids or times. A few may rightly shrink to one.
-_TIMES = 631_152_000, 2_840_140_800  # From 1990 to 2060, in seconds.
-_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+_PRESENCE = Gauge("present in", lambda side: side.present / side.records if side.records else None)
+KEY = "key"  # The role of an id or a group. That of a time is its unit.
 
 
-class Move(NamedTuple):
-    text: str
-    distance: float
-    noise: float | None  # What sampling may add. None for an event, which no distance excuses.
-
-    def exceeds(self, max_distance: float) -> bool:
-        return self.noise is None or self.distance > max_distance + self.noise
+def role_of(old: Pooled, new: Pooled) -> str | None:
+    """The unit, if both sides hold times in one."""
+    unit = times.time_unit(old)
+    return unit if unit and unit == times.time_unit(new) else None
 
 
-def is_beyond_chance(found: float, own_records: float, other_records: float) -> bool:
-    """Whether so many records with some property would hardly all fall on one side."""
-    return found > 0 and (own_records / (own_records + other_records)) ** found < _CHANCE
+def changes(
+    old: Pooled, new: Pooled, role: str | None, limits: Limits
+) -> Iterator[tuple[str, Move]]:
+    """Each with its finding's code. With a `role`, the values may move."""
+    if not (old.present and new.present):
+        side, other = (old, new) if old.present else (new, old)
+        if on_one_side(side.present, side.records, other.records) < limits.chance:
+            before, after = old.present / old.records, new.present / new.records
+            text = f"present in {percent(before)} → {percent(after)} of records"
+            code = "feature-removed" if old.present else "feature-added"
+            yield code, Move(text, max(before, after), gauge=_PRESENCE)
+        return
+    sizes = old.records, new.records
+    for move in share_moves(_PRESENCE, old, new, sizes, limits, FIVE_POINTS):
+        yield "presence-changed", move
+    yield from (("kind-differs", move) for move in _kind_moves(old, new, limits))
+    yield from (("drifted", move) for move in _moves(old, new, role, limits))
 
 
-def share_move(what: str, before: float, after: float, sizes: tuple[float, float]) -> Move:
-    n, m = sizes
-    pooled = (before * n + after * m) / (n + m)
-    noise = _Z * math.sqrt(max(pooled * (1 - pooled), 0) * (1 / n + 1 / m))
-    return Move(f"{what} {percent(before)} → {percent(after)}", abs(after - before), noise)
+def _kind_moves(old: Pooled, new: Pooled, limits: Limits) -> Iterator[Move]:
+    if old.kind and new.kind and old.kind != new.kind:
+        yield Move(f"{old.kind} became {new.kind}", 1)
+    if old.is_list != new.is_list:
+        forms = ["a feature list" if side.is_list else "a plain feature" for side in (old, new)]
+        yield Move("{} became {}".format(*forms), 1)
+    for kind, count in sorted(new.kinds.items()) if old.kind else ():
+        if kind not in old.kinds and on_one_side(count, new.present, old.present) < limits.chance:
+            share = count / new.present
+            yield Move(f"{old.kind} became {kind} in {percent(share)}", share)
 
 
-def _count_of_times(side: Pooled, unit: str) -> int:
-    values, (first, last) = side.nonzero.values.astype(float), _TIMES
-    return int(
-        side.nonzero.counts[(first <= values / _UNITS[unit]) & (values / _UNITS[unit] < last)].sum()
-    )
-
-
-def time_unit(side: Pooled) -> str | None:
-    """0 and negative numbers may stand for a time that is not known."""
-    positive = side.nonzero.counts[side.nonzero.values > 0].sum()
-    return next((unit for unit in _UNITS if _count_of_times(side, unit) > 0.95 * positive), None)
-
-
-def are_mostly_rare(side: Pooled) -> bool:
-    """Whether its strings are nearly all different, as names and images are."""
-    if side.kind != "BYTES" or not side.filled:
-        return False
-    frequent = (share for share in side.shares.values() if _is_frequent(share, side.sample_size))
-    return sum(frequent) < 0.5
-
-
-def _is_frequent(share: float, records: float) -> bool:
-    return share * records >= FEWEST_RECORDS - 1e-9
-
-
-def moves(old: Pooled, new: Pooled, *, values_may_move: bool) -> Iterator[Move]:
+def _moves(old: Pooled, new: Pooled, role: str | None, limits: Limits) -> Iterator[Move]:
     """Both sides hold the feature. The moves that say most come first."""
     sizes = old.sample_size, new.sample_size
     if min(sizes) and old.kind == new.kind:
-        if old.kind != "BYTES":
-            yield from _non_finite_moves(old, new, sizes)
-        if not values_may_move:
-            yield from _became_constant(old, new)
-            yield from (_string_moves if old.kind == "BYTES" else _number_moves)(old, new, sizes)
-        else:
-            yield from _unset_moves(old, new, sizes)
+        yield from _value_moves(old, new, role, sizes, limits)
         if old.step_lengths and new.step_lengths:
             (low, high), (least, most) = old.step_lengths, new.step_lengths
             if high < least or most < low:
                 text = f"values in a step: {span(low, high)} → {span(least, most)}"
-                yield Move(text, 1, _KS_FACTOR * math.sqrt(1 / sizes[0] + 1 / sizes[1]))
-    yield _distribution_move("length", old.lengths, new.lengths, (old.present, new.present))
+                yield limits.move(text, 1, ks_noise(sizes, limits))
+    yield from _extent_moves("length", "lengths", old, new, (old.present, new.present), limits)
+    if min(sizes) and old.kind == new.kind and not role:
+        yield from _inner_moves(old, new, limits)
 
 
-def _unset_moves(old: Pooled, new: Pooled, sizes: tuple[float, float]) -> Iterator[Move]:
+def _value_moves(
+    old: Pooled, new: Pooled, role: str | None, sizes: Sizes, limits: Limits
+) -> Iterator[Move]:
+    if old.kind != "BYTES":
+        yield from _non_finite_moves(old, new, sizes, limits)
+    if role:
+        yield from _unset_moves(old, new, role, sizes, limits)
+        return
+    yield from _became_constant(old, new, limits)
+    if old.kind == "BYTES":
+        yield from _image_moves(old, new, sizes, limits)
+        yield from string_moves(old, new, sizes, limits)
+        yield from samples.vocabulary_moves(old, new, limits)
+    else:
+        yield from _number_moves(old, new, sizes, limits)
+    name = value_text if old.kind == "BYTES" else lambda value: f"the value {figure(value)}:"
+    for move in ratio_moves(attrgetter("counted"), name, old, new, sizes, limits):
+        yield move._replace(may_be_a_group=old.kind != "FLOAT")
+
+
+def _extent_moves(
+    what: str, field: str, old: Pooled, new: Pooled, sizes: Sizes, limits: Limits
+) -> Iterator[Move]:
+    """Of lengths, or of images' heights or widths."""
+    of, counted = methodcaller("distribution", field), methodcaller("points", field)
+    if of(old).total and of(new).total:
+        yield distribution_move(what, of, (old, new), sizes, limits)
+        name = f"{what} {{:,}}:".format
+        yield from ratio_moves(counted, name, old, new, sizes, limits, FIVE_POINTS)
+
+
+def _unset_moves(
+    old: Pooled, new: Pooled, role: str, sizes: Sizes, limits: Limits
+) -> Iterator[Move]:
     """What is wrong even in an id or a time."""
     if old.total("distinct") > _MANY:
-        yield from _became_constant(old, new)
-    if old.numbers.total and new.numbers.total:
-        unit = time_unit(old)
-        before, after = (
-            1 - (_count_of_times(side, unit) if unit else side.nonzero.total) / side.numbers.total
-            for side in (old, new)
-        )
-        yield share_move("values that are no time" if unit else "zeros", before, after, sizes)
+        yield from _became_constant(old, new, limits)
+    unit = times.time_unit(old) if role == KEY else role
+
+    def unset(side: Pooled) -> float | None:
+        total = side.numbers.total or (side.sizes.total if unit else 0)
+        count = times.count_of_times(side, unit) if unit else side.nonzero.total
+        return 1 - count / total if total else None
+
+    if unset(old) is not None and unset(new) is not None:
+        gauge = Gauge("values that are no time" if unit else "zeros", unset)
+        yield from share_moves(gauge, old, new, sizes, limits, None if role == KEY else FIVE_POINTS)
+    if role != KEY:
+        yield from times.stale_moves(old, new, role, limits)
 
 
-def _non_finite_moves(old: Pooled, new: Pooled, sizes: tuple[float, float]) -> Iterator[Move]:
+def _share_of(field: str, side: Pooled) -> float:
+    return side.total(field) / max(side.value_count, 1)
+
+
+def _non_finite_moves(old: Pooled, new: Pooled, sizes: Sizes, limits: Limits) -> Iterator[Move]:
     for what, values, records in (
         ("NaN", "nan", "records_with_nan"),
         ("infinite", "infinite", "records_with_infinity"),
     ):
-        before, after = (side.total(values) / max(side.value_count, 1) for side in (old, new))
-        if not before and is_beyond_chance(new.total(records), new.filled, old.filled):
-            yield Move(f"{percent(after)} of values are {what}, and none was before", after, None)
+        gauge = Gauge(what, partial(_share_of, values))
+        before, after = _share_of(values, old), _share_of(values, new)
+        if not before and on_one_side(new.total(records), new.filled, old.filled) < limits.chance:
+            text = f"{percent(after)} of values are {what}, and none was before"
+            yield Move(text, after, gauge=gauge)
         elif before or after:
-            yield share_move(what, before, after, sizes)
+            least = least_change(1 + max(old.counted.distinct, new.counted.distinct))
+            yield from share_moves(gauge, old, new, sizes, limits, least)
 
 
-def _became_constant(old: Pooled, new: Pooled) -> Iterator[Move]:
+def _became_constant(old: Pooled, new: Pooled, limits: Limits) -> Iterator[Move]:
     value = new.constant
     if value is None or not (old.numbers.total or old.sizes.total):
         return
@@ -119,95 +152,110 @@ def _became_constant(old: Pooled, new: Pooled) -> Iterator[Move]:
         others = 1 - old.numbers.counts[old.numbers.values == value].sum() / old.numbers.total
     records = old.total("records_with_nonzero") if value == 0 else others * old.filled
     seen = min(new.filled, new.numbers.total or new.filled)
-    if is_beyond_chance(records, old.filled, seen):
+    if on_one_side(records, old.filled, seen) < limits.chance:
         text = f"it became constant: always {value_text(value)}, which {percent(others)} were not"
-        yield Move(text, float(others), None)
+        gauge = Gauge(f"share of {value_text(value)}", lambda side: side.counted.share(value))
+        yield Move(text, float(others), gauge=gauge)
 
 
-def _number_moves(old: Pooled, new: Pooled, sizes: tuple[float, float]) -> Iterator[Move]:
+def _number_moves(old: Pooled, new: Pooled, sizes: Sizes, limits: Limits) -> Iterator[Move]:
     if not (old.numbers.total and new.numbers.total):
         return
     sizes = min(sizes[0], old.numbers.total), min(sizes[1], new.numbers.total)
-    move = _distribution_move("", old.numbers, new.numbers, sizes)
-    units = time_unit(old), time_unit(new)
-    yield (
-        move._replace(text="{} became {}: ".format(*units) + move.text)
-        if all(units) and units[0] != units[1]
-        else move
-    )
+    move = distribution_move("", attrgetter("numbers"), (old, new), sizes, limits)
+    units = times.time_unit(old), times.time_unit(new)
+    if all(units) and units[0] != units[1]:
+        move = move._replace(text="{} became {}: ".format(*units) + move.text)
+    yield move
     if old.nonzero.total and new.nonzero.total and (old.total("zeros") or new.total("zeros")):
         n, m = (s.sample_size * s.total("records_with_nonzero") / s.filled for s in (old, new))
-        yield _distribution_move("non-zero", old.nonzero, new.nonzero, (n, m))
+        yield distribution_move("non-zero", attrgetter("nonzero"), (old, new), (n, m), limits)
 
 
-def _distribution_move(
-    what: str, old: Distribution, new: Distribution, sizes: tuple[float, float]
-) -> Move:
-    distance, at = old.farthest_from(new)
-    noise = _KS_FACTOR * math.sqrt(1 / sizes[0] + 1 / sizes[1])
-    # However many records there are, stored points tell no finer than this.
-    noise = max(
-        noise, sum(len(side.values) > MOST_POINTS // 2 for side in (old, new)) / MOST_POINTS
+def _formats(side: Pooled) -> Counted:
+    counted = Counted()
+    for part in side.parts:
+        formats, total = part.image_formats or {}, sum(count for _, count in part.sizes or ())
+        counted.add([*formats.items(), ("", total - sum(formats.values()))], total, len(formats))
+    return counted
+
+
+def _image_moves(old: Pooled, new: Pooled, sizes: Sizes, limits: Limits) -> Iterator[Move]:
+    """Only the moves that fail, since these say nothing of the images' content."""
+    shares = [1 - _formats(side).share("") for side in (old, new)]
+    if not any(shares):
+        return
+    limits, found = limits.shared_by(4), list[Move]()
+    of_images = sizes[0] * shares[0], sizes[1] * shares[1]
+    for counted, name, own_sizes in (
+        (_formats, lambda name: f"{name.upper() or 'other'} format:", sizes),
+        (methodcaller("points", "image_channels"), "images with {} channels:".format, of_images),
+    ):
+        if min(own_sizes) and counted(old).total and counted(new).total:
+            for value in sorted({*counted(old).counts, *counted(new).counts}, reverse=True):
+                gauge = Gauge(name(value), partial(_counted_share, counted, value))
+                found += share_moves(gauge, old, new, own_sizes, limits.shared_by(4), 0)
+    for what in ("height", "width") if min(of_images) else ():
+        found += _extent_moves(f"image {what}", f"image_{what}s", old, new, of_images, limits)
+    yield from (move for move in found if move.fails)
+
+
+def _counted_share(counted: Callable[[Pooled], Counted], value: object, side: Pooled) -> float:
+    return counted(side).share(value)
+
+
+def _inner_moves(old: Pooled, new: Pooled, limits: Limits) -> Iterator[Move]:
+    """Of a tensor's elements, and the worst of a list's positions."""
+    before, after = old.elements(), new.elements()
+    if before.records and after.records and (before.present or after.present):
+        for _, move in changes(before, after, role_of(before, after), limits):
+            yield _inside("decoded elements:", methodcaller("elements"), move)
+    count = min(old.position_count, new.position_count)
+    failing = []
+    for at in range(count):
+        before, after = old.position(at), new.position(at)
+        sizes, role = (before.sample_size, after.sample_size), role_of(before, after)
+        if min(sizes) and before.kind == after.kind:
+            moves = _value_moves(before, after, role, sizes, limits.shared_by(count))
+            failing += [(at, move) for move in moves if move.fails][:1]
+    if failing:
+        at, move = max(failing, key=lambda item: item[1].distance)
+        others = [str(other) for other, _ in failing if other != at]
+        also = f" (and {listing(others)})" if others else ""
+        yield _inside(f"position {at}{also}:", methodcaller("position", at), move)
+
+
+def _inside(prefix: str, inner: Callable[[Pooled], Pooled], move: Move) -> Move:
+    """A move of a part of the feature, as a move of the feature."""
+    gauge = own = move.gauge
+    if own:
+        gauge = own._replace(
+            caption=f"{prefix} {own.caption}", read=lambda side: own.read(inner(side))
+        )
+    text = move.text and f"{prefix} {move.text}"
+    return move._replace(text=text, gauge=gauge, may_be_a_group=False, within=inner)
+
+
+def has_more_than_sizes(side: Pooled) -> bool:
+    """Whether strings that are nearly all different can still be compared."""
+    return bool(side.elements().records or side.points("image_heights").total) or samples.recurs(
+        side
     )
-    before, after = old.quantile(0.5), new.quantile(0.5)
-    median = "median length" if what == "length" else f"{what} median".strip()
-    texts = []
-    if before != after:
-        texts.append(f"{median} {_change(before, after)}")
-        if before and 1e-300 < after / before < 1e300 and _is_rescaled(old, new, after / before):
-            ratio = float(f"{max(after / before, before / after):.2g}")
-            sign = "\N{MULTIPLICATION SIGN}" if after / before > 1 else "\N{DIVISION SIGN}"
-            return Move(f"{texts[0]}, about {sign}{figure(ratio)}", distance, noise)
-    shares = [percent(float(side.share_up_to(np.array([at]))[0])) for side in (old, new)]
-    noun = {"": "values", "length": "lengths"}.get(what, f"{what} values")
-    texts.append(f"{noun} up to {figure(at)}: {shares[0]} → {shares[1]}")
-    return Move(", ".join(texts) if distance else "", distance, noise)
 
 
-def _is_rescaled(old: Distribution, new: Distribution, ratio: float) -> bool:
-    """Whether the spread grew as the median did, which a shift would not do."""
-    before, after = (side.quantile(0.9) - side.quantile(0.1) for side in (old, new))
-    return not 2 / 3 < ratio < 3 / 2 and bool(before / 1.5 <= after / ratio <= before * 1.5)
-
-
-def _change(before: Any, after: Any) -> str:
-    alike = figure(before) == figure(after)
-    return f"{before:,} → {after:,}" if alike else f"{figure(before)} → {figure(after)}"
-
-
-def _string_moves(old: Pooled, new: Pooled, sizes: tuple[float, float]) -> Iterator[Move]:
-    """Total variation over the frequent values, with all the others as one more."""
-    frequent = sorted(
-        {
-            value
-            for side, size in zip((old, new), sizes, strict=True)
-            for value, share in side.shares.items()
-            if _is_frequent(share, size)
-        }
-    )
-    before, after = (
-        np.array([_share(side, other, value) for value in frequent])
-        for side, other in ((old, new), (new, old))
-    )
-    before, after = (np.append(shares, max(0, 1 - shares.sum())) for shares in (before, after))
-    gaps, spread = np.abs(after - before), 1 / sizes[0] + 1 / sizes[1]
-    pooled = ((before * sizes[0] + after * sizes[1]) / sum(sizes)).clip(0, 1)
-    # Its mean under chance is below the first term, and McDiarmid's inequality gives the second.
-    noise = np.sqrt(pooled * (1 - pooled) * spread).sum() / 2
-    noise += math.sqrt(-math.log(_CHANCE) / 2 * spread)
-    names = [*map(value_text, frequent), "other values"]
-    largest = [at for at in (-gaps).argsort(kind="stable")[:2] if gaps[at]]
-    text = ", ".join(f"{names[at]} {percent(before[at])} → {percent(after[at])}" for at in largest)
-    yield Move(text, float(gaps.sum() / 2), float(noise))
-    if min(before[-1], after[-1]) > 0.5:  # Nearly all are different, as names and images are.
-        move = _distribution_move("", old.sizes, new.sizes, sizes)
-        small, large = sorted(side.sizes.quantile(0.5) for side in (old, new))
-        if large >= 2 * small and large and move.exceeds(0):
-            change = _change(old.sizes.quantile(0.5), new.sizes.quantile(0.5))
-            yield move._replace(text=f"median size {change} bytes")
-
-
-def _share(side: Pooled, other: Pooled, value: str) -> float:
-    """A value that estimated counts leave out may be just short of being frequent."""
-    unlisted = 0 if side.is_exact else min(FREQUENT, other.shares.get(value, 0))
-    return side.shares.get(value, unlisted)
+def lacking(old: Pooled, new: Pooled, *, is_tensor: bool) -> Iterator[str]:
+    """What could be compared, if the statistics of both sides had its figures."""
+    if not (old.filled and new.filled and old.kind == new.kind):
+        return
+    ends = old.step_lengths or (old.lengths.values[0], old.lengths.values[-1])
+    if new.position_count and not old.position_count and set(ends) == {new.position_count}:
+        yield "its positions"
+    is_unknown = old.points("image_heights").total and not old.points("image_channels").total
+    if is_unknown and new.points("image_channels").total:
+        yield "its images' channels"
+    is_decoded = [bool(side.elements().records) for side in (old, new)]
+    if new.kind == "BYTES" and (is_tensor or any(is_decoded)) and not all(is_decoded):
+        yield "its decoded elements"
+    is_many = old.counted.distinct > FEW_VALUES
+    if new.kind == "BYTES" and is_many and not samples.vocabulary(old) and samples.recurs(new):
+        yield "its rare strings"

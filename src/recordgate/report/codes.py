@@ -140,13 +140,21 @@ CODES: dict[str, Code] = {
         "A feature's values differ by more than its tolerance.", _INTENDED, "pair"),
     # Drift
     "drifted": Code(
-        "A feature's values, lengths or share of NaN moved by more than `max_distance`.",
+        "A feature's values or lengths moved by more than `max_distance`, or a share of them "
+        "threefold. Or its times are from before the baseline's.",
         "Find out what changed upstream.", "split"),
     "presence-changed": Code(
-        "The share of records that hold a feature moved by more than `max_distance`.",
+        "The share of records that hold a feature moved by more than `max_distance`, or threefold.",
         "Find out what changed upstream.", "split"),
+    "crept": Code(
+        "A feature is like its baseline, and has drifted from the oldest span.",
+        "Look at its trend on the page of --html, and find out what is slowly changing.",
+        "split", WARNING),
+    "repeated-span": Code(
+        "Nearly every record is in one earlier span too. The `drift` command only warns.",
+        "Check that the generator read the new input, and not an earlier day's.", "span"),
     "size-changed": Code(
-        "A split grew or shrank past its ratio to the baseline, or is gone.",
+        "A split or a slice grew or shrank past its ratio to the baseline, or is gone.",
         "Check that the generator read all of its input, or set `size { min_ratio: ... }`.",
         "split"),
     # RecordIO

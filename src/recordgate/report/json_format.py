@@ -8,6 +8,7 @@ from typing import Any
 from recordgate.errors import RecordgateError
 from recordgate.report.values import (
     Change,
+    Comparison,
     Finding,
     Picture,
     Preview,
@@ -36,6 +37,7 @@ def to_json(report: ReportValues, *, previews: bool = False) -> str:
         "files_passed_over": report.files_passed_over,
         "notes": report.notes,
         "findings": [_finding(finding, previews) for finding in report.findings],
+        **({"distances": report.distances} if report.comparisons else {}),
     }
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
@@ -115,6 +117,7 @@ def from_json(text: str) -> ReportValues:
         return ReportValues(
             findings=[_read_finding(finding) for finding in document["findings"]],
             notes=tuple(document["notes"]),
+            comparisons=_read_distances(document),
             **{
                 name: document[name]
                 for name in ("records", "contract", "splits", "files", "files_passed_over")
@@ -123,6 +126,15 @@ def from_json(text: str) -> ReportValues:
         )
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise RecordgateError(f"not a recordgate report: {error!r}") from error
+
+
+def _read_distances(document: _Json) -> tuple[Comparison, ...]:
+    comparisons = (
+        Comparison(feature, split, (), float(own["distance"]), float(own["limit"]))
+        for split, features in document.get("distances", {}).items()
+        for feature, own in features.items()
+    )
+    return tuple(sorted(comparisons, key=lambda comparison: comparison.order))
 
 
 def _read_finding(document: _Json) -> Finding:

@@ -155,20 +155,33 @@ class Chart:
 
 
 @dataclass(frozen=True, slots=True)
+class Trend:
+    """One figure of a feature in each baseline, and then in the current data, which is `last`."""
+
+    caption: str
+    last: int
+    # Each with its number, its height up to Chart.HEIGHT, its name, and the figure as text.
+    points: tuple[tuple[int, float, str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Comparison:
-    """One feature of one split against its baseline, for the page of a drift report."""
+    """One feature of one split or slice against its baseline, in a drift report."""
 
     feature: str
     split: str
     codes: tuple[str, ...]  # Of its findings.
     distance: float  # Of its largest move.
     limit: float | None  # None if no distance would excuse that move.
-    text: str
-    chart: Chart | None
+    text: str = ""
+    chart: Chart | None = None
+    trend: Trend | None = None
+    slice: str | None = None
+    span: int | None = None
 
     @property
-    def order(self) -> tuple[bool, float, str, str]:
-        return not self.codes, -self.distance, self.feature, self.split
+    def order(self) -> tuple[bool, float, str, str, str]:
+        return not self.codes, -self.distance, self.feature, self.split, self.slice or ""
 
 
 @dataclass(frozen=True)
@@ -193,6 +206,16 @@ class ReportValues:
     def passed(self) -> bool:
         """Whether there are no errors. Warnings pass."""
         return all(finding.severity != ERROR for finding in self.findings)
+
+    @property
+    def distances(self) -> dict[str, dict[str, dict[str, float]]]:
+        """In drift, each feature's `distance` and `limit` by split, in its worst span."""
+        found: dict[str, dict[str, dict[str, float]]] = {}
+        by_name = sorted(self.comparisons, key=lambda c: (c.split, c.feature, c.order))
+        for own in (own for own in by_name if own.slice is None):
+            figures = {"distance": round(own.distance, 6), "limit": round(own.limit or 0.0, 6)}
+            found.setdefault(own.split, {}).setdefault(own.feature, figures)
+        return found
 
     def __bool__(self) -> bool:
         return self.passed

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from recordgate.report.codes import CODES
-from recordgate.report.values import Change, Finding, ReportValues, Sample
+from recordgate.report.values import Change, Comparison, Finding, ReportValues, Sample
 
 
 def printable(text: str) -> str:
@@ -75,7 +75,7 @@ def amount(finding: Finding, report: ReportValues) -> str:
     return plural(finding.count, (report.unit or unit) if shared else unit)
 
 
-def part_of(finding: Finding) -> str:
+def part_of(finding: Finding | Comparison) -> str:
     """Such as "span 3, city=Oslo". Empty for a finding about all of the data."""
     span = "" if finding.span is None else f"span {finding.span}"
     return ", ".join(filter(None, [span, printable(shorten_middle(finding.slice or "", 120))]))
@@ -125,6 +125,8 @@ def budget_use(finding: Finding) -> str:
         uses.append(f"{budget.count or finding.count:,}, where {budget.max_count:,} may be")
     if budget.max_fraction is not None and budget.fraction is not None:
         whole = "the records" if budget.split is None else f"the split {budget.split}"
+        if finding.slice is not None:
+            whole = "the slice" if budget.split is None else f"the slice in {whole}"
         share = f"{budget.fraction * 100:.4g}% of {whole}"
         if budget.fraction == math.inf:
             share = f"{whole} had no records"

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recordgate.report.values import Chart
-from recordgate.stats.distribution import MOST_POINTS, Distribution
+from recordgate.stats.distribution import Distribution
 from recordgate.stats.phrases import figure, is_worth_naming, value_text
 from recordgate.stats.pooling import Pooled
+from recordgate.stats.values import MOST_POINTS
 
 _BINS = 24
 _MOST_CATEGORIES = 12
@@ -23,7 +24,7 @@ def chart_of(sides: Sequence[Pooled]) -> Chart | None:
     kind = next((side.kind for side in sides if side.kind and side.value_count), None)
     if kind is None:
         return None
-    alike = [side if side.kind == kind else Pooled("", ()) for side in sides]
+    alike = [side if side.kind == kind else Pooled() for side in sides]
     if kind == "BYTES":
         return _categories(alike) or _histogram([side.sizes for side in alike], "bytes")
     # Zeros would dwarf the rest of a sparse grid.
@@ -79,7 +80,7 @@ def _histogram(sides: Sequence[Distribution], caption: str) -> Chart | None:
 
 
 def _share_below(side: Distribution, edges: NDArray[Any]) -> NDArray[Any]:
-    if len(side.values) < MOST_POINTS // 2:
+    if len(side.values) < MOST_POINTS * 0.4:
         return side.share_up_to(edges)
     # A small point stands for its neighbours too, so it is spread out as far as the next.
     is_large = side.counts * MOST_POINTS > 2 * side.total

@@ -1,15 +1,37 @@
 """Turns the scanner's summary of a split into its statistics, which rare.py then finishes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from recordgate import _native
 from recordgate.kinds import KINDS
+from recordgate.stats.distribution import Distribution
 from recordgate.stats.numbers import Numbers
 from recordgate.stats.rare import stand_in
-from recordgate.stats.values import FEWEST_RECORDS, QUANTILES, FeatureStatistics, SplitStatistics
+from recordgate.stats.values import (
+    FEW_VALUES,
+    FEWEST_RECORDS,
+    FREQUENT,
+    MOST_POINTS,
+    QUANTILES,
+    TIMES,
+    FeatureStatistics,
+    SplitStatistics,
+)
+from recordgate.validation.slicing import value_text
 
 LIST_SUFFIX = " (feature list)"  # Only if a plain feature has its name.
 _TOP_INTEGERS = 10
+_FIXED = 0.9  # A list has a fixed length if this share of them have one.
+
+
+class _Room(NamedTuple):
+    """What goes with each Room of native/sketch.h."""
+
+    points: int
+    min_share: float
+
+
+_ROOMS = _Room(MOST_POINTS, FREQUENT), _Room(100, 1 / 64)
 
 
 def describe_split(summary: _native.Summary) -> SplitStatistics:
@@ -17,7 +39,15 @@ def describe_split(summary: _native.Summary) -> SplitStatistics:
     for name, is_list in summary.names():
         key = name + LIST_SUFFIX if name in features else name
         features[key] = _describe(summary.describe(name, is_list))
-    return SplitStatistics(summary.records, dict(sorted(features.items())))
+    split = SplitStatistics(summary.records, dict(sorted(features.items())))
+    split.fingerprints = _in_hex(summary.fingerprints()) or None
+    for by, value, own in summary.slices():
+        split.slices.setdefault(by, {})[value_text(value)] = describe_split(own)
+    return split
+
+
+def _in_hex(counts: dict[int, int]) -> dict[str, int]:
+    return {f"{hash:016x}": count for hash, count in counts.items()}
 
 
 def _describe(summary: dict[str, Any]) -> FeatureStatistics:
@@ -25,7 +55,7 @@ def _describe(summary: dict[str, Any]) -> FeatureStatistics:
     *by_kind, _, with_nonzero, with_nan, with_infinity, nan, above, below = counters
     kinds = {kind: count for kind, count in zip(filter(None, KINDS), by_kind, strict=True) if count}
     kind = max(kinds, key=kinds.__getitem__, default=None)
-    lengths = Numbers(summary["lengths"])
+    lengths, room = Numbers(summary["lengths"]), _ROOMS[summary["is_small"]]
     feature = FeatureStatistics(
         kind=kind,
         kinds=kinds if len(kinds) > 1 else None,
@@ -37,29 +67,56 @@ def _describe(summary: dict[str, Any]) -> FeatureStatistics:
         is_date_partition=bool(date_partitions) or None,
     )
     if kind == "BYTES":
-        _add_strings(feature, summary)
+        _add_strings(feature, summary, room)
     elif kind:
         numbers = Numbers(summary[kind])
         if kind == "INT64" and "large" in summary:
             numbers.add_large(Numbers(summary["large"]))
-        _add_numbers(feature, numbers)
+        _add_numbers(feature, numbers, room)
         feature.nan, feature.records_with_nonzero = 0, with_nonzero
     if kind == "FLOAT":
         feature.nan, feature.positive_infinity, feature.negative_infinity = nan, above, below
         feature.records_with_nan, feature.records_with_infinity = with_nan, with_infinity
     if "steps" in summary:
-        steps, step_lengths = map(Numbers, summary["steps"])
+        steps, lengths = map(Numbers, summary["steps"])
         feature.steps, feature.kindless_steps = int(steps.sum), kindless_steps
         feature.min_steps, feature.max_steps = steps.min, steps.max
-        feature.min_step_length, feature.max_step_length = step_lengths.min, step_lengths.max
+        feature.min_step_length, feature.max_step_length = lengths.min, lengths.max
+    if kind and summary["positions"] and lengths.nonzero.total:
+        usual = lengths.nonzero.quantile(0.5)
+        count = lengths.nonzero.counts[lengths.nonzero.values == usual].sum()
+        if 1 < usual <= len(summary["positions"]) and count >= _FIXED * lengths.nonzero.total:
+            feature.positions = list(map(_describe, summary["positions"][:usual]))
+    if "elements" in summary:
+        feature.elements = _describe(summary["elements"])
+    if "days" in summary:
+        _add_days(feature, Numbers(summary["days"]))
     return feature
 
 
-def _add_numbers(feature: FeatureStatistics, numbers: Numbers) -> None:
+def _add_days(feature: FeatureStatistics, days: Numbers) -> None:
+    def recent(own: Distribution, fewest: int) -> Distribution:
+        are_times = (TIMES[0] // 86_400 <= own.values) & (own.values < TIMES[1] // 86_400)
+        return Distribution(own.values, own.counts * (are_times & (own.counts >= fewest)))
+
+    feature.dates = recent(days.nonzero, 1).total or None
+    if feature.kind != "BYTES":
+        feature.days = recent(days.nonzero, 1).to_points() or None
+    elif days.is_exact:  # A day that few records have would give a rare string away.
+        fewest = (FEWEST_RECORDS - 1) * (feature.max_length or 1) + 1
+        feature.days = recent(days.nonzero, fewest).to_points() or None
+
+
+def _add_numbers(feature: FeatureStatistics, numbers: Numbers, room: _Room) -> None:
     feature.zeros, feature.distinct = numbers.zeros, numbers.distinct
     feature.min, feature.max = numbers.min, numbers.max
     feature.mean, feature.std = numbers.mean, numbers.std
-    feature.nonzero = numbers.nonzero.to_points()
+    feature.nonzero = numbers.nonzero.to_points(room.points)
+    if len(numbers.nonzero.values) > room.points or not numbers.is_exact:
+        counted, feature.min_share = numbers.counted, room.min_share
+        is_frequent = counted.counts >= max(2, room.min_share * numbers.nonzero.total)
+        pairs = counted.values[is_frequent].tolist(), counted.counts[is_frequent].tolist()
+        feature.frequent = list(map(list, zip(*pairs, strict=True)))
     if numbers.all.total:
         feature.quantiles = {share: numbers.all.quantile(float(share)) for share in QUANTILES}
     if feature.kind == "INT64":
@@ -74,7 +131,7 @@ def _label(text: str, size: int, is_utf8: bool, hash: int) -> str:
     return text if is_whole else stand_in(size, hash, is_text=is_utf8)
 
 
-def _add_strings(feature: FeatureStatistics, summary: dict[str, Any]) -> None:
+def _add_strings(feature: FeatureStatistics, summary: dict[str, Any], room: _Room) -> None:
     strings = summary["BYTES"]
     sizes = Numbers(strings["sizes"])
     counted = [(_label(*value), count, records) for *value, count, records in strings["counted"]]
@@ -84,11 +141,14 @@ def _add_strings(feature: FeatureStatistics, summary: dict[str, Any]) -> None:
         min(strings["distinct"], sizes.all.total),
         strings["not_utf8"],
     )
+    feature.min_share = None if strings["is_exact"] else room.min_share
+    feature.sample = _in_hex(strings["sample"]) if strings["distinct"] > FEW_VALUES else None
     feature.sizes, feature.mean_size = sizes.all.to_points(), sizes.mean
     others = {_label(*value) for *value, _, _ in strings["examples"]}
     feature.other_values = sorted(others.difference(label for label, _ in feature.top)) or None
     if "images" in summary:
-        formats, heights, widths = summary["images"]
+        formats, heights, widths, channels = summary["images"]
         feature.image_formats = {name.lower(): count for name, count in formats.items()}
         feature.image_heights = Numbers(heights).all.to_points()
         feature.image_widths = Numbers(widths).all.to_points()
+        feature.image_channels = Numbers(channels).all.to_points()

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recordgate.stats.values import Points
-
-MOST_POINTS = 200
+from recordgate.stats.values import MOST_POINTS, Points
 
 
 class Distribution:
@@ -46,12 +44,12 @@ class Distribution:
         gaps = np.abs(self.share_up_to(values) - other.share_up_to(values))
         return float(gaps.max()), values[gaps.argmax()].item()
 
-    def to_points(self) -> Points:
+    def to_points(self, most: int = MOST_POINTS) -> Points:
         values, counts = self.values, self.counts
-        if len(values) > MOST_POINTS:
-            # Neighbours join their median, within one 200th of the whole. A larger value stays.
-            parts = (self.cumulative - counts / 2) * MOST_POINTS // self.total
-            is_large = counts * MOST_POINTS >= self.total
+        if len(values) > most:
+            # Neighbours join their median, within one such part of the whole. A larger value stays.
+            parts = (self.cumulative - counts / 2) * most // self.total
+            is_large = counts * most >= self.total
             starts = np.flatnonzero(
                 np.append(True, (np.diff(parts) > 0) | is_large[1:] | is_large[:-1])
             )

@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from recordgate import _native
+from recordgate.contract.model import Contract
+from recordgate.formats.reader import RecordCounts
 from recordgate.jobs import Job, Output
 from recordgate.report.codes import DAMAGE, ERROR
 from recordgate.report.model import Report
@@ -13,6 +16,7 @@ from recordgate.report.words import sample_line
 from recordgate.stats.json_format import to_json
 from recordgate.stats.model import Statistics
 from recordgate.stats.rare import concealed, without_values
+from recordgate.stats.rules import rules_of, tensors_among
 from recordgate.stats.values import Damage
 from recordgate.validation.job import Validation
 from recordgate.validation.summaries import ReadErrors, Summaries
@@ -28,10 +32,26 @@ class Described(NamedTuple):
 @dataclass(frozen=True)
 class Describing(Job[Described]):
     validation: Validation
+    rules: tuple[str, ...] | None = field(default=None, compare=False)  # No scan depends on them.
 
     @staticmethod
     def beside(validation: Validation) -> "Describing":
-        return Describing(replace(validation, summarizes=True))
+        """The job that also describes what `validation` checks."""
+        return Describing.under(validation.contract, validation)
+
+    @staticmethod
+    def under(contract: Contract | None, validation: Validation) -> "Describing":
+        """The statistics that go with a contract, whatever the validation checks."""
+        tensors = tuple(tensors_among(contract.rules if contract else ()).values())
+        if contract and contract.slices != validation.base.slices:
+            validation = replace(
+                validation, contract=replace(validation.base, slices=contract.slices)
+            )
+        return Describing(replace(validation, tensors=tensors), rules_of(contract))
+
+    def over(self, validation: Validation) -> "Describing":
+        """This job, once its validation has been changed, as for a cache."""
+        return replace(self, validation=validation)
 
     @property
     def stages(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -51,7 +71,8 @@ class Describing(Job[Described]):
         from recordgate.stats.describing import describe_split  # Imports numpy.
 
         report = self.validation.finish(tally)
-        summaries = {split or "": summary for split, summary in tally[Summaries].by_split.items()}
+        empty = {split: _native.Summary() for split in tally[RecordCounts].of_splits(None)}
+        summaries = {s or "": own for s, own in (empty | tally[Summaries].by_split).items()}
         splits = {split: describe_split(summaries[split]) for split in sorted(summaries)}
         errors = [f for f in report.findings if f.code in _UNCOUNTED and f.severity == ERROR]
         errors += [f for f in tally[ReadErrors].tally.findings() if f.code not in _UNCOUNTED]
@@ -59,7 +80,7 @@ class Describing(Job[Described]):
             Damage(f.code, f.count, "".join(map(sample_line, f.samples[:1])))
             for f in map(without_values, errors)
         ]
-        [statistics] = concealed(Statistics(splits, damage))
+        [statistics] = concealed(Statistics(splits, damage, self.rules))
         return Described(statistics, report)
 
     def pack(self, result: Described) -> str:

@@ -32,7 +32,7 @@ class Numbers:
         pairs = np.frombuffer(summary["counted"], np.int64).reshape(-1, 2)
         self.nonzero = self.counted = Distribution(pairs[:, 0].view(self._dtype), pairs[:, 1])
         self.distinct = len(pairs) + (self.zeros > 0)
-        ends = self.counted.values
+        ends, self.is_exact = self.counted.values, "sketch" not in summary
         if sketch := summary.get("sketch"):
             keys = np.array(sketch["ends"], np.uint64)
             ends = _from_order(keys) if summary["is_float"] else (keys ^ _SIGN).view(np.int64)

@@ -44,7 +44,7 @@ def to_html(statistics: StatisticsValues, most_lines: int = _MOST_LINES) -> str:
     def row(name: str) -> _Row:
         lines = [split.features.get(name) for split in splits.values()]
         kinds = " ".join(sorted({line.kind for line in lines if line and line.kind}))
-        chart = chart_of([Pooled(name, [split]) for split in splits.values()])
+        chart = chart_of([Pooled.of(name, [split]) for split in splits.values()])
         return _Row(name, kinds, flags[name], lines, chart)
 
     flags = {name: flags_of(name) for name in names}

@@ -2,12 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from recordgate.report.values import Finding
-from recordgate.stats.values import FEWEST_RECORDS, FeatureStatistics, StatisticsValues
+from recordgate.stats.values import (
+    FEWEST_RECORDS,
+    FeatureStatistics,
+    SplitStatistics,
+    StatisticsValues,
+)
 
 STAND_IN = re.compile(r"<(text|binary) of (\d+) bytes, [0-9a-f]{16}>")
 _QUOTING = ("wrong-kind", "not-allowed", "malformed-row", "wrong-field-count", "wrong-column-count")
@@ -38,42 +43,59 @@ def _hashed(label: str) -> str:
 
 
 def concealed(*sides: _Statistics) -> list[_Statistics]:
-    """Copies in which each value has one label, its text or its hash, in every side and split."""
-    copies = [
-        replace(
-            side, splits={n: replace(s, features={**s.features}) for n, s in side.splits.items()}
+    """Copies in which each value has one label, its text or its hash, in every side and slice."""
+    copies = [replace(side, splits={n: _copy(s) for n, s in side.splits.items()}) for side in sides]
+    splits = [split for copy in copies for split in copy.splits.values()]
+    slices = [one for split in splits for own in split.slices.values() for one in own.values()]
+    for name in {n for s in (*splits, *slices) for n, f in s.features.items() if f.kind == "BYTES"}:
+        wholes, parts = (
+            [s for s in some if name in s.features and s.features[name].kind == "BYTES"]
+            for some in (splits, slices)
         )
-        for side in sides
-    ]
-    splits = [split.features for copy in copies for split in copy.splits.values()]
-    for name in {name for split in splits for name, own in split.items() if own.kind == "BYTES"}:
-        holding = [split for split in splits if name in split and split[name].kind == "BYTES"]
-        for split, feature in zip(holding, _relabelled([s[name] for s in holding]), strict=True):
-            split[name] = feature
+        sliced = [split for split in wholes if name in split.slices]
+        labels = _Labels(
+            [split.features[name] for split in wholes],
+            [label for split in parts for label in _labels(split.features[name])]
+            + [value for split in sliced for value in split.slices[name]],
+        )
+        for split in (*wholes, *parts):
+            split.features[name] = labels.relabel(split.features[name])
+        for split in sliced:
+            split.slices[name] = dict(
+                sorted((labels.of[value], own) for value, own in split.slices[name].items())
+            )
     return copies
 
 
-def _relabelled(parts: Sequence[FeatureStatistics]) -> list[FeatureStatistics]:
-    hashes = {label: _hashed(label) for part in parts for label in _labels(part)}
-    common = {hashes[label] for part in parts for label in _common(part)}
-    hides = any(_is_mostly_rare(part, common, hashes) for part in parts)
-    texts = {hash: label for label, hash in hashes.items() if label != hash}
-    shown = {hash: text for hash, text in texts.items() if hash in common or not hides}
-    labels = {label: shown.get(hash, hash) for label, hash in hashes.items()}
+def _copy(split: SplitStatistics) -> SplitStatistics:
+    slices = {by: {v: _copy(s) for v, s in own.items()} for by, own in split.slices.items()}
+    return replace(split, features={**split.features}, slices=slices)
 
-    def relabel(part: FeatureStatistics) -> FeatureStatistics:
-        top = [[labels[label], count] for label, count in part.top or ()]
-        hidden = {labels[own]: own for own in _labels(part) if hashes[own] == labels[own] != own}
+
+class _Labels:
+    """Only whole splits say which strings are rare. `others` are those that slices name."""
+
+    def __init__(self, wholes: Sequence[FeatureStatistics], others: Iterable[str]) -> None:
+        labels = {*others, *(label for part in wholes for label in _labels(part))}
+        hashes = {label: _hashed(label) for label in labels}
+        common = {hashes[label] for part in wholes for label in _common(part)}
+        hides = not wholes or any(_is_mostly_rare(part, common, hashes) for part in wholes)
+        texts = {hash: label for label, hash in hashes.items() if label != hash}
+        shown = {hash: text for hash, text in texts.items() if hash in common or not hides}
+        self.of = {label: shown.get(hash, hash) for label, hash in hashes.items()}
+        self._named_and_rare = {text for hash, text in shown.items() if hash not in common}
+        self._hidden = {own for own, label in self.of.items() if hashes[own] == label != own}
+
+    def relabel(self, part: FeatureStatistics) -> FeatureStatistics:
+        top = [[self.of[label], count] for label, count in part.top or ()]
+        hidden = {self.of[own]: own for own in _labels(part) if own in self._hidden}
         return replace(
             part,
             top=sorted(top, key=lambda item: (-item[1], item[0])),
-            rare=sorted(label for label, _ in top if label in named_and_rare),
-            other_values=sorted(labels[label] for label in part.other_values or ()) or None,
+            rare=sorted(label for label, _ in top if label in self._named_and_rare),
+            other_values=sorted(self.of[label] for label in part.other_values or ()) or None,
             hidden=part.hidden | hidden,
         )
-
-    named_and_rare = {text for hash, text in shown.items() if hash not in common}
-    return list(map(relabel, parts))
 
 
 def _labels(part: FeatureStatistics) -> list[str]:

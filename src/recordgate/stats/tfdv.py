@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -21,7 +21,7 @@ _BUCKETS, _TOP_VALUES, _LARGE_BYTES = 10, 20, 1024
 
 def to_tfdv(splits: Mapping[str, SplitStatistics], *, with_lists: bool = True) -> bytes:
     found = pb.DatasetFeatureStatisticsList()
-    for name, split in splits.items():
+    for name, split in (item for own in splits.items() for item in _with_slices(*own)):
         dataset = found.datasets.add(name=name, num_examples=split.records)
         lists = {n: f for n, f in split.features.items() if f.steps is not None}
         for feature_name, feature in split.features.items():
@@ -33,6 +33,15 @@ def to_tfdv(splits: Mapping[str, SplitStatistics], *, with_lists: bool = True) -
             for feature_name, feature in lists.items():
                 _add_feature(dataset, [_SEQUENCE, feature_name.removesuffix(LIST_SUFFIX)], feature)
     return bytes(found.SerializeToString(deterministic=True))
+
+
+def _with_slices(name: str, split: SplitStatistics) -> Iterator[tuple[str, SplitStatistics]]:
+    """By TFDV's names: "All Examples" and "city_Oslo". A split's name goes before a slice's."""
+    yield name or ("All Examples" if split.slices else ""), split
+    for by, slices in split.slices.items():
+        for value, own in slices.items():
+            text = split.features[by].hidden.get(value, value)
+            yield "_".join([*filter(None, [name]), by, text]), own
 
 
 def _fill_counts(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from recordgate.contract.checks import trees
-from recordgate.contract.model import Contract, matches_any
+from recordgate.contract.model import Contract, Rule, matches_any
 from recordgate.report.parts import Part
 from recordgate.report.renames import bare_name, match_names, rename_hint
 from recordgate.report.tally import Tally
@@ -74,13 +74,18 @@ def check_min_presence(tally: Tally, contract: Contract, records: Mapping[str | 
         for rule in (rule for rule in rules.values() if rule.min_presence):
             for split, count in records.items():
                 held = tally[_Census].held[rule.name, is_list, split]
-                if count and held / count < rule.min_presence and split not in rule.not_in_split:
-                    where = "" if split is None else f" of the split {quote(split)}"
-                    detail = (
-                        f"it is in {held:,} of {plural(count, 'record')}{where}, "
-                        f"and must be in {rule.min_presence * 100:g}%"
-                    )
-                    tally.add_in(split, "low-presence", rule.name, Sample(detail=detail))
+                add_low_presence(tally, rule, split, held, count)
+
+
+def add_low_presence(tally: Tally, rule: Rule, split: str | None, held: int, count: int) -> None:
+    """Adds the finding, if too few of `count` records hold the feature."""
+    if count and held / count < rule.min_presence and split not in rule.not_in_split:
+        where = "" if split is None else f" of the split {quote(split)}"
+        detail = (
+            f"it is in {held:,} of {plural(count, 'record')}{where}, "
+            f"and must be in {rule.min_presence * 100:g}%"
+        )
+        tally.add_in(split, "low-presence", rule.name, Sample(detail=detail))
 
 
 def find_misnamed(tally: Tally, contract: Contract) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -55,6 +56,15 @@ def faults(
         yield from _value_faults(rule, array)
     if rule.allowed:
         yield from _not_allowed(rule, array)
+
+
+def elements(rule: Rule, values: Sequence[bytes], max_pixels: int) -> list[NDArray[Any]]:
+    """The numbers of each tensor that decodes, as the scanner takes them."""
+    arrays = []
+    for value in values:
+        with suppress(Undecodable):
+            arrays.append(decode(value, rule.encoding or "", rule.dtype, max_pixels))
+    return [_widened(array) for array in arrays if array.dtype.kind != "O"]
 
 
 def _not_allowed(rule: Rule, array: NDArray[Any]) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from recordgate.contract.budgets import apply_budgets
-from recordgate.contract.model import Contract
+from recordgate.contract.model import Contract, Rule
 from recordgate.datasets.concluding import conclude_reading, split_records
 from recordgate.datasets.discovery import Dataset
 from recordgate.datasets.listing import tally_listing
@@ -27,10 +27,10 @@ from recordgate.report.values import Finding
 from recordgate.report.words import listing, plural
 from recordgate.validation.advice import with_sound_advice
 from recordgate.validation.census import check_min_presence, check_min_records, find_misnamed
-from recordgate.validation.charges import is_shared
+from recordgate.validation.charges import tracked_budgets
 from recordgate.validation.defaults import leaks
 from recordgate.validation.defaults.presets import over_preset
-from recordgate.validation.defaults.rules import ANYTHING
+from recordgate.validation.defaults.rules import ANYTHING, DEFAULTS
 from recordgate.validation.defaults.settling import (
     Settled,
     guess_norms,
@@ -43,6 +43,7 @@ from recordgate.validation.python_checks import Function, SourceFile, functions_
 from recordgate.validation.rules import Rules
 from recordgate.validation.shard_check import Checked, ShardCheck, Source
 from recordgate.validation.sizes import check_sizes
+from recordgate.validation.slicing import add_unsliced, check_slices
 from recordgate.validation.unused import add_not_checked
 
 if TYPE_CHECKING:
@@ -75,7 +76,8 @@ class _Normal(Part):
 @dataclass(frozen=True, kw_only=True)
 class Validation(Joining):
     dataset: Dataset | None  # None if the records are in memory.
-    summarizes: bool = False  # For statistics.
+    # For statistics, which are made unless this is None: the features to decode.
+    tensors: tuple[Rule, ...] | None = None
     python_checks: tuple[SourceFile | Function, ...] = ()
     cache: "Cache | None" = None
     _rules: _RulesMemo = field(default_factory=_RulesMemo, init=False, repr=False, compare=False)
@@ -98,7 +100,9 @@ class Validation(Joining):
             yield from self.send(numbered)
 
     def needs_norms(self, shard: Shard) -> bool:
-        return self.base.defaults or (shard.reading.has_one_layout and self.base != ANYTHING)
+        return self.base.defaults or (
+            shard.reading.has_one_layout and replace(self.base, slices=()) != ANYTHING
+        )
 
     def dispatch(self, numbered: Numbered) -> Iterator[Output]:
         if self.needs_norms(numbered.shard):
@@ -126,7 +130,7 @@ class Validation(Joining):
     def start_check(self, shard: Shard, **options: Any) -> ShardCheck:
         rules = self.rules_for(shard)
         options |= {"id": rules.contract.id, "group": rules.contract.group}
-        options |= {"content": rules.content, "summarizes": self.summarizes}
+        options |= {"content": rules.content, "tensors": self.tensors, "slices": True}
         return ShardCheck(rules, shard, self.max_pixels, **options)
 
     def for_any_shard(self) -> "Validation":
@@ -164,7 +168,7 @@ class Validation(Joining):
 
     def _open(self, shard: Shard) -> Source:
         # A row of text can have findings both as it is read, and as it is checked.
-        charges = not shard.container.is_binary and any(map(is_shared, self.base.budgets))
+        charges = not shard.container.is_binary and bool(tracked_budgets(self.base))
         return Source(shard, lists_findings=bool(self.failures) or charges)
 
     def settle(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
@@ -224,7 +228,8 @@ class Validation(Joining):
         }
         check_min_records(tally, contract, (filled | empty) & whole.keys())
         check_min_presence(tally, contract, whole)
-        check_sizes(tally, contract, records, in_memory=self.in_memory)
+        check_sizes(tally, contract, records, is_one_split=self.is_one_split)
+        add_unsliced(tally, contract, records)
         for rule in contract.rules:
             if rule.required_with and rule.optional and tally.count("missing-feature", rule.name):
                 hint = f"Write the feature wherever there is {listing(sorted(rule.required_with))}."
@@ -232,22 +237,21 @@ class Validation(Joining):
         suggest_renames(tally, "missing-feature", "unexpected-feature")
         find_misnamed(tally, contract)
         in_python = functions_of(self.python_checks)
-        add_not_checked(tally, contract, in_python, filled, in_memory=self.in_memory)
+        add_not_checked(tally, contract, in_python, filled, is_one_split=self.is_one_split)
         self._add_notes(tally, preset if contract is not self.base else None)
-        name = self.contract and self.contract.name
+        name = (self.contract and self.contract.name) or None
         report = tally.report(splits=splits, contract=name)
         if not (contract.disjoint_splits or contract.unique_records):
             small_share = min(tally[_Normal].small_shares, default=1)
             report = leaks.excuse_slight(report, tally, records, small_share)
-        return with_sound_advice(
-            apply_budgets(report, contract.budgets, tally, records), tally, records
-        )
+        report = apply_budgets(report, contract.budgets, tally, records)
+        return check_slices(with_sound_advice(report, tally, records), tally, contract, whole)
 
     def _add_notes(self, tally: Tally, preset: str | None) -> None:
         if self.keys_only:
             checked = "integrity and keys were" if self.contract else "integrity was"
             tally.notes.add(f"Only {checked} checked.")
-        elif self.contract is None:
+        elif replace(self.base, slices=()) == DEFAULTS:
             also = f" and {preset}" if preset else ""
             tally.notes.add(
                 f"There is no contract, so the default rules{also} applied. "

@@ -61,7 +61,7 @@ class Joining(ListingJob):
 
     @cached_property
     def _charges_cases(self) -> bool:
-        return self.keyed and share_with_the_join(self.base.budgets)
+        return self.keyed and share_with_the_join(self.base)
 
     @property
     def join_stages(self) -> tuple[str, ...]:
@@ -148,7 +148,7 @@ class Joining(ListingJob):
             for piece in from_join.take_all():
                 for position, code, feature in pickle.loads(piece):
                     if budget := budget_of(code, feature):
-                        charges.add(budget, charges.first + position)
+                        charges.add(budget, charges.first + position, (code, feature))
         charges.add_overlaps(tally := Tally())
         yield tally
 

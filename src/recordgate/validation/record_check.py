@@ -102,6 +102,7 @@ def _unchecked(contract: Contract, split: str | None) -> Iterator[str]:
         "that `id` is unique": list(contract.id),
         "that `group` stays in one split": list(contract.group),
         "`required_split`": list(contract.required_splits),
+        "`slice`": list(contract.slices),
         "`min_presence`": having("min_presence"),
         "`min_records`": having("min_records"),
         "`not_in_split`, as no `split` was given": [] if split else having("not_in_split"),

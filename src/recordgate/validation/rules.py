@@ -14,7 +14,7 @@ from recordgate.formats.shard import FeatureLayout, Reading
 from recordgate.kinds import KIND_OF
 from recordgate.report.codes import WARNING
 from recordgate.validation.census import needs_census
-from recordgate.validation.charges import is_shared
+from recordgate.validation.charges import tracked_budgets
 from recordgate.validation.contract_checks import ContractChecks
 from recordgate.validation.defaults.presets import over_preset
 from recordgate.validation.defaults.rules import RECORD_FIELDS, DefaultRules
@@ -65,7 +65,7 @@ class Rules:
         self.rules = self.contract.rules
         self.checks = ContractChecks(self.contract) if contract.checks else None
         self.budget_for = cache(partial(budget_for, contract.budgets))
-        self.shared_budgets = set(filter(is_shared, contract.budgets))
+        self.tracked_budgets = tracked_budgets(contract)
         self.content = _content_field(contract, reading.norms.has_splits)
         native = [
             _settings(rule, False, stored.get(name))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from recordgate import _native
 from recordgate.contract.checks import label_of
+from recordgate.contract.model import Rule
 from recordgate.errors import RecordgateError
 from recordgate.formats.reader import Reader
 from recordgate.formats.shard import Shard
@@ -27,7 +28,8 @@ from recordgate.validation.charges import Charges, share_with_the_join
 from recordgate.validation.contract_checks import Reached, hint_of
 from recordgate.validation.defaults.survey import Survey
 from recordgate.validation.rules import Rules
-from recordgate.validation.summaries import ReadErrors, Summaries
+from recordgate.validation.slicing import add_slices, slicer_for
+from recordgate.validation.summaries import ReadErrors, Summaries, Summarizer
 
 if TYPE_CHECKING:
     from recordgate._native import _Place
@@ -62,7 +64,7 @@ class ShardCheck:
 
     `keys` gathers a row for each value of these `id` and `group` features, and with the field
     `content`, for each record as a whole. `failures` gets every finding of every record, and must
-    be emptied whenever this yields.
+    be emptied whenever this yields. With `tensors`, even none, it makes the summary for statistics.
     """
 
     def __init__(
@@ -75,7 +77,8 @@ class ShardCheck:
         group: Sequence[str] = (),
         content: int | None = None,
         explain: bool = False,
-        summarizes: bool = False,
+        tensors: Sequence[Rule] | None = None,
+        slices: bool = False,
         surveys: bool = False,
         failures: list[Finding] | None = None,
     ) -> None:
@@ -85,18 +88,26 @@ class ShardCheck:
         self._tracks_faults = explain or bool(rules.python_checks)
         self._scan = scan = _native.Scan(rules.native)
         tolerates = rules.tolerates if rules.checks else None
-        lists_faults = self._tracks_faults or bool(rules.shared_budgets)
+        lists_faults = self._tracks_faults or bool(rules.tracked_budgets)
         self._checker = _native.Checker(
             scan, rules.native, shard.file.split, lists_faults, tolerates
         )
-        self._charges = Charges(shard.file.split, shard.memory[0][1] if shard.memory else 0)
-        self._join_charges = share_with_the_join(rules.contract.budgets)
+        first, slices = (
+            shard.memory[0][1] if shard.memory else 0,
+            slices and bool(rules.contract.slices),
+        )
+        self._charges = Charges(shard.file.split, first, shard.name, slices)
+        self._join_charges = share_with_the_join(rules.contract)
         if failures is not None:
             self._checker.describe_all()
         self.keys = _native.KeyCollector(scan, id, group, content)
         self._visitors = [self._checker, *([self.keys] if id or group or content else [])]
-        self._summarizer = _native.Summarizer(scan) if summarizes else None
-        self._visitors += [self._summarizer] if self._summarizer else []
+        self._slicer = slicer_for(scan, rules.contract, first) if slices else None
+        self._visitors += [self._slicer] if self._slicer else []
+        self._summarizer = None
+        if tensors is not None:
+            self._summarizer = Summarizer(scan, self._slicer, tensors, max_pixels)
+            self._visitors.append(self._summarizer.native)
         self._surveyor = _native.Surveyor(scan, shard.reading.has_one_layout) if surveys else None
         self._visitors += [self._surveyor] if self._surveyor else []
         self._gatherer = self._images = None
@@ -174,12 +185,12 @@ class ShardCheck:
         """Called once for each finding of each record, if anything needs to know."""
         if self._tracks_faults:
             self._faults[index].append(fault)
-        if self._rules.shared_budgets and not self._rules.severity(*fault):
+        if self._rules.tracked_budgets and not self._rules.severity(*fault):
             self._charge(index, fault)
 
     def _charge(self, index: int, fault: Fault) -> None:
-        if (budget := self._rules.budget_for(*fault)) in self._rules.shared_budgets:
-            self._charges.add(budget, index)
+        if (budget := self._rules.budget_for(*fault)) in self._rules.tracked_budgets:
+            self._charges.add(budget, index, fault)
 
     def _take_key_rows(self) -> bytes:
         lists_cases = self._failures is not None or self._join_charges
@@ -212,6 +223,7 @@ class ShardCheck:
             self._add_hits()
             yield Progress()
         yield from self._decode()
+        yield from self._summarizer.decode() if self._summarizer else ()
         # Small records wait until there are many, unless something needs this batch's verdicts.
         is_due = self._tracks_faults or self._has_images or self._images
         if self._gatherer and (is_due or self._gatherer.full):
@@ -270,7 +282,7 @@ class ShardCheck:
                     self._tally.add(*fault, sample, hint=hint)
                     yield Progress()
                 self._tally.add(*fault, count=len(rows) - described, hint=hint)
-                if self._tracks_faults or self._rules.shared_budgets:
+                if self._tracks_faults or self._rules.tracked_budgets:
                     for index in run.indexes[rows].tolist():
                         self._note(index, fault)
             yield Progress()
@@ -343,9 +355,12 @@ class ShardCheck:
             pass
         self._add_hits()
         tally = self._tally
+        if self._slicer:
+            split = self._shard.file.split
+            self._charges.members = add_slices(tally, self._slicer, self._rules.contract, split)
         self._charges.add_overlaps(tally)
         if self._summarizer:
-            tally[Summaries].by_split[self._shard.file.split] = self._summarizer.take()
+            tally[Summaries].by_split[self._shard.file.split] = self._summarizer.native.take()
         add_census(tally, self._rules.contract, self._shard.file.split, self._checker.census())
         tally[Checked].all_zero_rows = self._checker.all_zero_rows
         return tally

@@ -9,9 +9,9 @@ from recordgate.report.words import listing, plural, quote
 
 
 def check_sizes(
-    tally: Tally, contract: Contract, records: Mapping[str | None, int], *, in_memory: bool
+    tally: Tally, contract: Contract, records: Mapping[str | None, int], *, is_one_split: bool
 ) -> None:
-    """`records` has each split's. Records in memory are one split at a time."""
+    """`records` has each split's. `is_one_split` if other splits may be elsewhere."""
     for size in contract.sizes:
         if size.min_records is None and size.max_records is None:
             continue  # Its ratios are for `drift`.
@@ -22,7 +22,7 @@ def check_sizes(
             continue
         here = sorted(filter(None, records))
         found = f"; the splits are {listing(here)}" if here else "; no shard has a split"
-        if is_absent and (in_memory or not size.min_records):
+        if is_absent and (is_one_split or not size.min_records):
             tally.add("not-checked", None, Sample(detail=f"`size` names {whose}{found}"))
             continue
         if count < (size.min_records or 0):

@@ -1,13 +1,40 @@
 """Carries each shard's statistics, and its read errors, to the end of the job."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from isal import igzip_lib
 
 from recordgate import _native
+from recordgate.contract.model import Rule
+from recordgate.progress import Progress
 from recordgate.report.codes import ERROR
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+
+
+class Summarizer:
+    """The scanner's, and the decoding of tensors that it leaves to Python."""
+
+    def __init__(
+        self,
+        scan: _native.Scan,
+        slicer: _native.Slicer | None,
+        tensors: Sequence[Rule],
+        max_pixels: int,
+    ) -> None:
+        self._rules, self._max_pixels = {rule.name: rule for rule in tensors}, max_pixels
+        self.native = _native.Summarizer(scan, slicer, list(self._rules))
+
+    def decode(self) -> Iterator[Progress]:
+        if not (encoded := self.native.take_encoded()):
+            return
+        from recordgate.validation.encoded import elements  # Imports numpy.
+
+        for turn, (name, values) in enumerate(encoded):
+            self.native.add_tensors(turn, elements(self._rules[name], values, self._max_pixels))
+            if turn % 64 == 0:
+                yield Progress()
 
 
 class ReadErrors(Part):

@@ -17,7 +17,7 @@ def add_not_checked(
     python_checks: Collection[str],
     filled: set[str | None],
     *,
-    in_memory: bool,
+    is_one_split: bool,
 ) -> None:
     """`filled` has the splits that hold records."""
     unused = list(contract.not_checked)
@@ -36,7 +36,7 @@ def add_not_checked(
             if rule.not_in_split
         ]
     elif filled:
-        unused += _unknown_splits(tally, contract, sorted(filter(None, filled)), in_memory)
+        unused += _unknown_splits(tally, contract, sorted(filter(None, filled)), is_one_split)
     for feature, rule in unused:
         tally.add("not-checked", feature, Sample(detail=rule))
 
@@ -67,14 +67,15 @@ def _idle_budgets(contract: Contract, python_checks: Collection[str]) -> _Unused
             yield glob, "this glob of a budget matches no check"
 
 
-def _unknown_splits(tally: Tally, contract: Contract, here: list[str], in_memory: bool) -> _Unused:
+def _unknown_splits(
+    tally: Tally, contract: Contract, here: list[str], is_one_split: bool
+) -> _Unused:
     """Each `not_in_split` that names no split here. One that is known to be away is a note."""
     away = set()
     for rule in contract.rules:
         met = {split.lower() for split in rule.not_in_split.intersection(here)}
         for split in sorted(name for name in rule.not_in_split if name.lower() not in met):
-            # Records in memory are one split at a time.
-            is_away = split in contract.optional_splits or (in_memory and len(here) == 1)
+            is_away = split in contract.optional_splits or (is_one_split and len(here) == 1)
             if is_away and split.lower() not in map(str.lower, here):
                 away.add(split)
             else:
