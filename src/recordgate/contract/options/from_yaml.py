@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import yaml
+from yaml.composer import Composer
 
 from recordgate.contract.options.respelled import Respelled
 from recordgate.errors import RecordgateError
@@ -11,7 +12,13 @@ from recordgate.errors import RecordgateError
 _TAG = "tag:yaml.org,2002:"
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(Composer, yaml.CSafeLoader):
+    """LibYAML parses, for speed. Python composes, since deep nesting would crash LibYAML."""
+
+    def __init__(self, source: str) -> None:
+        yaml.CSafeLoader.__init__(self, source)
+        Composer.__init__(self)
+
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         """This sees a mapping before `<<` adds to it, so a merged key may be given again."""
         node = super().compose_mapping_node(anchor)
