@@ -182,6 +182,7 @@ MISTAKES = {
     "block { when: \"image.channels == 'base'\" }": "any() or all()",
     'block { when: "samples.height[0] > 0" }': "has no answer: in",
     'block { when: "samples[0].skip" }': "after the whole path",
+    'block { when: "len(mode) > 0" }': "a list or a map for len",
     'block { when: "[True]" }': "not a condition",
     'block { when: "present(imag)" }': 'no option "imag" (it has "image")',
     "block { when: \"'a' in mode\" }": 'never "a"',
@@ -219,6 +220,7 @@ def test_a_mistake_gives_the_line_of_its_own_expression(expanded):
 
 
 DEEP = {"mode": 0, "samples": [{"role": "a"}, {"role": "b", "heigth": 1}]}
+ALIASES = "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 BAD_OPTIONS = [
     ("o.pbtxt", "mode: OFF\nimage { wdth: 1 }", r'o\.pbtxt:2: .*"wdth"'),
     ("o.json", json.dumps(DEEP, indent="\t"), r'o\.json:9: option "samples\[1\]\.heigth"'),
@@ -228,6 +230,9 @@ BAD_OPTIONS = [
     ("o.json", '{"mode": true}', r'o\.json:1: option "mode"'),
     ("o.json", '{"mode": 1.5}', r'o\.json:1: option "mode"'),
     ("o.json", '{"samples": {"role": "a"}}', r'o\.json:1: option "samples"'),
+    ("o.json", '{"image": []}', r'o\.json:1: option "image": it must be a mapping'),
+    ("o.yaml", "samples: [{role: 5}]", "must be in quotes, not 5"),
+    ("o.yaml", ALIASES, "more than 5,000,000 values"),
     ("o.pb", b"\x1a\x02\x48\x01", r'o\.pb: option "samples\[0\]\.9": pileup\.Sample has no field'),
     ("o.pb", b"\x08\x07", r'o\.pb: option "1"'),
     ("o.pb", b"\x2d" + struct.pack("<f", 3), r'o\.pb: option "5"'),

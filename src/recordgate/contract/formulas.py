@@ -83,6 +83,11 @@ def _examine(scope: Scope, tree: Node) -> None:
     """Refuses a name that is no option, a misuse of types, and a value that an enum lacks."""
     scope = replace(scope, guarded=scope.guarded | _asked_about(tree))
     possible = {str(name): _flat(scope.possible(str(name))) for name in tree.features()}
+    counted = (node.operands[0] for node in tree.walk() if node.op == "len")
+    for path in (node.value for node in counted if node.op == "feature"):
+        for value in scope.possible(path):
+            if not (value is None or is_list(value) or isinstance(value, Mapping)):
+                raise scope.wrong(path, value, "a list or a map for len (`size` is for text)")
     with _about(tree.text):
         check_types(tree, lambda name: _type_of(possible[str(name)]))
     for node in (node for node in tree.walk() if node.op in ("compare", "in", "among", "lookup")):

@@ -148,7 +148,7 @@ def _options(
         if given is None and folder and declared.file:
             raise RecordgateError(
                 f"{files[-1].path} needs the generator's options, and there is no "
-                f"{os.path.join(folder(), declared.file)}; put them there, or give --options"
+                f"{os.path.join(folder(), declared.file)}; give --options"
             )
     return None if given is None else reading.load_options(given, declared)
 

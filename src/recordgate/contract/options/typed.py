@@ -1,7 +1,10 @@
 """Fills a message of options with protobuf's own parsers, and refuses what its type lacks."""
 
+import json
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from datetime import date
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +15,7 @@ from recordgate.contract.options.descriptors import find_message, is_repeated
 from recordgate.contract.options.respelled import Respelled
 from recordgate.contract.options.values import described, is_list
 from recordgate.errors import RecordgateError
+from recordgate.limits import MAX_LISTED
 from recordgate.report.words import shorten
 
 Steps = tuple[str | int, ...]  # The keys and indexes that lead to a value.
@@ -19,7 +23,8 @@ Steps = tuple[str | int, ...]  # The keys and indexes that lead to a value.
 
 class BadValue(Exception):
     def __init__(self, steps: Steps, cause: str) -> None:
-        super().__init__(f'option "{_spelled(steps)}": {shorten(cause, 300)}')
+        subject = f'option "{_spelled(steps)}": ' if steps else ""
+        super().__init__(subject + shorten(cause, 300))
         self.steps = steps
 
 
@@ -49,6 +54,8 @@ def from_tree(tree: Mapping[str, Any], message: Any) -> None:
             return re.sub(r"Failed to parse \w+ field: |\s*Available Fields.*", "", str(error))
         return None
 
+    if _size(tree, {}) > MAX_LISTED:
+        raise BadValue((), f"the options hold more than {MAX_LISTED:,} values, the limit")
     tree = _as_json(tree, message.DESCRIPTOR, ())
     if cause := refusal(tree):
         raise BadValue(_culprit(tree, lambda part: refusal(part) is not None), cause.rstrip("."))
@@ -81,6 +88,15 @@ def _each(values: Any) -> list[Any]:
     return [((key,), value) for key, value in pairs]
 
 
+def _size(value: Any, known: dict[int, int]) -> int:
+    """With YAML's aliases, a small file can stand for very many values."""
+    if not isinstance(value, dict | list):
+        return 1
+    if id(value) not in known:
+        known[id(value)] = 1 + sum(_size(item, known) for _, item in _each(value))
+    return known[id(value)]
+
+
 def _spelled(steps: Steps) -> str:
     return "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).removeprefix(".")
 
@@ -92,6 +108,8 @@ def _by_spelling(descriptor: Any) -> dict[str, Any]:
 
 def _as_json(value: Any, descriptor: Any, steps: Steps, field: Any = None) -> Any:
     """A field's type says what YAML meant by a value such as `no` or `010`."""
+    if field and value is not None and (wanted := _lacks(value, field, steps)):
+        raise BadValue(steps, f"it must be {wanted}, not {described(value)}")
     if is_list(value):
         return [_as_json(item, descriptor, (*steps, n), field) for n, item in enumerate(value)]
     if isinstance(value, Mapping):
@@ -102,10 +120,27 @@ def _as_json(value: Any, descriptor: Any, steps: Steps, field: Any = None) -> An
         if isinstance(value, bool | float) and field.enum_type:  # ParseDict would round it.
             return str(value).removesuffix(".0")
     if not isinstance(value, Respelled):
-        return value
+        return str(value) if isinstance(value, date) else value
     if value.is_in_doubt:
         raise BadValue(steps, f"write it in plain decimal, not {described(value)}")
+    if isinstance(value.value, float) and not math.isfinite(value.value):
+        return json.dumps(value.value)
     return value.value if isinstance(value.value, int | float) else value.text
+
+
+def _lacks(value: Any, field: Any, steps: Steps) -> str | None:
+    """What the value should be, if it is not. ParseDict takes `[]` for a message."""
+    held = field.message_type
+    if held and held.file.package == "google.protobuf":  # These have JSON forms of their own.
+        return None
+    is_many = is_repeated(field) and not (held and held.GetOptions().map_entry)
+    if is_many and not isinstance(steps[-1], int):
+        return None if is_list(value) else "a list"
+    if held:
+        return None if isinstance(value, Mapping) else "a mapping"
+    if field.type == field.TYPE_STRING and isinstance(value, int | float):
+        return "in quotes"
+    return "one value" if is_list(value) or isinstance(value, Mapping) else None
 
 
 def _members(tree: Mapping[Any, Any], descriptor: Any, steps: Steps) -> Iterator[tuple[Any, Any]]:
@@ -117,7 +152,7 @@ def _members(tree: Mapping[Any, Any], descriptor: Any, steps: Steps) -> Iterator
             if field.name in seen:
                 raise BadValue((*steps, key), "it is given twice, in two spellings")
             seen.add(field.name)
-        yield key, _as_json(value, field and field.message_type, (*steps, key), field)
+        yield key, _as_json(value, field and field.message_type, (*steps, str(key)), field)
 
 
 def _culprit(tree: Any, fails: Callable[[Any], bool]) -> Steps:
