@@ -49,6 +49,8 @@ def parse_yaml(source: str, path: str) -> Any:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).splitlines()[0]
+        if "nesting" in cause:  # Newer versions of LibYAML have a limit of their own.
+            raise RecursionError from error
         line = f":{mark.line + 1}" if mark else ""
         raise RecordgateError(f"{path}{line}: not YAML: {cause}") from error
     except (KeyError, AttributeError, IndexError, TypeError) as error:  # As from `!!bool maybe`.
