@@ -119,7 +119,8 @@ class Fingerprinter {
   [[gnu::always_inline]] bool hash_scalar(const Record& record, const Feature& feature,
                                           Hash& hash) {
     const Values& values = feature.values;
-    if (values.count != 1 || logical_ || feature.form) return false;
+    if (values.count != 1 || logical_ || (feature.form && !feature.form->is_partition()))
+      return false;
     Bytes data = values.data;
     uint64_t value = 0, size = 0;
     if (values.type == Type::kBytes) {

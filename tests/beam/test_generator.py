@@ -54,12 +54,13 @@ def test_a_dict_of_splits_is_judged_and_described_as_its_files_are(tmp_path):
     assert statistics.to_json() == recordgate.statistics(files).to_json()
 
 
-def test_with_no_contract_a_dict_is_searched_for_leaks(tmp_path):
+@pytest.mark.parametrize("larger", ["train", "trainval"])
+def test_with_no_contract_a_dict_is_searched_for_leaks(tmp_path, larger):
     rows = [{"text": f"{n} " * 99} for n in range(9)]
-    splits = {"train": rows, "val": rows[:4]}
+    splits = {larger: rows, "val": rows[:4]}
     [[report]] = collect(tmp_path, lambda p: [(created(p, splits) | ValidateRecords()).report])
     assert [(f.code, f.count) for f in report.findings] == [("leaked-record", 4)]
-    assert not report.passed
+    assert report.passed == (larger == "trainval")
 
 
 def test_mistaken_inputs_are_refused_as_the_pipeline_is_built(tmp_path):

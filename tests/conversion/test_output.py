@@ -186,7 +186,7 @@ def test_a_file_that_convert_would_not_write_is_not_replaced(tmp_path, source, t
     assert (out.read_bytes(), names(tmp_path)) == (there, ["out", "x.npy"])
 
 
-@pytest.mark.parametrize("there", [b"", EARLIER, gzip.compress(EARLIER)])
+@pytest.mark.parametrize("there", [b"", EARLIER, gzip.compress(EARLIER, mtime=0)])
 def test_an_empty_file_or_an_earlier_output_is_replaced(tmp_path, there):
     recordio.write(out := save(tmp_path / "out", there), [[1.0], [2.0]])
     assert recordgate.validate(out).records == 2

@@ -265,6 +265,50 @@ def test_partition_columns_are_those_that_pyarrow_reads(tmp_path):
     ]
 
 
+def test_a_partition_equals_a_stored_column_and_must_be_in_every_shard(tmp_path):
+    rows = [{"id": n} for n in range(50)]
+    parquet(tmp_path / "train/label=7/a.parquet", rows)
+    parquet(tmp_path / "val/a.parquet", [row | {"label": 7} for row in rows])
+    assert counts(recordgate.validate(tmp_path)) == {("leaked-record", None): 50}
+    parquet(tmp_path / "train/label=__HIVE_DEFAULT_PARTITION__/a.parquet", [{"id": 60}])
+    assert ("mixed-schemas", "label") not in counts(recordgate.validate(tmp_path))
+    parquet(tmp_path / "train/lable=1/a.parquet", [{"id": 61}])
+    assert ("mixed-schemas", "label") in counts(recordgate.validate(tmp_path))
+
+
+def test_a_part_of_a_dataset_has_the_partitions_of_the_whole(tmp_path):
+    for label in "0x":
+        parquet(tmp_path / f"label={label}/a.parquet", [{"id": 1}])
+    save(tmp_path / "contract.pbtxt", 'feature {name: "id"} feature {name: "label" kind: BYTES}')
+    for part in "label=0", "label=0/a.parquet", "label=0/*.parquet":
+        assert counts(recordgate.validate(tmp_path / part)) == {}
+    assert counts(recordgate.validate(tmp_path, pattern="label=0/*")) == {}
+
+
+def test_times_of_day_compare_in_any_unit(tmp_path):
+    old = column(tmp_path / "a.parquet", [5, 6], pa.time32("ms"))
+    new = column(tmp_path / "b.parquet", [5000, 6], pa.time64("us"))
+    assert counts(diff(old, new, "position")) == {("values-differ", "x"): 1}
+
+
+@pytest.mark.parametrize("scale", [2, 18, 30])
+def test_a_decimal_is_its_nearest_double(tmp_path, scale):
+    prices = [Decimal(cents) / 100 for cents in range(-1500, 1500, 7)]
+    path = column(tmp_path / "a.parquet", prices, pa.decimal128(38, scale))
+    assert [record["x"] for record in values(path)] == [[float(price)] for price in prices]
+
+
+def test_infer_writes_the_shape_of_nested_lists(tmp_path):
+    boxes = [[[n, 2, 3, 4]] * (n % 3) for n in range(60)]
+    ragged = [[[1] * (1 + n % 5), [2]] for n in range(60)]
+    today = parquet(tmp_path / "a.parquet", pa.table({"boxes": boxes, "ragged": ragged}))
+    rules = save(tmp_path / "c.pbtxt", cli.run("infer", today).stdout)
+    assert counts(recordgate.validate(today, rules)) == {}
+    pairs = pa.table({"boxes": [[[1, 2], [3, 4]]] * 60, "ragged": ragged})
+    found = counts(recordgate.validate(parquet(tmp_path / "b.parquet", pairs), rules))
+    assert found == {("wrong-shape", "boxes"): 60}
+
+
 def test_a_contract_need_not_list_a_partition_and_a_stored_column_wins(tmp_path):
     parquet(tmp_path / "data/split=train/label=1/id=9/a.parquet", [{"id": 3}])
     assert values(tmp_path / "data") == [{"id": [3], "label": [1]}]
@@ -278,6 +322,7 @@ def test_a_contract_need_not_list_a_partition_and_a_stored_column_wins(tmp_path)
         ("dt=2026-01-0{}", True),
         ("dt=2026010{}", True),
         ("year=2026/day={}", True),
+        ("dt=2026-01-01/hour={}", True),
         ("shop={}", False),
     ],
 )

@@ -10,7 +10,7 @@ from recordgate.beam.transforms import records_of
 from recordgate.errors import RecordgateError
 from recordgate.formats.reader import RecordCounts
 from recordgate.jobs import Job
-from recordgate.report.tally import Tally
+from recordgate.validation.defaults.leaks import tally_overlap_by_design
 
 
 class Splits:
@@ -45,7 +45,7 @@ class Splits:
         """Messages that make a dict's splits known to the job, even those with no record."""
         if not self.is_dict:
             return []
-        tally = Tally()
+        tally = tally_overlap_by_design(map(str, self.records))
         tally[RecordCounts].by_split.update({(split, None): 0 for split in self.records})
         return [self.pipeline | "Splits" >> beam.Create(list(messages(job, [tally], 0)))]
 

@@ -14,6 +14,7 @@ from recordgate.datasets.manifests.infos import Info, other_infos, tfds_info
 from recordgate.datasets.splits import splits_of
 from recordgate.errors import RecordgateError
 from recordgate.formats.names import Split, bare
+from recordgate.formats.partitions import Partitioning
 from recordgate.formats.shard import Container, File, Reading
 from recordgate.storage.globs import Glob, is_glob
 from recordgate.storage.stats import SPECIAL, UNREACHABLE, Stat
@@ -32,6 +33,12 @@ class Listing(NamedTuple):
     infos: tuple[Info, ...] = ()
     is_left_out: Callable[[str], bool] | None = None  # By a glob or `--pattern`, if there is one.
 
+    def partitioning(self, above: str = "") -> Partitioning:
+        """The shards that a pattern leaves out still count for a column's type."""
+        others = self.passed_over if self.is_left_out else []
+        others = [name for name in others if not shard_names.is_hidden(name)]
+        return Partitioning.of([*(file.name for file in self.files), *others], above)
+
 
 class Place(NamedTuple):
     """The dataset whose contract applies to some shards. They may be only a part of it."""
@@ -43,6 +50,7 @@ class Place(NamedTuple):
     whole: frozenset[str | None] = frozenset()  # The splits that the part has every shard of.
     others: frozenset[str | None] = frozenset()
     is_all: bool = True  # It has every shard that there is.
+    partitioning: Partitioning | None = None  # That dataset's.
 
 
 @dataclass(frozen=True)

@@ -144,11 +144,11 @@ def _place_in(root: str, below: str, dataset: Dataset) -> Place | None:
         by_name = {names[name].name: split.name for name, split in guessed.items()}
         return _part(root, by_name, set(), set(by_name.values()), is_all=False)
     if not names.keys() & splits.keys() and not storage.is_url(root):  # A link may lead here.
-        real = os.path.relpath(os.path.realpath(dataset.folder()), os.path.realpath(root))
-        names = {os.path.join(real, file.name): file for file in own.files}
+        below = os.path.relpath(os.path.realpath(dataset.folder()), os.path.realpath(root))
+        names = {os.path.join(below, file.name): file for file in own.files}
     if not names.keys() & splits.keys():
         return None
-    by_name, partial = {}, set()
+    by_name, partial, partitioning = {}, set(), around.partitioning(below)
     unread = {split for name, split in splits.items() if name not in names}
     for name, file in names.items():
         split = splits.get(name)
@@ -159,9 +159,10 @@ def _place_in(root: str, below: str, dataset: Dataset) -> Place | None:
         if split in unread:
             partial.add(by_name[file.name])
     if not unread and all(by_name[f.name] in (f.split, *assumed) for f in own.files):
-        return Place(root)  # It is that dataset, by another path.
+        return Place(root, partitioning=partitioning)  # It is that dataset, by another path.
     whole = set(by_name.values()) - partial
-    return _part(root, by_name, whole, {*splits.values(), *partial} - whole, is_all=not unread)
+    part = _part(root, by_name, whole, {*splits.values(), *partial} - whole, is_all=not unread)
+    return part._replace(partitioning=partitioning)
 
 
 def _listing_of(root: str, own: Listing) -> Listing:

@@ -6,13 +6,12 @@ from dataclasses import replace
 from recordgate import formats
 from recordgate.datasets.discovery import Dataset, Listing
 from recordgate.formats import stream
-from recordgate.formats.partitions import text_partitions
 from recordgate.formats.shard import Container, File, Shard
 
 
 def to_shards(dataset: Dataset, found: Listing, side: str | None = None) -> list[Shard]:
-    texts = text_partitions(file.name for file in found.files)
-    reading = replace(dataset.reading, text_partitions=texts)
+    partitioning = (dataset.place and dataset.place.partitioning) or found.partitioning()
+    reading = replace(dataset.reading, partitioning=partitioning)
     shards = [Shard(file, reading, side) for file in found.files]
     if dataset.reading.container:
         return shards

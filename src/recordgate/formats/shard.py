@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.formats.names import Split
+from recordgate.formats.partitions import Partitioning
 from recordgate.formats.selection import Selection
 from recordgate.formats.stream import Contents
 from recordgate.limits import MAX_RECORD_BYTES, NO_END
@@ -79,7 +80,7 @@ class Reading:
     logical: bool = False  # Whether a diff fingerprints logical values instead of stored ones.
     # In a diff, the features that only one side nests or types. See diffing/unlike.py.
     unlike: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
-    text_partitions: tuple[str, ...] = ()  # The partition columns that are not of integers.
+    partitioning: Partitioning = Partitioning()  # noqa: RUF009 (it is a tuple)
     gapless: bool = False  # Whether rows are indexed without counting blank lines.
 
     @property

@@ -80,7 +80,7 @@ class Draft:
             self._rules[feature.key] = feature.rule()
             self.guesses += [*feature.presence_guesses(), *feature.length_guesses()]
             self.guesses += [*feature.finite_guesses(), *feature.encoding_guesses()]
-            self.guesses += feature.format_guesses()
+            self.guesses += [*feature.format_guesses(), *feature.shape_guesses()]
         elif self.preset_name == "preset:detection":  # An image with no boxes may lack it.
             self._rules[feature.key] = replace(feature.loose_rule(), optional=True)
         else:

@@ -134,6 +134,15 @@ class FeatureFacts:
                 survives=is_rare_and_seen,
             )
 
+    def shape_guesses(self) -> Iterator[Guess]:
+        """For nested lists whose inner lists have a fixed length, such as boxes of four numbers."""
+        nested = [glimpse.extents for glimpse in self.glimpses.values() if glimpse.length]
+        shape = tuple(usual(level) or -1 for level in zip(*nested, strict=False))
+        if max(shape[1:], default=-1) > 0:
+            oddity = f"does not have the shape {list(shape)}"
+            guess = self._guess(oddity, Rank.ODD_STRUCTURE, "wrong-shape", shape=shape)
+            yield replace(guess, survives=is_rare)
+
     def finite_guesses(self) -> Iterator[Guess]:
         if self.kind == "FLOAT" and not self.is_nan_by_design:
             certain = self._is_never_finite

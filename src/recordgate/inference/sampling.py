@@ -25,6 +25,7 @@ class Glimpse(NamedTuple):
     is_text: bool = False
     image_format: str | None = None
     image_size: list[int] | None = None  # Its height and width.
+    extents: tuple[int, ...] = ()  # The length at each level of nested lists; -1 if it varies.
 
     @property
     def size(self) -> int:
@@ -74,6 +75,9 @@ def _glimpses(view: _native.RecordView) -> SampledRecord:
             if not cursor.type and not is_list:
                 continue
             glimpse = glimpse._replace(length=math.prod(shape) if shape else cursor.count)
+            levels = map(set, view.form(number)[0])
+            extents = tuple(lengths.pop() if len(lengths) == 1 else -1 for lengths in levels)
+            glimpse = glimpse._replace(extents=extents)
             if cursor.type == "bytes" and cursor.count:
                 glimpse = _with_string(glimpse, cursor)
             elif not is_sparse:

@@ -1,5 +1,6 @@
 """Turns Arrow arrays into one plain column for each feature, with no loop over rows."""
 
+import re
 from collections.abc import Iterator
 from functools import reduce
 from typing import Any, NamedTuple
@@ -42,7 +43,7 @@ def partition_leaf(partition: Partition, rows: int) -> Leaf:
     meaning = _DATE_PARTITION if is_date else _PARTITION
     if isinstance(value, int):
         return Leaf(name, "int64", np.full(rows, value, np.int64), meaning=meaning)
-    text = np.frombuffer(value.encode(), np.uint8)
+    text = np.frombuffer(str(value).encode(), np.uint8)
     return Leaf(name, "text", np.tile(text, rows), np.arange(rows + 1) * len(text), meaning=meaning)
 
 
@@ -171,7 +172,8 @@ def _time_form(kind: Any) -> tuple[int, int]:
     if _types.is_date(kind):
         return _INSTANT, _UNITS.index("days" if _types.is_date32(kind) else "ms")
     meaning = _TIME_OF_DAY if _types.is_time(kind) else _INSTANT
-    return _DURATION if _types.is_duration(kind) else meaning, _UNITS.index(kind.unit)
+    unit = re.split(r"[][,]", str(kind))[1]  # In pyarrow 10, a time of day has no `unit`.
+    return _DURATION if _types.is_duration(kind) else meaning, _UNITS.index(unit)
 
 
 def _leaf(name: str, array: Any) -> Leaf:
@@ -205,8 +207,10 @@ def _decimal_leaf(name: str, array: Any) -> Leaf:
     if kind.scale or kind.precision > 18:
         # Arrow's own cast can be a step off, and then 0.07 would break `max: 0.07`.
         is_long = (words[:, 1:] != values[:, None] >> 63).any(axis=1)
-        values = values / 10.0**kind.scale
-        if is_long.any():
-            values = np.where(is_long, _leaf(name, array.cast("f8", safe=False)).values, values)
+        is_long |= (values > 1 << 53) | (values < -(1 << 53)) | (kind.scale > 22)
+        values, unit = values / 10.0**kind.scale, 10**kind.scale
+        # A double would round these before the division. Python's integers round once, after it.
+        long = exact[is_long].tolist()
+        values[is_long] = [int.from_bytes(n, "little", signed=True) / unit for n in long]
     decimals = exact.view(np.uint8)
     return Leaf(name, values.dtype.name, values, None, (), None, _DECIMAL, kind.scale, decimals)

@@ -11,7 +11,7 @@ from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.formats import adapters, stored_schemas, stream
 from recordgate.formats.names import Split, split_words_in, without_partitions
-from recordgate.formats.partitions import partitions_of
+from recordgate.formats.partitions import Partition
 from recordgate.formats.selection import Selection
 from recordgate.formats.shard import Batches, Container, Shard, add_lost
 from recordgate.report.codes import WARNING
@@ -39,6 +39,10 @@ def _open(file: stream.OpenFile) -> "ParquetReader":
 
     # Spark's timestamps reach past the year 2262, where nanoseconds wrap around.
     return ParquetReader(adapters.RandomAccess(file), _BUFFER, int96_unit="us")
+
+
+def _partitions(shard: Shard) -> Iterator[Partition]:
+    return shard.reading.partitioning.columns(shard.file.name)
 
 
 def damage_of(file: stream.OpenFile, error: Exception) -> tuple[str, str]:
@@ -110,6 +114,8 @@ class _Parquet(Container):
             table = _open(contents.file)
             columns = columns_of(table.schema)
             if shard.span.first == 0:
+                in_path = {p.name for p in _partitions(shard) if not p.is_date}
+                columns += [(name, None, ()) for name in in_path - {c[0] for c in columns}]
                 stored_schemas.count(tally, shard, columns)
                 self._check_file(shard, contents, table, tally)
         except (*ERRORS, Unreadable) as error:
@@ -187,7 +193,7 @@ class _Parquet(Container):
 
         span, limit, names = shard.span, shard.reading.max_record_bytes, table.schema.names
         stop, total = first + table.group_rows[group], sum(table.group_rows)
-        partitions = list(partitions_of(shard.file.name, shard.reading.text_partitions))
+        partitions = [p for p in _partitions(shard) if p.value is not None]
         try:
             for rows, arrays in table.read_group(group, _BATCH_BYTES):
                 leaves = [
