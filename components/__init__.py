@@ -9,6 +9,7 @@ from recordgate.components.record_filter import RecordFilter
 from recordgate.components.resolver import last_passed
 from recordgate.components.statistics import RecordStatistics
 from recordgate.components.validator import RecordValidator
+from recordgate.components.window import passed_spans
 
 __all__ = [
     "ContractGen",
@@ -21,4 +22,5 @@ __all__ = [
     "RecordStatistics",
     "RecordValidator",
     "last_passed",
+    "passed_spans",
 ]

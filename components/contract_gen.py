@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 from tfx import types
 from tfx.dsl.components.base import base_component, base_executor, executor_spec
 from tfx.types import standard_artifacts
-from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.types.component_spec import ChannelParameter
 
 from recordgate import storage
+from recordgate.components import parameters
 from recordgate.components.artifacts import Artifacts, ContractArtifact, single
 from recordgate.contract.expand import expand_layer, to_message
 from recordgate.contract.layers import merge
@@ -29,8 +30,8 @@ from recordgate.report.words import printable
 _NEXT_LAYER = "\n# The next layer:\n"
 
 
-class Spec(types.ComponentSpec):
-    PARAMETERS: ClassVar = {"contract_text": ExecutionParameter(type=str, optional=True)}
+class Spec(parameters.Spec):
+    PARAMETERS: ClassVar = parameters.optional(str, "contract_text")
     INPUTS: ClassVar = {"schema": ChannelParameter(type=standard_artifacts.Schema, optional=True)}
     OUTPUTS: ClassVar = {"contract": ChannelParameter(type=ContractArtifact)}
 
@@ -39,7 +40,7 @@ class Executor(base_executor.BaseExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
-        text = exec_properties.get("contract_text")
+        text = parameters.text(exec_properties, "contract_text")
         if text is None or input_dict.get("schema"):
             schema = single(input_dict, "schema")
             files = storage.list_files(schema.uri) or [] if schema else []

@@ -18,14 +18,6 @@ _HINT = (
 )
 
 
-def tally_first_run(tally: Tally, role: str) -> None:
-    """`role` is "control" or "baseline"."""
-    detail = f"No dataset has passed the gate yet, so there is no {role} and nothing was compared."
-    hint = f"Nothing: this dataset becomes the {role} if it passes the gate."
-    tally.add("not-checked", None, Sample(detail=detail), hint=hint)
-    tally.notes.add(detail)
-
-
 def tally_lost_controls(
     control: Sequence[Artifact],
     candidate: Sequence[Split],

@@ -34,16 +34,20 @@ class Layout(NamedTuple):
     unchanged: dict[File, str]  # Likewise, for the splits that are excluded.
 
 
+def describe_copy(examples: Artifact, copy: Artifact) -> None:
+    """Gives `copy` the properties of `examples`, for files in today's layout."""
+    key = artifact_utils.ARTIFACT_TFX_VERSION_CUSTOM_PROPERTY_KEY
+    copy.set_string_custom_property(key, version.__version__)
+    copy_properties(examples, copy, but=_NOT_KEPT)
+
+
 def lay_out(channel: Sequence[Artifact], output: Artifact, excluded: Sequence[str]) -> Layout:
     """Gives each input an output, in a numbered sub-folder if there are several, as Transform."""
     inputs = list({(examples.uri, examples.split_names): examples for examples in channel}.values())
     outputs = artifact_utils.replicate_artifacts(output, len(inputs)) if inputs[1:] else [output]
     folders: dict[Split, str] = {}
     for examples, filtered in zip(inputs, outputs, strict=True):
-        filtered.set_string_custom_property(
-            artifact_utils.ARTIFACT_TFX_VERSION_CUSTOM_PROPERTY_KEY, version.__version__
-        )
-        copy_properties(examples, filtered, but=_NOT_KEPT)
+        describe_copy(examples, filtered)
         for name in split_names(examples):
             folder = artifact_utils.get_split_uri([filtered], name)
             folders[split_of(examples, name)] = folder.removeprefix(output.uri).lstrip("/")

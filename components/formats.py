@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfx.types import Artifact
-from tfx.types.component_spec import ExecutionParameter
 
+from recordgate.components import parameters
 from recordgate.errors import RecordgateError
 from recordgate.formats.messages import FieldType, MessageType, Payload, to_payload
 from recordgate.storage import PathLike
 
-PARAMETERS = {"message": ExecutionParameter(type=str, optional=True)}  # Its types, as JSON.
+PARAMETERS = parameters.optional(str, "message")  # Its types, as JSON.
 # The container that each value means. ExampleGen calls its Parquet files `tfrecords_gzip` too.
 _CONTAINERS = {
     "payload_format": {
@@ -52,6 +52,6 @@ def message_parameter(message: str | None, descriptors: PathLike | None) -> str 
 def message_of(exec_properties: Mapping[str, Any]) -> Payload | None:
     types = [
         MessageType(name, is_map_entry, tuple(FieldType(*field) for field in fields))
-        for name, is_map_entry, fields in json.loads(exec_properties.get("message") or "[]")
+        for name, is_map_entry, fields in parameters.parsed(exec_properties, "message") or ()
     ]
     return Payload(tuple(types)) if types else None

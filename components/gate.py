@@ -1,6 +1,6 @@
 """The RecordGate component, which stops the pipeline unless every report passed."""
 
-import copy
+import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
@@ -9,26 +9,30 @@ from tfx import types
 from tfx.dsl.components.base import base_component, base_executor, executor_spec
 from tfx.orchestration.data_types import RuntimeParameter
 from tfx.orchestration.portable.outputs_utils import RESOLVED_AT_RUNTIME
-from tfx.types import Artifact, artifact_utils, standard_artifacts
-from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.types import Artifact, channel_utils, standard_artifacts
+from tfx.types.component_spec import ChannelParameter
 
-from recordgate.components import artifacts, digests, history
+from recordgate import storage
+from recordgate.arguments.builders import names_of
+from recordgate.arguments.options import Names
+from recordgate.components import artifacts, digests, handing, history, parameters
 from recordgate.components.artifacts import STATISTICS_FILE, Artifacts, ReportArtifact
-from recordgate.components.examples import copy_properties, split_names, split_of
+from recordgate.components.examples import path_of, split_names, split_of
+from recordgate.components.history import Described
+from recordgate.components.spans import Acceptance, Key, Span, check_reason
 from recordgate.errors import RecordgateError
-from recordgate.report.codes import DAMAGE, ERROR
+from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
+from recordgate.report.words import listing
 from recordgate.storage import PathLike
 
-_VERSION = artifact_utils.ARTIFACT_TFX_VERSION_CUSTOM_PROPERTY_KEY
-_FIRST_WITH_SPLIT_PREFIX = "0.29.0.dev"
-_LAST_WITHOUT_SPLIT_PREFIX = "0.28.0"
+_Failure = tuple[str, Artifact, Report]  # With the name of its input.
 
 
-class Spec(types.ComponentSpec):
+class Spec(parameters.Spec):
     PARAMETERS: ClassVar = {
-        name: ExecutionParameter(type=str, optional=True)
-        for name in ("accept", "baseline_uri", "run")
+        **parameters.optional(str, "accept", "accept_features", "baseline_uri"),
+        **parameters.UNCACHED,
     }
     # A report that is wired in but missing must never count as a pass.
     INPUTS: ClassVar = {
@@ -53,42 +57,87 @@ class Executor(base_executor.BaseExecutor):
         for key, given in reports.items():
             _require_about(channel, key, given)
         passed = [_verified_digests(examples, reports) for examples in channel]
-        reason = (exec_properties.get("accept") or "").strip()
-        failed = [
+        uri = exec_properties.get("baseline_uri") or self._own_folder()
+        record = history.Record.read(uri) if uri else history.Record()
+        reason = check_reason(parameters.text(exec_properties, "accept"))
+        features = parameters.parsed(exec_properties, "accept_features")
+        drifts = [span for report in reports.get("drift", ()) for span in _described(report)]
+        failures = [
             (key, artifact, report)
             for key, given in reports.items()
             for artifact in given
             if not (report := artifacts.read_report(artifact)).passed
         ]
-        failures = [
-            f"{key} ({artifact.uri}/report.html)\n{report}"
-            for key, artifact, report in failed
-            if not (reason and _can_be_accepted(key, report))
-        ]
-        if failures:
-            raise RecordgateError("\n\n".join(["the examples did not pass the gate", *failures]))
+        changed = _changed(channel, drifts, failures)
+        if lines := _objections(failures, changed, Acceptance(reason, features, record.reasons)):
+            if uri and record.runs:
+                record.stopped |= _at_fault(channel, failures)
+                record.write(uri)
+            raise RecordgateError("\n\n".join(["the examples did not pass the gate", *lines]))
 
+        accepted = record.reasons.setdefault(reason, changed.pop()) if reason else None
         outputs = output_dict["checked_examples"]
-        outputs += [copy.deepcopy(outputs[0]) for _ in channel[1:]]
-        for examples, checked, by_split in zip(channel, outputs, passed, strict=True):
-            _pass_on(examples, checked)
+        if uri:
+            outputs[0].set_string_custom_property(history.RECORDED_AT, uri)
+        aliases = [handing.alias(examples, outputs[0]) for examples in channel]
+        for examples, checked, by_split in zip(channel, aliases, passed, strict=True):
             digests.record_passed(checked, by_split)
-            if reason:
+            if history.key_of(examples) == accepted:
                 checked.set_string_custom_property(history.ACCEPTED, reason)
-            if any(key == "drift" for key, _, _ in failed):
-                checked.set_int_custom_property(history.NEW_BASELINE, 1)
-            for report_artifact in reports.get("drift", ()):
-                if examples.uri in digests.checked_by(report_artifact):
-                    path = os.path.join(report_artifact.uri, STATISTICS_FILE)
-                    checked.set_string_custom_property(history.STATISTICS, path)
-        if uri := exec_properties.get("baseline_uri"):
-            history.record_run(uri, outputs)
+            for drift in (drift for drift in drifts if examples.uri in drift.uris):
+                history.note(drift.span, checked)
+        if uri:
+            record.runs.append(aliases)
+            record.stopped -= {examples.uri for examples in channel}
+            record.write(uri)
+        handing.hand_on(channel, aliases, outputs)
+
+    def _own_folder(self) -> str | None:
+        """Where a gate with no `baseline_uri` keeps its record: in its folder of the pipeline root.
+
+        Kubeflow has no such folder.
+        """
+        if not (self._context and self._context.pipeline_info):
+            return None
+        folder = self._context.executor_output_uri.rpartition("/.system/")[0]
+        return os.path.join(folder, "passed", self._context.pipeline_info.id) if folder else None
 
 
-def _can_be_accepted(key: str, report: Report) -> bool:
+def _described(report: Artifact) -> list[Described]:
+    if described := history.read_described(report):
+        return described
+    passed = artifacts.read_report(report).passed  # It is of all its examples together.
+    span = Span("", os.path.join(report.uri, STATISTICS_FILE), restarts=not passed)
+    return [Described(span, list(digests.checked_by(report)))]
+
+
+def _changed(
+    channel: Sequence[Artifact], drifts: Sequence[Described], failures: Sequence[_Failure]
+) -> set[Key]:
+    """The spans that a reason would be for: those that drifted or differ, or else the newest."""
+    keys: set[Key] = {drift.span.key for drift in drifts if not drift.passed}
+    diffs = (report for key, _, report in failures if key == "diff")
+    keys |= {f.span for r in diffs for f in r.findings if f.span and f.severity == ERROR}
+    return keys or {history.spans_of(channel)[-1].key}
+
+
+def _objections(
+    failures: Sequence[_Failure], changed: set[Key], acceptance: Acceptance
+) -> list[str]:
     """A change can be intended. A broken contract or a damaged file cannot."""
-    codes = {finding.code for finding in report.findings if finding.severity == ERROR}
-    return key != "validation" and codes.isdisjoint(DAMAGE)
+    changes = [f for key, _, report in failures if key != "validation" for f in report.findings]
+    refusal = acceptance.refusal(changed, changes) if acceptance.reason and changes else None
+    return [
+        f"{key} ({artifact.uri}/report.html)\n{report}"
+        for key, artifact, report in failures
+        if key == "validation" or refusal or not acceptance.reason
+    ] + ([refusal] if refusal else [])
+
+
+def _at_fault(channel: Sequence[Artifact], failures: Sequence[_Failure]) -> set[str]:
+    """The URIs of the spans that have an error, or of all if an error names no span."""
+    named = {f.span for _, _, report in failures for f in report.findings if f.severity == ERROR}
+    return {e.uri for e in channel if None in named or history.key_of(e) in named}
 
 
 def _require_about(channel: Sequence[Artifact], key: str, reports: Sequence[Artifact]) -> None:
@@ -122,21 +171,25 @@ def _verified_digests(examples: Artifact, reports: Artifacts) -> digests.Digests
     return current
 
 
-def _pass_on(examples: Artifact, checked: Artifact) -> None:
-    copy_properties(examples, checked, but=history.OF_ONE_GATE)
-    # TFX gives an output with no version its own, which would send Trainer to other folders.
-    if not examples.has_custom_property(_VERSION) and artifact_utils.is_artifact_version_older_than(
-        examples, _FIRST_WITH_SPLIT_PREFIX
-    ):
-        checked.set_string_custom_property(_VERSION, _LAST_WITHOUT_SPLIT_PREFIX)
-    checked.uri = examples.uri
+def _baseline_uri(own: PathLike | None, *reports: types.BaseChannel | None) -> str | None:
+    """The one URI that the gate and the components behind its reports were given."""
+    uris = [] if own is None else [os.fspath(own)]
+    for channel in (c for r in reports if r for c in channel_utils.get_individual_channels(r)):
+        node = getattr(channel, "producer_component", None)
+        uris += filter(None, [node and node.exec_properties.get("baseline_uri")])
+    if len({storage.resolved(path_of(uri)).rstrip("/") for uri in uris}) > 1:
+        raise RecordgateError(
+            f"the gate and its reports must have one `baseline_uri`, and have {listing(uris)}"
+        )
+    return uris[0] if uris else None
 
 
 class RecordGate(base_component.BaseComponent):
     """Fails the run with the findings, or passes `examples` on as `checked_examples`, uncopied.
 
-    With a reason as `accept`, diff and drift errors pass for that run. With `baseline_uri`, what
-    passes is recorded in that folder, for RecordDiff and RecordDrift.
+    With a reason as `accept`, the diff and drift errors of one span pass: all of them, or those of
+    the features that the globs of `accept_features` match. What passes is recorded at the
+    `baseline_uri` of the reports, or at the one given here.
     """
 
     SPEC_CLASS = Spec
@@ -150,6 +203,7 @@ class RecordGate(base_component.BaseComponent):
         drift: types.BaseChannel | None = None,
         *,
         accept: str | RuntimeParameter | None = None,
+        accept_features: Names = None,
         baseline_uri: PathLike | None = None,
     ) -> None:
         if validation is None and diff is None and drift is None:
@@ -157,14 +211,19 @@ class RecordGate(base_component.BaseComponent):
         if isinstance(accept, RuntimeParameter) and accept.default == "":
             # TFX takes an empty default for none, and would refuse to run without a value.
             accept = RuntimeParameter(accept.name, str, " ", accept.description)
+        check_reason(accept.default if isinstance(accept, RuntimeParameter) else accept)
+        uri = _baseline_uri(baseline_uri, diff, drift)
         spec = Spec(
             examples=examples,
             validation=validation,
             diff=diff,
             drift=drift,
             accept=accept,
-            baseline_uri=baseline_uri and os.fspath(baseline_uri),
-            run=history.each_run() if baseline_uri else None,
+            accept_features=None
+            if accept_features is None
+            else json.dumps(names_of(accept_features)),
+            baseline_uri=uri,
+            **(parameters.uncached() if uri else {}),
             checked_examples=types.Channel(type=standard_artifacts.Examples),
         )
         super().__init__(spec=spec)

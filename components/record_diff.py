@@ -3,32 +3,35 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
+import apache_beam as beam
 from tfx import types
 from tfx.dsl.components.base import base_beam_component, executor_spec
-from tfx.types import standard_artifacts
-from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.types import Artifact, standard_artifacts
+from tfx.types.component_spec import ChannelParameter
 
 from recordgate import storage
 from recordgate.arguments.builders import diff_job, names_of
 from recordgate.arguments.options import Names
-from recordgate.components import artifacts, checking, formats, history, resolver
+from recordgate.beam.stages import run_stages
+from recordgate.components import artifacts, checking, formats, history, parameters, resolver
 from recordgate.components.artifacts import Artifacts, ContractArtifact, ReportArtifact
-from recordgate.components.control import tally_first_run, tally_lost_controls
+from recordgate.components.control import tally_lost_controls
 from recordgate.components.examples import dataset_of, splits_of
+from recordgate.components.joining import Origin
+from recordgate.components.judging import tally_first_run
 from recordgate.contract.load import with_expect
 from recordgate.errors import RecordgateError
-from recordgate.jobs import ReportJob
 from recordgate.storage import PathLike
 
 
-class Spec(types.ComponentSpec):
+class Spec(parameters.Spec):
     PARAMETERS: ClassVar = {
         **formats.PARAMETERS,
-        "exclude_splits": ExecutionParameter(type=str, optional=True),
-        "settings": ExecutionParameter(type=str, optional=True),
-        "expect": ExecutionParameter(type=str, optional=True),  # A path and its text, as JSON.
+        **parameters.optional(str, "exclude_splits", "settings"),
+        **parameters.optional(str, "expect"),  # A path and its text, as JSON.
         **resolver.PARAMETERS,
     }
     INPUTS: ClassVar = {
@@ -43,6 +46,17 @@ class Spec(types.ComponentSpec):
     OUTPUTS: ClassVar = {"report": ChannelParameter(type=ReportArtifact)}
 
 
+_Sides = tuple[Sequence[Artifact], Sequence[Artifact]]
+
+
+def _span_by_span(*sides: Sequence[Artifact]) -> list[tuple[Origin | None, _Sides]]:
+    """Each span beside its control, so that none dilutes a budget. Empty if they do not pair."""
+    old, new = map(history.spans_of, sides)
+    if [span.key for span in old] != [span.key for span in new]:
+        return []
+    return [(Origin(a.key), (a.examples, b.examples)) for a, b in zip(old, new, strict=True)]
+
+
 class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
@@ -55,7 +69,7 @@ class Executor(checking.CheckExecutor):
         excluded = checking.excluded_splits(exec_properties)
         new, tally = self.start_report(report, candidate, excluded, message)
         if uri := exec_properties.get("baseline_uri"):
-            control = history.latest(history.read_runs(uri), 1)
+            control = next(reversed(history.Record.read(uri).runs), [])
         checking.tally_absent(tally, new)
         checking.tally_idle_exclusions(tally, [*control, *candidate], excluded)
         resolver.tally_absent_gate(tally, exec_properties, has_control=bool(control))
@@ -72,21 +86,24 @@ class Executor(checking.CheckExecutor):
         if not control or lost.findings():
             artifacts.write_report(tally.report(), report.uri)
         else:
-            old = splits_of(control, excluded)
             contract = artifacts.contract_of(input_dict)
-            settings = json.loads(exec_properties.get("settings") or "{}")
+            settings = parameters.parsed(exec_properties, "settings") or {}
             has_id = settings.get("id") or (contract and contract.id)
             settings["pair"] = settings.get("pair") or ("id" if has_id else "content")
+            expect = parameters.parsed(exec_properties, "expect")
 
-            def job(as_trainer: bool) -> ReportJob:
+            def check(sides: _Sides, pipeline: Any, as_trainer: bool) -> beam.PCollection:
                 before, after = (
-                    dataset_of(side, as_trainer=as_trainer, message=message) for side in (old, new)
+                    dataset_of(splits_of(side, excluded), as_trainer=as_trainer, message=message)
+                    for side in sides
                 )
                 diff = diff_job((before, after), contract, **settings, on_beam=True)
-                expect = exec_properties.get("expect")
-                return diff.expecting(*json.loads(expect)) if expect else diff
+                return run_stages(pipeline, diff.expecting(*expect) if expect else diff)
 
-            self.run_check(job, [*old, *new], tally, report)
+            # An expect file describes the whole change.
+            pairs = [] if expect else _span_by_span(control, candidate)
+            checks = [(o, partial(check, s)) for o, s in pairs or [(None, (control, candidate))]]
+            self.run_checks(checks, [*splits_of(control, excluded), *new], tally, report)
         checking.publish(report)
 
 

@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, ClassVar
 
 from tfx import types
 from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.types import Artifact, standard_artifacts
-from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.types.component_spec import ChannelParameter
 
 from recordgate import storage
 from recordgate.arguments.builders import names_of
@@ -19,7 +20,10 @@ from recordgate.components import (
     digests,
     formats,
     history,
+    joining,
+    parameters,
     resolver,
+    statistics,
 )
 from recordgate.components.artifacts import (
     STATISTICS_FILE,
@@ -27,12 +31,12 @@ from recordgate.components.artifacts import (
     ContractArtifact,
     ReportArtifact,
 )
-from recordgate.components.control import tally_first_run, tally_lost_controls
-from recordgate.components.examples import Split, splits_of
-from recordgate.components.statistics import WriteStatistics
-from recordgate.drifting.comparing import compare
+from recordgate.components.control import tally_lost_controls
+from recordgate.components.examples import splits_of
+from recordgate.components.history import Described
+from recordgate.components.judging import Judge
+from recordgate.components.spans import Span, check_count, in_order
 from recordgate.errors import RecordgateError
-from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.stats.model import Statistics
 from recordgate.stats.rare import concealed
@@ -40,11 +44,10 @@ from recordgate.stats.rare import concealed
 _TYPES = {"": standard_artifacts.Examples, "_statistics": standard_artifacts.ExampleStatistics}
 
 
-class Spec(types.ComponentSpec):
+class Spec(parameters.Spec):
     PARAMETERS: ClassVar = {
-        **formats.PARAMETERS,
-        "exclude_splits": ExecutionParameter(type=str, optional=True),
-        "spans": ExecutionParameter(type=int, optional=True),
+        **statistics.PARAMETERS,
+        **parameters.optional(int, "spans"),
         **resolver.PARAMETERS,
     }
     # Each input takes examples, or under a second name statistics. Only a resolver may be empty.
@@ -56,105 +59,157 @@ class Spec(types.ComponentSpec):
             for side in ("baseline", "resolved", "current")
             for suffix, kind in _TYPES.items()
         },
+        "history": ChannelParameter(type=standard_artifacts.Examples, optional=True),
         "contract": ChannelParameter(type=ContractArtifact, optional=True, allow_empty=False),
     }
     OUTPUTS: ClassVar = {"report": ChannelParameter(type=ReportArtifact)}
 
 
-def _stored_statistics(artifact: Artifact) -> str | None:
-    """The path of an artifact's statistics, or None for examples that have to be read."""
-    if artifact.type_name == standard_artifacts.Examples.TYPE_NAME:
-        path = artifact.get_string_custom_property(history.STATISTICS)
-        return path if path and storage.file_size(path) else None
+def _spans_in(artifact: Artifact) -> list[Described]:
+    """The spans of a statistics artifact."""
     path = os.path.join(artifact.uri, STATISTICS_FILE)
     if storage.file_size(path) is None:
         raise RecordgateError(
             f"the statistics at {artifact.uri} have no {STATISTICS_FILE}; "
             "RecordDrift takes those of RecordStatistics, and not of StatisticsGen"
         )
-    return path
+    whole = Described(Span(history.key_of(artifact), path), list(digests.checked_by(artifact)))
+    return history.read_described(artifact) or [whole]
+
+
+def _with_what_is_stored(spans: Sequence[Span]) -> list[Span]:
+    """Forgets statistics that are gone. Spans that have one file between them count as the last."""
+    last = {span.statistics: span for span in spans}
+    kept = [span for span in spans if not span.statistics or last[span.statistics] is span]
+    return [
+        span
+        if span.statistics and storage.file_size(span.statistics)
+        else replace(span, statistics=None)
+        for span in kept
+    ]
+
+
+class _Shelf:
+    """Gives the statistics of spans, and computes those that are not stored."""
+
+    def __init__(
+        self,
+        make_pipeline: Callable[[], Any],
+        settings: statistics.Settings,
+        folder: str,
+        unwritten: Sequence[Span],
+    ) -> None:
+        self._make_pipeline, self._settings, self._folder = make_pipeline, settings, folder
+        self._unwritten = list(unwritten)
+        self._read: dict[str, Statistics] = {}
+        self.computed: dict[Span, str] = {}  # The baselines that had to be read.
+
+    def read(self, spans: Sequence[Span]) -> list[Statistics]:
+        for span in spans:
+            if not span.statistics and span not in self.computed:
+                path = os.path.join(self._folder, f"baseline-{len(self.computed)}.json")
+                self.computed[span] = path
+                self._unwritten.append(replace(span, statistics=path))
+        if self._unwritten:
+            with self._make_pipeline() as pipeline:
+                for number, span in enumerate(self._unwritten):
+                    splits = splits_of(span.examples, self._settings.excluded)
+                    write = statistics.write_statistics(splits, self._settings, span.statistics)
+                    _ = pipeline | f"Statistics{number}" >> write
+            self._unwritten = []
+        return [self._open(span.statistics or self.computed[span]) for span in spans]
+
+    def _open(self, path: str) -> Statistics:
+        if path not in self._read:
+            found, excluded = artifacts.read_statistics(path), self._settings.excluded
+            splits = {name: split for name, split in found.splits.items() if name not in excluded}
+            self._read[path] = replace(found, splits=splits)
+        return self._read[path]
 
 
 class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
-        message = formats.message_of(exec_properties)
-        report, excluded = output_dict["report"][0], checking.excluded_splits(exec_properties)
-        own_path = os.path.join(report.uri, STATISTICS_FILE)
-        unread: dict[str, list[Split]] = {}  # By the path to write their statistics to.
+        self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
+        report, settings = (
+            output_dict["report"][0],
+            statistics.Settings.of(input_dict, exec_properties),
+        )
+        excluded = settings.excluded
         if examples := input_dict.get("current"):
-            unread[own_path], tally = self.start_report(report, examples, excluded, message)
+            splits, tally = self.start_report(report, examples, excluded, settings.message)
             checking.tally_idle_exclusions(tally, examples, excluded)
+            current = statistics.placed(examples, report.uri)
         else:
-            tally = self._take_statistics(input_dict, report, own_path)
-        given, baselines = self._baselines(input_dict, exec_properties)
-        resolver.tally_absent_gate(tally, exec_properties, has_control=bool(baselines))
-        paths = []
-        for number, baseline in enumerate(baselines):
-            if not (path := _stored_statistics(baseline)):
-                path = os.path.join(report.uri, f"baseline-{number}.json")
-                unread[path] = splits_of([baseline], excluded)
-                from_gate = not given and resolver.is_from_gate(exec_properties)
-                current = unread.get(own_path, [])
-                lost = tally_lost_controls(
-                    [baseline], current, excluded, resolved=not given, from_gate=from_gate
-                )
-                tally.merge([lost])
-            paths.append(path)
-        if unread:
-            with self._make_beam_pipeline() as pipeline:
-                for number, (path, splits) in enumerate(unread.items()):
-                    _ = pipeline | f"Statistics{number}" >> WriteStatistics(splits, message, path)
-        now, *earlier = (_read(path, excluded) for path in dict.fromkeys([own_path, *paths]))
-        if earlier:
-            result = compare(earlier, now, artifacts.contract_of(input_dict))
+            current, splits, tally = _take_statistics(input_dict, report), [], Tally()
+        baseline = _baseline(input_dict, exec_properties)
+        resolver.tally_absent_gate(tally, exec_properties, has_control=bool(baseline))
+        unwritten = [one.span for one in current if examples]
+        shelf = _Shelf(self._make_beam_pipeline, settings, report.uri, unwritten)
+        judge, spans = Judge(shelf.read, settings.contract), [one.span for one in current]
+        if from_gate := resolver.is_from_gate(exec_properties):
+            judged = judge.each_against_passed(
+                spans, baseline, int(exec_properties.get("spans") or 1)
+            )
         else:
-            tally_first_run(tally, "baseline")
-            result = _against_nothing(now)
-        checking.write_amended(result, tally, [], report.uri)
+            judged = judge.each_against(spans, baseline)
+        is_given = any(input_dict.get(f"baseline{suffix}") for suffix in _TYPES)
+        read = history.examples_of(shelf.computed)
+        lost = tally_lost_controls(
+            read, splits, excluded, resolved=not is_given, from_gate=from_gate
+        )
+        described = [
+            Described(span, one.uris, result.passed)
+            for one, (result, span) in zip(current, judged, strict=True)
+        ]
+        if lost.findings():  # If that is accepted, what was lost is no baseline any more.
+            described[-1] = replace(described[-1], span=replace(described[-1].span, restarts=True))
+        history.write_described(report, described)
+        whole = joining.joined([(joining.Origin(span.key), result) for result, span in judged])
+        artifacts.write_report(joining.amended(whole, tally.merge([lost])), report.uri)
         checking.publish(report)
 
-    def _take_statistics(self, input_dict: Artifacts, report: Artifact, path: str) -> Tally:
-        statistics = artifacts.single(input_dict, "current_statistics")
-        if statistics is None:
-            raise RecordgateError("there is no current dataset to compare")
-        self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
-        stored = artifacts.read_statistics(str(_stored_statistics(statistics)))
+
+def _take_statistics(input_dict: Artifacts, report: Artifact) -> list[Described]:
+    """Copies them into the report, which is all that must be kept of a span."""
+    given = artifacts.single(input_dict, "current_statistics")
+    if given is None:
+        raise RecordgateError("there is no current dataset to compare")
+    digests.copy_checked(given, report)
+    copies, spans = [], _spans_in(given)
+    for number, one in enumerate(spans):
+        path = os.path.join(report.uri, statistics.file_of(number, len(spans)))
+        stored = artifacts.read_statistics(str(one.span.statistics))
         storage.write_text(path, concealed(stored)[0].to_json())
-        digests.copy_checked(statistics, report)
-        return Tally()
-
-    def _baselines(
-        self, input_dict: Artifacts, properties: Mapping[str, Any]
-    ) -> tuple[bool, list[Artifact]]:
-        """Whether the baseline was given directly and not looked up, and its artifacts."""
-        if uri := properties.get("baseline_uri"):
-            return False, history.latest(history.read_runs(uri), properties.get("spans") or 1)
-        given, resolved = (
-            [artifact for suffix in _TYPES for artifact in input_dict.get(side + suffix) or ()]
-            for side in ("baseline", "resolved")
-        )
-        return bool(given), given or resolved
+        copies.append(replace(one, span=replace(one.span, statistics=path)))
+    return copies
 
 
-def _read(path: str, excluded: Sequence[str]) -> Statistics:
-    found = artifacts.read_statistics(path)
-    return replace(found, splits={n: s for n, s in found.splits.items() if n not in excluded})
+def _baseline(input_dict: Artifacts, properties: Mapping[str, Any]) -> list[Span]:
+    """The spans that were given, or all that the gate is known to have passed."""
+    if uri := properties.get("baseline_uri"):
+        return _with_what_is_stored(history.passed_in(history.Record.read(uri).runs))
+    sides = "baseline", "resolved"
+    if given := [a for side in sides for a in input_dict.get(f"{side}_statistics", ())]:
+        return in_order(one.span for a in sorted(given, key=_age) for one in _spans_in(a))
+    if remembered := input_dict.get("history"):
+        runs = [list(run) for _, run in groupby(sorted(remembered, key=_age), history.key_of)]
+    else:
+        runs = [sorted((a for side in sides for a in input_dict.get(side, ())), key=_age)]
+    return _with_what_is_stored(history.passed_in(runs))
 
 
-def _against_nothing(current: Statistics) -> Report:
-    """The report of a first span. With no baseline, only damage or emptiness can fail it."""
-    report = compare([], current, None)
-    findings = [finding for finding in report.findings if finding.code != "not-checked"]
-    return replace(report, findings=findings, notes=())
+def _age(artifact: Artifact) -> int:
+    return int(artifact.mlmd_artifact.id)
 
 
 class RecordDrift(base_beam_component.BaseBeamComponent):
     """Compares the distributions of `current` with a baseline's, and writes the `report` artifact.
 
-    Each is Examples, or the statistics of RecordStatistics. A baseline of several artifacts is
-    merged. In its place, `baseline_uri` takes the last `spans` that RecordGate recorded there.
+    Each is Examples, or the statistics of RecordStatistics. Each current span is compared alone,
+    with the baseline's spans merged. In place of a baseline, `baseline_uri` takes the last `spans`
+    that RecordGate recorded there. `cache` is as in RecordValidator.
     """
 
     SPEC_CLASS = Spec
@@ -171,6 +226,7 @@ class RecordDrift(base_beam_component.BaseBeamComponent):
         exclude_splits: Sequence[str] | None = None,
         message: str | None = None,
         descriptors: storage.PathLike | None = None,
+        cache: storage.PathLike | None = None,
     ) -> None:
         if current is None or (baseline is None) == (baseline_uri is None):
             raise RecordgateError("RecordDrift needs `current`, and `baseline` or `baseline_uri`")
@@ -184,7 +240,8 @@ class RecordDrift(base_beam_component.BaseBeamComponent):
             **{k if c.type_name == examples else f"{k}_statistics": c for k, c in sides.items()},
             **resolver.uri_parameters(baseline_uri),
             contract=contract,
-            spans=history.check_spans(spans),
+            **{"spans": check_count(spans), **resolver.history_of(baseline)},
+            cache=None if cache is None else os.fspath(cache),
             message=formats.message_parameter(message, descriptors),
             exclude_splits=json.dumps(names_of(exclude_splits)),
             report=types.Channel(type=ReportArtifact),

@@ -13,13 +13,13 @@ from tfx import types
 from tfx.dsl.components.base import base_beam_component, executor_spec
 from tfx.orchestration.data_types import RuntimeParameter
 from tfx.types import standard_artifacts
-from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.types.component_spec import ChannelParameter
 
 from recordgate import storage
 from recordgate.arguments.builders import names_of, validation_job
 from recordgate.beam.stages import run_stages
 from recordgate.beam.workers import using_storage
-from recordgate.components import artifacts, checking, formats, validator
+from recordgate.components import artifacts, checking, formats, joining, parameters, validator
 from recordgate.components.artifacts import Artifacts, ReportArtifact
 from recordgate.components.examples import dataset_of, path_of
 from recordgate.components.filtered import Layout, lay_out
@@ -37,10 +37,10 @@ _CEILING = "max_dropped_fraction"
 _MOST_NAMED = 1000  # Records, in an exception.
 
 
-class Spec(types.ComponentSpec):
+class Spec(parameters.Spec):
     PARAMETERS: ClassVar = {
         **validator.Spec.PARAMETERS,
-        _CEILING: ExecutionParameter(type=float, optional=True),
+        **parameters.optional(float, _CEILING),
     }
     INPUTS: ClassVar = validator.Spec.INPUTS
     OUTPUTS: ClassVar = {
@@ -83,7 +83,7 @@ class Executor(validator.Executor):
             lines = ["the filtered examples still have errors", str(checked), *copy.account.notes]
             raise RecordgateError("\n".join(lines))
         checked = replace(checked, notes=(*copy.account.notes, *checked.notes))
-        checking.write_amended(checked, _tally_uncopied(layout), (), folder)
+        artifacts.write_report(joining.amended(checked, _tally_uncopied(layout)), folder)
         storage.write_text(os.path.join(folder, ACCOUNT), copy.account.to_json())
         storage.write_text(os.path.join(folder, "repair.html"), copy.account.to_html())
         checking.publish(report)

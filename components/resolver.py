@@ -8,13 +8,13 @@ from typing import Any
 from ml_metadata.proto import metadata_store_pb2
 from tfx import types
 from tfx.dsl.components.base.base_node import BaseNode
-from tfx.dsl.components.common.resolver import Resolver, ResolverStrategy
+from tfx.dsl.components.common.resolver import RESOLVER_CONFIG, Resolver, ResolverStrategy
 from tfx.types import standard_artifacts
-from tfx.types.component_spec import ExecutionParameter
 
-from recordgate.components import history
+from recordgate.components import history, parameters
 from recordgate.components.artifacts import Artifacts
 from recordgate.components.gate import RecordGate
+from recordgate.components.spans import MOST_SPANS, check_count, latest
 from recordgate.errors import RecordgateError
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
@@ -27,16 +27,18 @@ _OUTPUT = "checked_examples"
 _CANDIDATES = ("candidate", "current", "current_statistics")
 PARAMETERS = {
     # Set if the control is from `last_passed()`.
-    "gate_id": ExecutionParameter(type=str, optional=True),
-    "gate_is_absent": ExecutionParameter(type=int, optional=True),
+    **parameters.optional(str, "gate_id"),
+    **parameters.optional(int, "gate_is_absent"),
     # Set if it is from a URI.
-    "baseline_uri": ExecutionParameter(type=str, optional=True),
-    "run": ExecutionParameter(type=str, optional=True),
+    **parameters.optional(str, "baseline_uri"),
+    **parameters.UNCACHED,
 }
 
 
 class LastPassedStrategy(ResolverStrategy):
-    """Every artifact that the gate gave in its last runs, including runs from TFX's cache.
+    """`control` is the gate's last run, even from TFX's cache, and as many more spans as asked.
+
+    `history` is all the spans that RecordDrift may need.
 
     Kubeflow's compiler refuses a strategy that it does not know. That is good: it ignores a
     channel's producer, and would take the candidate for its own control.
@@ -55,8 +57,10 @@ class LastPassedStrategy(ResolverStrategy):
         ]
         outputs = sorted((event.execution_id, event.artifact_id) for event in events)
         runs = [[passed[id] for _, id in run] for _, run in groupby(outputs, lambda item: item[0])]
-        chosen = {examples.id: examples for examples in history.latest(runs, self._spans)}
-        return {"control": list(chosen.values())}
+        spans, last = history.passed_in(runs), set(map(history.key_of, runs[-1] if runs else ()))
+        control = latest(spans, max(self._spans, len(last)), last)
+        remembered = spans[-MOST_SPANS:]
+        return {"control": history.examples_of(control), "history": history.examples_of(remembered)}
 
 
 class GateChannel(types.Channel):
@@ -122,13 +126,15 @@ class GateChannel(types.Channel):
 
 
 def last_passed(gate_id: str | None = None, *, spans: int = 1) -> Resolver:
-    """A resolver whose `control` output is what passed the gate in its last `spans` runs.
+    """A resolver whose `control` output is the last `spans` that passed the gate, or its last run.
 
     By default that is the gate that takes the report of RecordDiff or RecordDrift, whatever its id.
     """
     passed = GateChannel(gate_id)
-    config = {"spans": spans} if history.check_spans(spans) > 1 else None
-    passed.resolver = Resolver(strategy_class=LastPassedStrategy, config=config, control=passed)
+    config = {"spans": spans} if check_count(spans) > 1 else None
+    passed.resolver = Resolver(
+        strategy_class=LastPassedStrategy, config=config, control=passed, history=passed
+    )
     return passed.resolver.with_id(f"LastPassed{spans if config else ''}{gate_id or _DEFAULT_ID}")
 
 
@@ -136,10 +142,21 @@ def is_resolved(channel: types.BaseChannel | None) -> bool:
     return isinstance(getattr(channel, "producer_component", None), Resolver)
 
 
+def history_of(channel: Any) -> dict[str, Any]:
+    """For the output of `last_passed()`, what lets RecordDrift look further back."""
+    if not is_resolved(channel):
+        return {}
+    node = channel.producer_component
+    if not isinstance(node.raw_inputs[channel.output_key], GateChannel):
+        return {}
+    count = node.exec_properties[RESOLVER_CONFIG].get("spans", 1)
+    return {"history": node.outputs["history"], "spans": count}
+
+
 def uri_parameters(baseline_uri: PathLike | None) -> dict[str, Any]:
     if baseline_uri is None:
         return {}
-    return {"baseline_uri": os.fspath(baseline_uri), "run": history.each_run()}
+    return {"baseline_uri": os.fspath(baseline_uri), **parameters.uncached()}
 
 
 def gate_parameters(node: BaseNode) -> dict[str, str | int]:

@@ -3,22 +3,25 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
 import apache_beam as beam
 from tfx import types
 from tfx.dsl.components.base import base_beam_component, executor_spec
-from tfx.types import artifact_utils, standard_artifacts
-from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.types import Artifact, artifact_utils, standard_artifacts
+from tfx.types.component_spec import ChannelParameter
 
 from recordgate import storage
 from recordgate.arguments.builders import names_of, statistics_job
-from recordgate.beam.stages import run_stages
+from recordgate.beam.caching import run_cached
 from recordgate.beam.workers import using_storage
-from recordgate.components import artifacts, checking, formats
-from recordgate.components.artifacts import STATISTICS_FILE, Artifacts
-from recordgate.components.examples import Split, dataset_of
+from recordgate.components import artifacts, checking, digests, formats, history, parameters
+from recordgate.components.artifacts import STATISTICS_FILE, Artifacts, ContractArtifact
+from recordgate.components.examples import Split, dataset_of, splits_of
+from recordgate.components.spans import Span
+from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.formats.messages import Payload
 from recordgate.stats.job import Described
@@ -29,23 +32,53 @@ from recordgate.stats.values import Damage, SplitStatistics
 _EMPTINESS = ("empty-dataset",)  # StatisticsGen describes an empty split, and drift reports it.
 
 
-class WriteStatistics(beam.PTransform):
+PARAMETERS = {**formats.PARAMETERS, **parameters.optional(str, "exclude_splits", "cache")}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a component computes statistics."""
+
+    excluded: Sequence[str]
+    message: Payload | None
+    contract: Contract | None
+    cache: str | None
+
+    @staticmethod
+    def of(inputs: Artifacts, properties: Mapping[str, Any]) -> "Settings":
+        excluded, message = checking.excluded_splits(properties), formats.message_of(properties)
+        return Settings(excluded, message, artifacts.contract_of(inputs), properties.get("cache"))
+
+
+@beam.ptransform_fn
+def write_statistics(
+    begin: Any,
+    splits: Sequence[Split],
+    settings: Settings,
+    path: str,
+    also: Callable[[Statistics], None] | None = None,
+) -> beam.PCollection:
     """Writes their JSON to `path`. `also` is called with them, on the worker."""
+    job = statistics_job(dataset_of(splits, message=settings.message), on_beam=True)
+    described = run_cached(begin.pipeline, job.validation, job.beside, settings.cache)
+    return described | "Write" >> using_storage(begin.pipeline, _write, path, also)
 
-    def __init__(
-        self,
-        splits: Sequence[Split],
-        message: Payload | None,
-        path: str,
-        also: Callable[[Statistics], None] | None = None,
-    ) -> None:
-        super().__init__()
-        self._job = statistics_job(dataset_of(splits, message=message), on_beam=True)
-        self._path, self._also = path, also
 
-    def expand(self, begin: Any) -> beam.PCollection:
-        write = using_storage(begin.pipeline, _write, self._path, self._also)
-        return run_stages(begin.pipeline, self._job) | "Write" >> write
+def file_of(number: int, count: int) -> str:
+    """The name of the statistics of one span of `count`."""
+    return STATISTICS_FILE if count == 1 else f"statistics-{number}.json"
+
+
+def placed(channel: Sequence[Artifact], folder: str) -> list[history.Described]:
+    """Each span of the examples, with a place in `folder` for its statistics."""
+    spans: list[Span] = history.spans_of(channel)
+    return [
+        history.Described(
+            replace(span, statistics=os.path.join(folder, file_of(number, len(spans)))),
+            [examples.uri for examples in span.examples],
+        )
+        for number, span in enumerate(spans)
+    ]
 
 
 def _write(described: Described, path: str, also: Callable[[Statistics], None] | None) -> tuple[()]:
@@ -67,12 +100,12 @@ def _first_damage(found: Statistics) -> Damage | None:
     return next((damage for damage in found.damage if damage.code not in _EMPTINESS), None)
 
 
-class Spec(types.ComponentSpec):
-    PARAMETERS: ClassVar = {
-        **formats.PARAMETERS,
-        "exclude_splits": ExecutionParameter(type=str, optional=True),
+class Spec(parameters.Spec):
+    PARAMETERS: ClassVar = PARAMETERS
+    INPUTS: ClassVar = {
+        "examples": ChannelParameter(type=standard_artifacts.Examples),
+        "contract": ChannelParameter(type=ContractArtifact, optional=True, allow_empty=False),
     }
-    INPUTS: ClassVar = {"examples": ChannelParameter(type=standard_artifacts.Examples)}
     OUTPUTS: ClassVar = {"statistics": ChannelParameter(type=standard_artifacts.ExampleStatistics)}
 
 
@@ -80,32 +113,39 @@ class Executor(checking.CheckExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
-        message = formats.message_of(exec_properties)
         channel, output = input_dict.get("examples"), output_dict["statistics"][0]
         if not channel:
             raise RecordgateError("there are no examples to describe")
-        splits, _ = self.start_report(
-            output, channel, checking.excluded_splits(exec_properties), message
-        )
+        self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
+        settings = Settings.of(input_dict, exec_properties)
+        splits, spans = splits_of(channel, settings.excluded), placed(channel, output.uri)
+        digests.record_checked(output, channel, splits)
         path = os.path.join(output.uri, STATISTICS_FILE)
         names = list(dict.fromkeys(split.name for split in splits))
         # As StatisticsGen, which sees feature lists only in examples that declare them.
         declared = {examples.get_string_custom_property("payload_format") for examples in channel}
         tfdv = partial(_write_tfdv, output.uri, names, "FORMAT_TF_SEQUENCE_EXAMPLE" in declared)
         with self._make_beam_pipeline() as pipeline:
-            _ = pipeline | WriteStatistics(splits, message, path, tfdv)
+            _ = pipeline | write_statistics(splits, settings, path, tfdv)
+            for number, one in enumerate(spans if spans[1:] else ()):  # Drift holds in each alone.
+                own = splits_of(one.span.examples, settings.excluded), settings, one.span.statistics
+                _ = pipeline | f"Span{number}" >> write_statistics(*own)
         found = artifacts.read_statistics(path)
         if damage := _first_damage(found):
             # SchemaGen would take the statistics of a part for those of the whole.
             raise RecordgateError(f"the examples are damaged: {damage.code} in {damage.first}")
         storage.write_text(os.path.join(output.uri, "statistics.html"), found.to_html())
         output.split_names = artifact_utils.encode_split_names(names)
-        output.span = max(examples.span for examples in channel)
+        history.write_described(output, spans)
+        output.span = newest if isinstance(newest := spans[-1].span.key, int) else 0
         output.set_int_custom_property("records", found.records)
 
 
 class RecordStatistics(base_beam_component.BaseBeamComponent):
-    """Stands in for StatisticsGen. Its `statistics` artifact is also what RecordDrift compares."""
+    """Stands in for StatisticsGen. Its `statistics` artifact is also what RecordDrift compares.
+
+    Give it the `contract` for its slices and its raw tensors. `cache` is as in RecordValidator.
+    """
 
     SPEC_CLASS = Spec
     EXECUTOR_SPEC = executor_spec.BeamExecutorSpec(Executor)
@@ -115,11 +155,15 @@ class RecordStatistics(base_beam_component.BaseBeamComponent):
         examples: types.BaseChannel,
         exclude_splits: Sequence[str] | None = None,
         *,
+        contract: types.BaseChannel | None = None,
         message: str | None = None,
         descriptors: storage.PathLike | None = None,
+        cache: storage.PathLike | None = None,
     ) -> None:
         spec = Spec(
             examples=examples,
+            contract=contract,
+            cache=None if cache is None else os.fspath(cache),
             message=formats.message_parameter(message, descriptors),
             exclude_splits=json.dumps(names_of(exclude_splits)),
             statistics=types.Channel(type=standard_artifacts.ExampleStatistics),
