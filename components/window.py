@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from tfx import types
-from tfx.dsl.components.base import base_beam_component, base_beam_executor, executor_spec
+from tfx.dsl.components.base import base_component, base_executor, executor_spec
 from tfx.orchestration.portable.outputs_utils import RESOLVED_AT_RUNTIME
 from tfx.types import Artifact, standard_artifacts
 from tfx.types.component_spec import ChannelParameter
@@ -24,11 +24,10 @@ class Spec(parameters.Spec):
     OUTPUTS: ClassVar = {"examples": ChannelParameter(type=standard_artifacts.Examples)}
 
 
-class Executor(base_beam_executor.BaseBeamExecutor):
+class Executor(base_executor.BaseExecutor):
     def Do(
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
-        self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
         checked, outputs = input_dict["checked_examples"], output_dict["examples"]
         uri = checked[0].get_string_custom_property(history.RECORDED_AT)
         if not uri:
@@ -62,11 +61,11 @@ def _is_as_it_passed(examples: Artifact) -> bool:
     return bool(names) and all(digests.digest(split_of(examples, n)) == passed[n] for n in names)
 
 
-class PassedSpans(base_beam_component.BaseBeamComponent):
+class PassedSpans(base_component.BaseComponent):
     """The node that `passed_spans` makes."""
 
     SPEC_CLASS = Spec
-    EXECUTOR_SPEC = executor_spec.BeamExecutorSpec(Executor)
+    EXECUTOR_SPEC = executor_spec.ExecutorClassSpec(Executor)
 
 
 def passed_spans(gate: RecordGate, spans: int = 7) -> PassedSpans:

@@ -1,4 +1,4 @@
-"""The pipeline: ExampleGen, then the validator and the diff, then the gate, then Trainer.
+"""The pipeline: ExampleGen, then the validator and the diff, the gate, Transform and Trainer.
 
 The diff is for a dataset that is generated again. A new span has new records, and every one would
 be a difference, so daily.py compares it by its statistics.
@@ -7,13 +7,17 @@ be a difference, so daily.py compares it by its statistics.
 import argparse
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from tfx import v1 as tfx
 
 from recordgate.components import ContractGen, RecordDiff, RecordGate, RecordValidator, last_passed
-from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside
+from recordgate.contract.load import Contracts, find_contract
+from recordgate.contract.model import Rule
+from recordgate.errors import RecordgateError
+
+_MODULE = "recordgate.pipelines.trainer"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,11 +56,11 @@ def parse_arguments(
     parser.add_argument(
         "--contract", action="append", help="by default, the data's contract.pbtxt or SafetyNet's"
     )
-    parser.add_argument("--options", help="by default, the data's dataset_generator.pbtxt")
+    parser.add_argument("--options", help="by default, the data's options file")
     parser.add_argument("--train-files", default=Settings.train_files, metavar="GLOB")
     parser.add_argument("--eval-files", default=Settings.eval_files, metavar="GLOB")
-    parser.add_argument("--features", nargs="+", default=Settings.features, help="float inputs")
-    parser.add_argument("--label", default=Settings.label, help="the float to predict")
+    parser.add_argument("--features", nargs="+", default=Settings.features, help="numeric inputs")
+    parser.add_argument("--label", default=Settings.label, help="the number to predict")
     parser.add_argument("--skip", action="store_true", help="on bad data, skip Trainer and exit 0")
     parsed, rest = parser.parse_known_args(argv)
     return Settings(**{field.name: getattr(parsed, field.name) for field in fields(Settings)}), rest
@@ -70,13 +74,20 @@ def import_examples(folder: str, train: str, held_out: str) -> tfx.components.Im
     )
 
 
-def _contract(settings: Settings) -> ContractGen:
-    if settings.contract or settings.options:
-        return ContractGen(contract_path=settings.contract, options_path=settings.options)
-    contract, options = (
-        beside(lambda: settings.data, name) for name in (CONTRACT_FILE, OPTIONS_FILE)
-    )
-    return ContractGen(contract_path=contract, options_path=options)
+def contract_for(
+    data: str, paths: Contracts | None, options: str | None, numbers: Sequence[str]
+) -> ContractGen:
+    """The data's contract. Any of the model's `numbers` that it gives no kind is a float."""
+    contract = find_contract(None if options else lambda: data, paths, options)
+    if contract is None:
+        raise RecordgateError(f"{data} has no contract and no options; give --contract")
+    features = dict(contract.features)
+    for name in numbers:
+        rule = features.get(name, Rule(name, optional=True))
+        if rule.kind == "BYTES" or name in contract.feature_lists:
+            raise RecordgateError(f'the model takes numbers, and "{name}" is none')
+        features[name] = replace(rule, kind=rule.kind or "FLOAT")
+    return ContractGen(replace(contract, features=features))
 
 
 def create_pipeline(
@@ -86,7 +97,8 @@ def create_pipeline(
     globs = settings.train_files, settings.eval_files
     example_gen = import_examples(settings.data, *globs)
     examples = example_gen.outputs["examples"]
-    contract_gen = _contract(settings)
+    numbers = *settings.features, settings.label
+    contract_gen = contract_for(settings.data, settings.contract, settings.options, numbers)
     contract = contract_gen.outputs["contract"]
     validator = RecordValidator(examples=examples, contract=contract)
     nodes = [example_gen, contract_gen, validator]
@@ -108,14 +120,33 @@ def create_pipeline(
                 blessed = report.future()[0].custom_property("blessed") == 1
                 conditions.enter_context(tfx.dsl.Cond(blessed))
         gate = RecordGate(examples=examples, **reports)
-        trainer = trainer_after(gate, settings.features, settings.label)
-    return assemble("recordgate", settings.root, [*nodes, gate, trainer], beam_args, metadata)
+        checked, schema = gate.outputs["checked_examples"], contract_gen.outputs["parsing_schema"]
+        transform = tfx.components.Transform(
+            examples=checked,
+            schema=schema,
+            preprocessing_fn=f"{_MODULE}.preprocessing_fn",
+            custom_config={"features": list(settings.features)},
+            materialize=False,  # Trainer applies the graph.
+            disable_analyzer_cache=True,
+            disable_statistics=True,
+        )
+        graph = transform.outputs["transform_graph"]
+        nodes += [
+            gate,
+            transform,
+            trainer_of(checked, schema, settings.features, settings.label, graph),
+        ]
+    return assemble("recordgate", settings.root, nodes, beam_args, metadata)
 
 
-def trainer_after(gate: RecordGate, features: Sequence[str], label: str) -> tfx.components.Trainer:
+def trainer_of(
+    examples: Any, schema: Any, features: Sequence[str], label: str, transform_graph: Any = None
+) -> tfx.components.Trainer:
     return tfx.components.Trainer(
-        examples=gate.outputs["checked_examples"],
-        run_fn="recordgate.pipelines.trainer.run_fn",
+        examples=examples,
+        schema=schema,
+        transform_graph=transform_graph,
+        run_fn=f"{_MODULE}.run_fn",
         train_args=tfx.proto.TrainArgs(num_steps=300),
         custom_config={"features": list(features), "label": label},
     )

@@ -8,7 +8,8 @@ from tfx import v1 as tfx
 from tfx.types.artifact import ArtifactState
 
 from recordgate import ContractArtifact, Report, ReportArtifact
-from recordgate.components import RecordDiff, RecordFilter, RecordGate, RecordValidator
+from recordgate.components import RecordDiff, RecordDrift, RecordFilter, RecordGate, RecordValidator
+from recordgate.components.window import PassedSpans
 from recordgate.pipelines.local import BEAM_ARGS
 from tests.support.records import dataset, save
 
@@ -23,11 +24,13 @@ def span(folder, ids=range(3), x=1.0):
     return dataset(folder, {"Split-train/a.gz": rows(ids, x)})
 
 
-def artifact(folder, *splits, tfx_version="1.16.0", **custom):
+def artifact(folder, *splits, tfx_version="1.16.0", number=None, **custom):
     """Examples, as they come out of ML Metadata."""
     examples = Examples()
     examples.uri, examples.state = str(folder), ArtifactState.PUBLISHED
     examples.split_names = json.dumps(splits or ["train"])
+    if number is not None:
+        examples.set_int_custom_property("span", number)  # As ExampleGen's driver does.
     for key, value in {"tfx_version": tfx_version, **custom}.items():
         if value is not None:
             examples.set_string_custom_property(key, value)
@@ -46,8 +49,8 @@ def _check(component, folder, inputs, contract, properties, report_uri=None, **o
     return output
 
 
-def validate(folder, *examples, contract=None, exclude=()):
-    properties = {"exclude_splits": json.dumps(exclude)}
+def validate(folder, *examples, contract=None, exclude=(), **properties):
+    properties["exclude_splits"] = json.dumps(exclude)
     return _check(RecordValidator, folder, {"examples": list(examples)}, contract, properties)
 
 
@@ -70,10 +73,21 @@ def diff(folder, properties=None, **inputs):
     return _check(RecordDiff, folder, inputs, None, properties)
 
 
-def gate(examples, **reports):
-    outputs = {"checked_examples": [Examples()]}
-    RecordGate.EXECUTOR_SPEC.executor_class().Do({"examples": examples, **reports}, outputs, {})
+def drift(folder, properties=None, contract=None, **inputs):
+    return _check(RecordDrift, folder, inputs, contract, properties or {})
+
+
+def gate(examples, properties=None, **reports):
+    outputs, inputs = {"checked_examples": [Examples()]}, {"examples": examples, **reports}
+    RecordGate.EXECUTOR_SPEC.executor_class().Do(inputs, outputs, properties or {})
     return outputs["checked_examples"]
+
+
+def window(checked, spans):
+    outputs = {"examples": [Examples()]}
+    executor = PassedSpans.EXECUTOR_SPEC.executor_class()
+    executor.Do({"checked_examples": checked}, outputs, {"spans": spans})
+    return outputs["examples"]
 
 
 def opened(report):
@@ -81,8 +95,8 @@ def opened(report):
         return Report.from_json(file.read())
 
 
-def importer(folder, *splits, name="Examples", **arguments):
-    properties = {"split_names": json.dumps(splits or ["train"]), "span": 7}
+def importer(folder, *splits, name="Examples", number=7, **arguments):
+    properties = {"split_names": json.dumps(splits or ["train"]), "span": number}
     return tfx.dsl.Importer(str(folder), Examples, properties=properties, **arguments).with_id(name)
 
 

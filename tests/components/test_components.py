@@ -81,33 +81,6 @@ def test_an_imported_schema_is_the_contract(tmp_path):
     assert len({f.feature for f in report.findings if f.severity == "error"}) == 7
 
 
-def test_a_generated_schema_and_the_output_of_transform(tmp_path):
-    records = [{"x": float(n)} for n in range(20)]
-    source = importer(
-        dataset(tmp_path / "data", {"Split-train/a.gz": records, "Split-eval/a.gz": records}),
-        "train",
-        "eval",
-    )
-    raw = source.outputs["result"]
-    statistics = tfx.components.StatisticsGen(raw)
-    schema = tfx.components.SchemaGen(statistics.outputs["statistics"])
-    contract = ContractGen(schema=schema.outputs["schema"])
-    validator = RecordValidator(raw, contract.outputs["contract"])
-    gate = RecordGate(raw, validator.outputs["report"])
-    transform = tfx.components.Transform(
-        gate.outputs["checked_examples"],
-        schema.outputs["schema"],
-        preprocessing_fn="tests.components.preprocessing.double_x",
-    )
-    after = ContractGen(schema=transform.outputs["post_transform_schema"]).with_id("After")
-    second = RecordValidator(
-        transform.outputs["transformed_examples"], after.outputs["contract"]
-    ).with_id("Second")
-    run(tmp_path, source, statistics, schema, contract, validator, gate, transform, after, second)
-    [report] = reports(tmp_path, "Second")
-    assert (report.verdict, report.splits) == ("PASS", {"eval": 20, "train": 20})
-
-
 def test_components_without_what_they_need_are_refused(tmp_path):
     with pytest.raises(recordgate.RecordgateError, match="contract_path"):
         ContractGen()

@@ -1,3 +1,6 @@
+import json
+import random
+
 import pytest
 
 import recordgate
@@ -7,7 +10,7 @@ from tests.support.records import dataset, failing, save
 pytest.importorskip("tfx")
 from tfx import v1 as tfx
 
-from recordgate.components import ContractGen, RecordValidator
+from recordgate.components import ContractGen, RecordDiff, RecordFilter, RecordValidator, parameters
 from tests.components.running import importer, reports, run
 
 SCHEMA = """
@@ -26,6 +29,28 @@ def test_a_list_of_contracts_gives_layers(tmp_path):
     upper = save(tmp_path / "upper.pbtxt", 'feature { name: "n" max: 9 }')
     text = ContractGen([lower, upper]).exec_properties["contract_text"]
     assert text.splitlines()[1:] == ['feature { name: "n" min: 0.0 max: 9.0 }']
+
+
+def test_long_files_are_compressed_and_what_cannot_fit_in_an_argument_is_refused(tmp_path):
+    wide = "".join(f'feature {{ name: "camera_{n}/depth" kind: FLOAT }}\n' for n in range(5000))
+    node = ContractGen(save(tmp_path / "wide.pbtxt", wide))
+    assert len(wide) > 128 << 10 > 10 * len(json.dumps(node.exec_properties))
+    assert len(parameters.text(node.exec_properties, "contract_text").splitlines()) == 5001
+
+    noise, examples = (
+        random.Random(0).randbytes(120_000).hex(),
+        importer(tmp_path).outputs["result"],
+    )
+    module = save(tmp_path / "checks.py", f"# {noise}\ndef check_all(record): return True")
+    contract = save(tmp_path / "c.pbtxt", f'feature {{ name: "x" allowed: "{noise}" }}')
+    for build in (
+        lambda: ContractGen(contract),
+        lambda: RecordValidator(examples, module_file=module),
+        lambda: RecordFilter(examples, module_file=module),
+        lambda: RecordDiff(examples, examples, ignore=noise),
+    ):
+        with pytest.raises(recordgate.RecordgateError, match="can pass only 120 KiB"):
+            build()
 
 
 def test_the_contract_goes_over_the_schema_as_on_the_command_line(tmp_path):
@@ -49,7 +74,8 @@ def test_the_contract_goes_over_the_schema_as_on_the_command_line(tmp_path):
 def test_includes_budgets_and_python_checks_reach_the_validator(tmp_path):
     save(tmp_path / "base.pbtxt", 'check { name: "late" expr: "ts > 1" }')
     top = save(tmp_path / "top.pbtxt", 'include: "base.pbtxt" budget { codes: "check-failed" }')
-    module = save(tmp_path / "checks.py", "def check_odd(record): return record['ts'] % 2 == 1")
+    odd = "def check_odd(record): return record['ts'] % 2 == 1"
+    module = save(tmp_path / "checks.py", odd + "\n# Long enough to be compressed." * 300)
     data = dataset(tmp_path / "data", {"Split-train/a.gz": [{"ts": n} for n in (1, 2, 3)]})
     source = importer(data, "train")
     imported = tfx.components.ImportSchemaGen(str(save(tmp_path / "schema.pbtxt", SCHEMA)))

@@ -14,7 +14,7 @@ pytest.importorskip("tfx")
 from tfx import v1 as tfx
 from tfx.types.channel import union
 
-from recordgate.components import ContractGen, RecordFilter, RecordGate
+from recordgate.components import ContractGen, RecordFilter, RecordGate, RecordValidator
 from tests.components.running import (
     artifact,
     filter_examples,
@@ -25,8 +25,9 @@ from tests.components.running import (
     run,
 )
 
-CONTRACT = 'id: "id" feature { name: "id" } feature { name: "x" finite: true }'
-SCHEMA = 'feature { name: "x" type: FLOAT shape { dim { size: 1 } } presence { min_fraction: 1 } }'
+CONTRACT = (
+    'id: "id" feature { name: "id" } feature { name: "x" kind: FLOAT length: 1 finite: true }'
+)
 
 
 def training(folder, bad):
@@ -45,22 +46,23 @@ def training(folder, bad):
 
 
 def test_with_3_bad_records_in_1000_trainer_and_transform_get_997(tmp_path):
-    *_, kept, _ = nodes = training(tmp_path, bad={5, 50, 500})
-    schema = tfx.components.ImportSchemaGen(str(save(tmp_path / "schema.pbtxt", SCHEMA)))
-    transform = tfx.components.Transform(
-        kept.outputs["filtered_examples"],
-        schema.outputs["schema"],
-        preprocessing_fn="tests.components.preprocessing.double_x",
-        disable_statistics=True,
-    )
+    _, contract, kept, _ = nodes = training(tmp_path, bad={5, 50, 500})
     gate = RecordGate(kept.outputs["filtered_examples"], kept.outputs["report"])
-    store = run(tmp_path, *nodes, schema, transform, gate)
+    transform = tfx.components.Transform(
+        gate.outputs["checked_examples"],
+        contract.outputs["parsing_schema"],
+        preprocessing_fn="tests.components.preprocessing.double_x",
+        disable_analyzer_cache=True,
+    )
+    after = ContractGen(schema=transform.outputs["post_transform_schema"]).with_id("After")
+    second = RecordValidator(transform.outputs["transformed_examples"], after.outputs["contract"])
+    store = run(tmp_path, *nodes, gate, transform, after, second)
 
     [model] = tmp_path.glob("root/Trainer/**/model.json")
     assert json.loads(model.read_text()) == {"records": 997, "mean": 1.0}
-    transformed = tmp_path.glob("root/Transform/transformed_examples/*/Split-train/*")
-    assert sum(len(payloads(path)) for path in transformed) == 997
-    [report] = store.get_artifacts_by_type("recordgate.ReportArtifact")
+    [transformed] = reports(tmp_path, "RecordValidator")
+    assert (transformed.verdict, transformed.splits) == ("PASS", {"eval": 10, "train": 997})
+    report, _ = store.get_artifacts_by_type("recordgate.ReportArtifact")
     assert report.custom_properties["dropped_records"].int_value == 3
     [folder] = tmp_path.glob("root/RecordFilter/report/*")
     files = {"rejected", "repair.html", "repair.json", "report.html", "report.json"}

@@ -11,6 +11,7 @@ from tfx.types.channel_utils import union
 from recordgate.components import RecordDiff, RecordGate, RecordValidator, last_passed
 from tests.components.running import (
     artifact,
+    diff,
     gate,
     importer,
     opened,
@@ -58,7 +59,7 @@ def test_files_that_changed_since_the_report_do_not_pass(tmp_path):
         gate([examples], validation=[report])
 
 
-def test_several_artifacts_are_checked_as_one_dataset_and_each_needs_its_splits(tmp_path):
+def test_an_id_may_not_leak_between_artifacts_and_each_needs_its_splits(tmp_path):
     whole = dataset(tmp_path / "1", {"Split-train/a.gz": rows([1]), "Split-eval/a.gz": rows([2])})
     channel = [
         artifact(whole, "train", "eval"),
@@ -70,6 +71,35 @@ def test_several_artifacts_are_checked_as_one_dataset_and_each_needs_its_splits(
     expected = {("empty-split", None): 2, ("out-of-range", "x"): 1, ("split-leak", "id"): 1}
     assert counts(report) == expected
     assert report.findings[1].samples[0].file == "3/Split-train/a.gz"
+
+
+def test_a_budget_and_a_size_hold_in_each_span_alone_and_a_cache_serves_the_next_window(tmp_path):
+    good, ruined = rows(range(19)) + rows([19], 9.0), rows(range(16)) + rows(range(4), 9.0)
+    channel = [
+        artifact(dataset(tmp_path / "data" / str(n), {"Split-train/a.gz": records}), number=n)
+        for n, records in enumerate([good, ruined, rows(range(9))], 1)
+    ]
+    contract = """allow_unexpected: true feature { name: "x" max: 5 } size { min_records: 10 }
+        budget { codes: "out-of-range" max_fraction: 0.15 }"""
+    report = opened(validate(tmp_path, *channel, contract=contract, cache=str(tmp_path / "cache")))
+    found = {(f.code, f.span): f.severity for f in report.findings}
+    errors = {("out-of-range", 2): "error", ("wrong-count", 3): "error"}
+    assert (found, report.records) == (errors | {("out-of-range", 1): "warning"}, 49)
+    entries = {path: path.stat().st_ino for path in tmp_path.glob("cache/*/*")}
+    validate(tmp_path, channel[0], contract=contract, cache=str(tmp_path / "cache"))
+    assert {path: path.stat().st_ino for path in tmp_path.glob("cache/*/*")} == entries != {}
+
+
+def test_a_diff_of_several_spans_pairs_each_with_its_own(tmp_path):
+    def channel(name, *values):
+        made = enumerate((span(tmp_path / f"{name}{n}", x=x) for n, x in enumerate(values)), 1)
+        return [artifact(folder, number=n) for n, folder in made]
+
+    report = opened(
+        diff(tmp_path, control=channel("a", 1.0, 2.0), candidate=channel("b", 1.0, 3.0))
+    )
+    assert [(f.code, f.span, f.count) for f in report.findings] == [("values-differ", 2, 3)]
+    assert (report.control_records, report.candidate_records) == (6, 6)
 
 
 def test_a_channel_of_several_is_passed_on_whole_and_is_the_next_control(tmp_path):

@@ -3,21 +3,26 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from tests.support.days import day, to_records, with_fault
 from tests.support.places import ROOT
-from tests.support.records import save, write
+from tests.support.records import payloads, save, write
 
 pytest.importorskip("tfx")
+from tfx.components.trainer.executor import GenericExecutor
+
 from recordgate.pipelines import daily, local
 from tests.components.running import reports
 
 CONTRACT = 'id: "key" allow_unexpected: true'
 
 
-def test_it_trains_on_the_good_spans_and_never_takes_a_stopped_one_as_its_baseline(tmp_path):
+def test_a_stopped_span_is_never_trained_on_nor_a_baseline(
+    tmp_path, monkeypatch
+):
     [command] = re.findall(
         r"python -m recordgate.pipelines.daily (.*)", (ROOT / "docs/tfx.md").read_text()
     )
@@ -28,6 +33,14 @@ def test_it_trains_on_the_good_spans_and_never_takes_a_stopped_one_as_its_baseli
     }
     values |= {"A": "speed", "B": "grid", "C": "fare"}
     arguments = [str(values.get(word, word)) for word in shlex.split(command)]
+    shown, train = [], GenericExecutor.Do
+
+    def count_and_train_last(executor, inputs, *rest):
+        files = (f for e in inputs["examples"] for f in Path(e.uri, "Split-train").iterdir())
+        shown.append(sum(len(payloads(file)) for file in files))
+        return train(executor, inputs, *rest) if len(shown) == 3 else None
+
+    monkeypatch.setattr(GenericExecutor, "Do", count_and_train_last)
     spans = [
         (day(1, 600), None),
         (with_fault(day(2, 600), "a unit change"), "drifted fare"),
@@ -44,7 +57,11 @@ def test_it_trains_on_the_good_spans_and_never_takes_a_stopped_one_as_its_baseli
                 daily.main(arguments)
         else:
             daily.main(arguments)
-    assert len(list(tmp_path.glob("root/Trainer/model_run/*/losses.json"))) == 3
+    assert shown == [300, 600, 900]
+    [losses] = (
+        json.loads(path.read_text()) for path in tmp_path.glob("root/Trainer/**/losses.json")
+    )
+    assert losses["loss_after"] < losses["loss_before"]
     assert [r.baseline_records for r in reports(tmp_path, "RecordDrift")] == [
         0,
         600,
@@ -69,4 +86,5 @@ def test_it_compiles_for_kubeflow(tmp_path):
     assert {"RecordDrift", "RecordValidator"} <= set(
         root["dag"]["tasks"]["RecordGate"]["dependentTasks"]
     )
+    assert "PassedSpans" in root["dag"]["tasks"]["Trainer"]["dependentTasks"]
     assert '"accept"' in json.dumps(root["inputDefinitions"])

@@ -12,6 +12,10 @@ from tests.support.places import ROOT, real
 from tests.support.records import payloads, write
 
 pytest.importorskip("tfx")
+import tensorflow as tf
+from tfx.components.trainer.executor import GenericExecutor
+from tfx.components.transform.executor import Executor
+
 from recordgate.pipelines import local
 
 
@@ -65,12 +69,17 @@ def outputs(work, pattern):
 @pytest.fixture(scope="module")
 def trained(work):
     run(work, work / "good")
-    return outputs(work, "Trainer/model/*")
+    with pytest.MonkeyPatch.context() as patch:  # The later runs need only show whether they start.
+        for executor in Executor, GenericExecutor:
+            patch.setattr(executor, "Do", lambda *_: None)
+        yield outputs(work, "Trainer/model/*")
 
 
 def test_the_first_run_has_no_control_says_so_and_trains(work, trained):
     [model] = trained
-    assert (model / "Format-Serving/saved_model.pb").exists()
+    serve = tf.saved_model.load(str(model / "Format-Serving")).signatures["serving_default"]
+    trips = payloads(work / "good/val/trips.gz")[:5]
+    assert serve(examples=tf.constant(trips))["prediction"].shape == (5, 1)
     losses = json.loads(outputs(work, "Trainer/model_run/*/losses.json")[0].read_text())
     assert losses["loss_after"] < losses["loss_before"]
     validation = json.loads(outputs(work, "RecordValidator/report/*/report.json")[0].read_text())
