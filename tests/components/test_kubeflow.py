@@ -163,8 +163,6 @@ def test_days_are_remembered_at_a_uri_and_several_spans_are_given_as_one_artifac
         ]
 
     assert day("a", False, {1: 1.0, 2: 1.0}) == [100, 100]
-    with pytest.raises(
-        recordgate.RecordgateError, match=r"(?s)drifted x.*span 3.* span 4 failed"
-    ):
+    with pytest.raises(recordgate.RecordgateError, match=r"(?s)drifted x.*span 3.* span 4 failed"):
         day("b", True, {3: 9.0, 4: 9.0}, "cents")
     assert day("c", True, {5: 9.0}, "cents") == [50, 150]

@@ -20,9 +20,7 @@ from tests.components.running import reports
 CONTRACT = 'id: "key" allow_unexpected: true'
 
 
-def test_a_stopped_span_is_never_trained_on_nor_a_baseline(
-    tmp_path, monkeypatch
-):
+def test_a_stopped_span_is_never_trained_on_nor_a_baseline(tmp_path, monkeypatch):
     [command] = re.findall(
         r"python -m recordgate.pipelines.daily (.*)", (ROOT / "docs/tfx.md").read_text()
     )
