@@ -19,6 +19,8 @@ from tests.support.records import save
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # Their commands need servers or dry runs, which tests/beam, tests/storage and tests/pipelines have.
 CLOUD_PAGES = {"beam.md", "tfx.md"}
+NEEDS = dict.fromkeys(["tfx.md", "bad-records.md", "training.md"], ("tfx",))
+NEEDS["generator.md"] = "tfx", "grpc_tools"
 NOT_CODE = {"text", "textproto", "json"}
 # Commands that a test cannot run, each with the step of .ci/run that does.
 RUN_BY_CI = {
@@ -59,8 +61,8 @@ def examples(page):
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, demo, tmp_path):
-    if page.name in ("tfx.md", "bad-records.md"):
-        pytest.importorskip("tfx")
+    for module in NEEDS.get(page.name, ()):
+        pytest.importorskip(module)
     shutil.copytree(demo, tmp_path / "demo")
     for language, code in examples(page):
         if language == "bash":

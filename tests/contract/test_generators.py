@@ -277,3 +277,23 @@ def test_options_with_no_type_may_lack_what_is_not_read(expanded):
     options["cams"]["b"]["on"] = True
     with pytest.raises(RecordgateError, match=r'"c\.value\.n" .* must be a number, not absent'):
         expanded(rules, options, head="")
+
+
+@pytest.mark.parametrize("where", ["beside the data", "in the folder", "given"])
+def test_a_repaired_copy_is_held_to_the_same_options(tmp_path, message, where):
+    rules = HEAD + 'feature { name: "label" derive { max: "num_classes - 1" } }'
+    data = dataset(tmp_path / "data", {"a.tfrecord": [{"label": 9}] + [{"label": 1}] * 30})
+    save(data / "Job.pb", message.SerializeToString())
+    flags = []
+    if where == "in the folder":
+        save(data / "contract.pbtxt", rules.replace("pileup.desc", "../pileup.desc"))
+    else:
+        flags += ["--contract", save(tmp_path / "rules.pbtxt", rules)]
+    if where == "given":
+        flags += ["--options", save(tmp_path / "other.pbtxt", OPTIONS)]
+        (data / "Job.pb").unlink()
+    (tmp_path / "far").mkdir()
+    assert cli.run("repair", data, out := tmp_path / "far/copy", *flags).returncode == 0
+    assert not (out / "dataset_generator.pbtxt").exists()
+    dataset(out, {"a.tfrecord": [{"label": 2}, {"label": 3}]})
+    assert counts(recordgate.validate(out)) == {("out-of-range", "label"): 1}

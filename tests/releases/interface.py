@@ -118,7 +118,7 @@ def _report_parts():
 
 MODULES = [
     *("recordgate", "recordgate.safetynet", "recordgate.beam", "recordgate.components"),
-    *("recordgate.recordio", "recordgate.video"),
+    *("recordgate.recordio", "recordgate.video", "recordgate.tf"),
 ]
 PARTS = {
     **{name: lambda name=name: _module(name) for name in MODULES},

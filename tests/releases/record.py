@@ -10,6 +10,7 @@ import imagecodecs
 import numpy as np
 import scipy.sparse
 import tensorflow as tf
+from google.protobuf import descriptor_pb2, text_format
 from tfx import v1 as tfx
 
 import recordgate
@@ -23,6 +24,10 @@ from tests.video.datasets import write_palette
 EVERY_FIELD = Path(__file__).with_name("every_field.pbtxt").read_text()
 BASE = 'feature { name: "run" kind: INT64 }\n'
 OPTIONS = {"cameras_on": True, "lidar_on": False, "cameras": ["front"]}
+RIG = """file { name: "rig.proto" message_type { name: "Rig"
+  field { name: "cameras_on" number: 1 type: TYPE_BOOL }
+  field { name: "lidar_on" number: 2 type: TYPE_BOOL }
+  field { name: "cameras" number: 3 type: TYPE_STRING label: LABEL_REPEATED } } }"""
 SCHEMA = """
 feature { name: "key" type: BYTES presence { min_fraction: 1 } shape { dim { size: 1 } } }
 feature { name: "weather" type: BYTES string_domain { value: "dry" value: "wet" } }
@@ -59,6 +64,8 @@ TOO_FAR = {"speed": [12.0, 20.0], "front/gain": 2.0, "depth": np.ones(4, "<f4").
 
 def write_probes(folder):
     save(folder / "options.json", json.dumps(OPTIONS))
+    descriptors = text_format.Parse(RIG, descriptor_pb2.FileDescriptorSet())
+    save(folder / "rig.desc", descriptors.SerializeToString())
     rest = {
         "val/a.tfrecord.gz": [record("v", 2, {"weather": None, "extra": 1})],
         "test/a.tfrecord.gz": [record("t", 3, {"label": None})],

@@ -24,7 +24,7 @@ FIRST = RELEASES["v0.1.0"]
     ("release", "part"), [(release, part) for release in RELEASES for part in RELEASES[release]]
 )
 def test_the_released_interface_still_holds(release, part):
-    if part == "recordgate.components":
+    if part in ("recordgate.components", "recordgate.tf"):
         pytest.importorskip("tfx")
     found = unnamed(f"{release} {part}", breaks(RELEASES[release][part], describe(part)))
     assert not found, "\n".join(found)

@@ -10,7 +10,7 @@ from recordgate.api.runner import JobRunner
 from recordgate.arguments.builders import validation_job
 from recordgate.arguments.inputs import Inputs
 from recordgate.contract.expand import to_message
-from recordgate.contract.includes import is_preset, read_with_includes
+from recordgate.contract.includes import declared_options, is_preset, read_with_includes
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, beside, load_contract
 from recordgate.contract.model import Contract
 from recordgate.contract.options import syntax_of
@@ -121,7 +121,8 @@ def _carry_with_contract(
     own, options = (beside(dataset.folder, name) for name in (CONTRACT_FILE, OPTIONS_FILE))
     carrier.add(os.path.basename(path) for path in (own, options) if path)
     carried = [os.path.join(dataset.folder(), name) for name in carrier.names]
-    given, place, notes = _given_files(inputs), dataset.place, []
+    is_typed = any(map(_declares_options, contracts or filter(None, [own])))
+    given, place, notes = _given_files(inputs, is_typed), dataset.place, []
     merged = None  # The copy's contract, if it has to be merged from several files.
     if rules and place and place.is_part:
         merged = standing_alone(rules, place)
@@ -132,7 +133,7 @@ def _carry_with_contract(
             notes.append(f"The copy has the dataset's own {CONTRACT_FILE}, and not the one given.")
     elif contracts or (place and place.folder != dataset.folder()):
         is_one_file = len(contracts) == 1 and not (
-            inputs.values["schema"] or (options and inputs.values["options"])
+            inputs.values["schema"] or is_typed or (options and inputs.values["options"])
         )
         if is_one_file and _stands_with(contracts[0], ()):
             given[CONTRACT_FILE] = contracts[0]
@@ -149,22 +150,28 @@ def _carry_with_contract(
 
 
 def _stands_with(contract: str, files: Collection[str]) -> bool:
-    """Whether a contract's file includes only presets and these files, so that a copy works."""
+    """Whether a contract's file needs only presets and these files, so that a copy works."""
     try:
-        *included, _ = read_with_includes(contract)
+        *included, _ = layers = read_with_includes(contract)
+        descriptors = declared_options(layers).descriptors
     except RecordgateError:  # Then it is not the contract that was applied, and is just copied.
         return True
     there = set(map(os.path.normpath, files))
+    needed = filter(None, [descriptors, *(file.path for file in included)])
     return not is_preset(contract) and all(
-        is_preset(file.path) or os.path.normpath(file.path) in there for file in included
+        is_preset(path) or os.path.normpath(path) in there for path in needed
     )
 
 
-def _given_files(inputs: Inputs) -> dict[str, str]:
-    """The files that flags named, by their names in the copy."""
+def _declares_options(contract: str) -> bool:
+    return any(declared_options(read_with_includes(contract)))
+
+
+def _given_files(inputs: Inputs, is_typed: bool) -> dict[str, str]:
+    """The files that flags named, by their names in the copy. Only SafetyNet's are renamed."""
     files = {_FG_CONFIG: inputs.rows.settings.config.path} if inputs.rows else {}
     for given in (inputs.values["options"], inputs.values["schema"], inputs.values["descriptors"]):
         if isinstance(given, str):
             is_message = given is inputs.values["options"] and syntax_of(given) == "pbtxt"
-            files[OPTIONS_FILE if is_message else os.path.basename(given)] = given
+            files[OPTIONS_FILE if is_message and not is_typed else os.path.basename(given)] = given
     return files

@@ -93,8 +93,8 @@ class ComparisonOptions(TypedDict, total=False):
     ]
     id: Annotated[Names, _diff("FEATURE", "A feature that identifies a record.")]
     ignore: Annotated[Names, _diff("GLOB", "Features to leave out.")]
-    rtol: Annotated[float | None, _diff("X", "Relative tolerance of floats; 1e-5 by default.")]
-    atol: Annotated[float | None, _diff("X", "Absolute tolerance of floats; 1e-8 by default.")]
+    rtol: Annotated[float | None, _diff("X", "Relative tolerance: 1e-5; of doubles, 1e-12.")]
+    atol: Annotated[float | None, _diff("X", "Absolute tolerance: 1e-8; of doubles, 1e-15.")]
     expect: Annotated[File, _diff("FILE", "Pass if just the changes in this file were made.")]
 
 

@@ -3,16 +3,13 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from recordgate import _native, storage
+from recordgate.contract.options.descriptors import HOW, find_message, is_repeated
 from recordgate.errors import RecordgateError
 from recordgate.report import wording
 from recordgate.report.tally import Tally
-from recordgate.report.words import listing, quote
-
-_HOW = "protoc --include_imports --descriptor_set_out=FILE writes one"
 
 
 class FieldType(NamedTuple):
@@ -72,37 +69,8 @@ def to_payload(
     if message is None and descriptors is None:
         return OPAQUE if opaque else None
     if message is None or descriptors is None:
-        raise RecordgateError(f"--message and --descriptors go together; {_HOW}")
-    return Payload(_types(_find(message.strip().lstrip("."), os.fspath(descriptors))))
-
-
-def _find(name: str, path: str) -> Any:
-    from google.protobuf import descriptor_pb2, descriptor_pool, message
-
-    try:
-        files = descriptor_pb2.FileDescriptorSet.FromString(storage.read_bytes(path)).file
-    except message.DecodeError:
-        files = descriptor_pb2.FileDescriptorSet().file
-    if not files or not all(file.name for file in files):
-        raise RecordgateError(f"{path} is not a binary FileDescriptorSet; {_HOW}")
-    pool, pending = descriptor_pool.DescriptorPool(), {file.name: file for file in files}
-    if absent := sorted({name for file in files for name in file.dependency} - pending.keys()):
-        raise RecordgateError(f"{path} lacks the imported {listing(absent)}; {_HOW}")
-    while ready := [f for f in pending.values() if pending.keys().isdisjoint(f.dependency)]:
-        for file in ready:
-            try:
-                pool.Add(pending.pop(file.name))
-            except TypeError as error:
-                raise RecordgateError(f"{path}: {error}") from error
-    try:
-        return pool.FindMessageTypeByName(name)
-    except KeyError:
-        known = [f"{f.package}.{m.name}".lstrip(".") for f in files for m in f.message_type]
-        close = [n for n in known if n.lower().endswith(f".{name.lower()}")]
-        close = close or get_close_matches(name, known) or known
-        raise RecordgateError(
-            f"{path} has no message {quote(name, 100)}; it has {listing(close)}"
-        ) from None
+        raise RecordgateError(f"--message and --descriptors go together; {HOW}")
+    return Payload(_types(find_message(message, os.fspath(descriptors))))
 
 
 def _types(root: Any) -> tuple[MessageType, ...]:
@@ -119,14 +87,14 @@ def _types(root: Any) -> tuple[MessageType, ...]:
             held = field.message_type
             if held and numbers.setdefault(held.full_name, len(descriptors)) == len(descriptors):
                 descriptors.append(held)
-            is_repeated = _is_repeated(field)
+            repeats = is_repeated(field)
             fields.append(
                 FieldType(
                     field.full_name if field.is_extension else field.name,
                     field.number,
                     field.type,
-                    is_repeated,
-                    is_entry or not (is_repeated or field.has_presence),
+                    repeats,
+                    is_entry or not (repeats or field.has_presence),
                     field.type == field.TYPE_STRING,
                     field.containing_oneof.index if field.containing_oneof else -1,
                     numbers[held.full_name] if held else 0,
@@ -134,8 +102,3 @@ def _types(root: Any) -> tuple[MessageType, ...]:
             )
         types.append(MessageType(descriptor.full_name, is_entry, tuple(fields)))
     return tuple(types)
-
-
-def _is_repeated(field: Any) -> bool:
-    """Protobuf 7 has no `label`, and protobuf 4 no `is_repeated`."""
-    return bool(field.is_repeated if hasattr(field, "is_repeated") else field.label == 3)
