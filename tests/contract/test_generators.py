@@ -292,8 +292,8 @@ def test_a_repaired_copy_is_held_to_the_same_options(tmp_path, message, where):
     if where == "given":
         flags += ["--options", save(tmp_path / "other.pbtxt", OPTIONS)]
         (data / "Job.pb").unlink()
-    (tmp_path / "far").mkdir()
-    assert cli.run("repair", data, out := tmp_path / "far/copy", *flags).returncode == 0
+    (out := tmp_path / "far/copy").parent.mkdir()
+    assert cli.run("repair", data, out, *flags).returncode == 0
     assert not (out / "dataset_generator.pbtxt").exists()
     dataset(out, {"a.tfrecord": [{"label": 2}, {"label": 3}]})
     assert counts(recordgate.validate(out)) == {("out-of-range", "label"): 1}
