@@ -40,6 +40,7 @@ from recordgate.errors import RecordgateError
 from recordgate.report.tally import Tally
 from recordgate.stats.model import Statistics
 from recordgate.stats.rare import concealed
+from recordgate.stats.rules import stored_contract
 
 _TYPES = {"": standard_artifacts.Examples, "_statistics": standard_artifacts.ExampleStatistics}
 
@@ -132,10 +133,8 @@ class Executor(checking.CheckExecutor):
         self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Mapping[str, Any]
     ) -> None:
         self._make_beam_pipeline()  # This hands the storage flags to Beam's file systems.
-        report, settings = (
-            output_dict["report"][0],
-            statistics.Settings.of(input_dict, exec_properties),
-        )
+        report = output_dict["report"][0]
+        settings = statistics.Settings.of(input_dict, exec_properties)
         excluded = settings.excluded
         if examples := input_dict.get("current"):
             splits, tally = self.start_report(report, examples, excluded, settings.message)
@@ -143,6 +142,9 @@ class Executor(checking.CheckExecutor):
             current = statistics.placed(examples, report.uri)
         else:
             current, splits, tally = _take_statistics(input_dict, report), [], Tally()
+            if not settings.contract:  # A baseline that must be read is then described alike.
+                stored = artifacts.read_statistics(str(current[-1].span.statistics))
+                settings = replace(settings, contract=stored_contract([stored]))
         baseline = _baseline(input_dict, exec_properties)
         resolver.tally_absent_gate(tally, exec_properties, has_control=bool(baseline))
         unwritten = [one.span for one in current if examples]

@@ -59,8 +59,9 @@ def write_statistics(
     also: Callable[[Statistics], None] | None = None,
 ) -> beam.PCollection:
     """Writes their JSON to `path`. `also` is called with them, on the worker."""
-    job = statistics_job(dataset_of(splits, message=settings.message), on_beam=True)
-    described = run_cached(begin.pipeline, job.validation, job.beside, settings.cache)
+    dataset = dataset_of(splits, message=settings.message)
+    job = statistics_job(dataset, settings.contract, on_beam=True)
+    described = run_cached(begin.pipeline, job.validation, job.over, settings.cache)
     return described | "Write" >> using_storage(begin.pipeline, _write, path, also)
 
 

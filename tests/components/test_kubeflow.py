@@ -133,7 +133,7 @@ def test_days_are_remembered_at_a_uri_and_several_spans_are_given_as_one_artifac
     def day(name, spec_2_1, spans, accept=None):
         source, contract = (
             importer(tmp_path, name="Span"),
-            ContractGen(save(tmp_path / "c", 'id: "id"')),
+            ContractGen(save(tmp_path / "c.pbtxt", 'id: "id"')),
         )
         examples = source.outputs["result"]
         statistics = RecordStatistics(examples)

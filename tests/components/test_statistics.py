@@ -14,8 +14,8 @@ import tensorflow_data_validation as tfdv
 from tensorflow_metadata.proto.v0.anomalies_pb2 import Anomalies
 from tfx import v1 as tfx
 
-from recordgate.components import RecordStatistics
-from tests.components.running import importer, run
+from recordgate.components import ContractGen, RecordDrift, RecordStatistics
+from tests.components.running import importer, reports, run
 
 
 def schemas(tmp_path, source):
@@ -62,6 +62,27 @@ def test_the_same_schema_from_varied_features(tmp_path):
     assert ours == theirs and "secret7" in str(ours)
     files = [path for path in tmp_path.glob("root/RecordStatistics/**/*") if path.is_file()]
     assert [path.name for path in files if b"secret" in path.read_bytes()] == ["FeatureStats.pb"]
+
+
+def test_a_contracts_slices_reach_drift_and_leave_schema_gen_the_whole(tmp_path):
+    def source(name, dead):
+        records = [{"shop": n % 20, "x": n % 7 * (n % 20 != dead)} for n in range(2000)]
+        return importer(dataset(tmp_path / name, {"Split-train/a.gz": records}), name=name)
+
+    rules = 'feature { name: "shop" } feature { name: "x" } slice { by: "shop" }'
+    old, new, contract = (
+        source("Old", None),
+        source("New", 3),
+        ContractGen(save(tmp_path / "c", rules)),
+    )
+    statistics = RecordStatistics(new.outputs["result"], contract=contract.outputs["contract"])
+    found = statistics.outputs["statistics"]
+    drift = RecordDrift(old.outputs["result"], found)
+    run(tmp_path, old, new, contract, statistics, drift, tfx.components.SchemaGen(found))
+    [report] = reports(tmp_path, "RecordDrift")
+    assert [(f.code, f.feature, f.slice) for f in report.findings] == [("drifted", "x", "shop=3")]
+    [path] = tmp_path.glob("root/SchemaGen/schema/*/schema.pbtxt")
+    assert len(tfdv.load_schema_text(str(path)).feature) == 2
 
 
 SCHEMA = """

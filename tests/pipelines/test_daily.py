@@ -3,10 +3,12 @@
 import json
 import re
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from recordgate.formats import stream
 from tests.support.days import day, to_records, with_fault
 from tests.support.places import ROOT
 from tests.support.records import payloads, save, write
@@ -39,6 +41,14 @@ def test_a_stopped_span_is_never_trained_on_nor_a_baseline(tmp_path, monkeypatch
         return train(executor, inputs, *rest) if len(shown) == 3 else None
 
     monkeypatch.setattr(GenericExecutor, "Do", count_and_train_last)
+    inflated, inflate = Counter(), stream._inflate
+
+    def count_and_inflate(file, *rest):
+        yield from inflate(file, *rest)
+        if file.size > 10_000:  # Else a mere look at its first bytes gets here too.
+            inflated[file.path] += 1
+
+    monkeypatch.setattr(stream, "_inflate", count_and_inflate)
     spans = [
         (day(1, 600), None),
         (with_fault(day(2, 600), "a unit change"), "drifted fare"),
@@ -56,6 +66,7 @@ def test_a_stopped_span_is_never_trained_on_nor_a_baseline(tmp_path, monkeypatch
         else:
             daily.main(arguments)
     assert shown == [300, 600, 900]
+    assert list(inflated.values()) == [2] * 8
     [losses] = (
         json.loads(path.read_text()) for path in tmp_path.glob("root/Trainer/**/losses.json")
     )
