@@ -289,3 +289,26 @@ def test_statistics_of_files_and_of_records_and_their_drift(run, tmp_path):
     [statistics], [report] = run(build)
     assert statistics.to_json() == recordgate.statistics(new).to_json()
     assert report == recordgate.drift(old, new) and counts(report) == {("drifted", "x"): 1}
+
+
+def test_slices_of_files_and_of_records_are_those_of_the_functions(run, tmp_path):
+    records = [example({"shop": n % 10, "x": -1 if n % 30 == 3 else 1}) for n in range(1500)]
+    rules = 'feature { name: "shop" } feature { name: "x" min: 0 }'
+    rules += 'budget { codes: "out-of-range" max_fraction: 0.05 }'
+    data = dataset(tmp_path / "data", {"a.tfrecord": records}, rules)
+    contract = data / "contract.pbtxt"
+
+    def build(started):
+        given = started | beam.Create(records)
+        return (
+            (started | "Files" >> ValidateRecords(dataset=data, slice="shop")).report,
+            (given | "Records" >> ValidateRecords(contract, slice="shop")).report,
+            (given | "Defaults" >> ValidateRecords(slice="shoop")).report,
+            given | ComputeStatistics(contract=contract, slice="shop"),
+        )
+
+    [of_files], [of_records], [misspelt], [statistics] = run(build)
+    for report in of_files, of_records:
+        assert [(f.slice, f.count) for f in report.findings if f.slice] == [("shop=3", 50)]
+    assert ("not-checked", "shoop") in counts(misspelt)
+    assert statistics.to_json() == recordgate.statistics(data, slice="shop").to_json()

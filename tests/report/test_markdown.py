@@ -152,7 +152,7 @@ def test_stats_says_that_the_data_is_damaged_and_replaces_only_statistics(tmp_pa
     path = tmp_path / "summary.md"
     for _ in range(2):
         result = cli.run("stats", shard, "--markdown", path, "--json", "-")
-        assert (result.returncode, json.loads(result.stdout)["version"]) == (1, 1)
+        assert (result.returncode, json.loads(result.stdout)["version"]) == (1, 2)
     text = path.read_text()
     assert text.startswith("<!-- recordgate statistics -->\n### recordgate statistics: DAMAGED, 2")
     assert "`truncated-file`" in text

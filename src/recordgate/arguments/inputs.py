@@ -155,12 +155,18 @@ class Inputs:
     ) -> tuple[Dataset, Contract | None]:
         """A dataset to validate, and its contract. `data/train` stays the split `train`."""
         dataset = placed(self.whole_dataset(location), given)
+        return dataset, self.contract_to_check(given, dataset)
+
+    def contract_to_check(
+        self, given: Contracts | None, dataset: Dataset | None
+    ) -> Contract | None:
+        """With slices and no contract, the default rules carry them."""
         contract = self.contract(given, dataset)
         if contract is None and self.slices:
             from recordgate.validation.defaults.rules import DEFAULTS
 
-            contract = self.sliced(DEFAULTS)
-        return dataset, contract
+            return self.sliced(DEFAULTS)
+        return contract
 
     @cached_property
     def slices(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import apache_beam as beam
 
 from recordgate.arguments.builders import validation_job
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import ContractOptions, DatasetOptions
+from recordgate.arguments.options import ContractOptions, DatasetOptions, SliceOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
@@ -27,7 +27,7 @@ from recordgate.validation.job import Validation
 from recordgate.validation.python_checks import ChecksLike
 
 
-class _Options(ContractOptions, DatasetOptions):
+class _Options(ContractOptions, DatasetOptions, SliceOptions):
     """The reading options of ValidateRecords."""
 
 
@@ -66,7 +66,7 @@ class ValidateRecords(beam.PTransform):
             files = data and placed(data, contract)
             return validation_job(
                 files,
-                inputs.contract(contract, files),
+                inputs.contract_to_check(contract, files),
                 keys_only=keys_only,
                 checks=checks,
                 max_pixels=max_pixels,

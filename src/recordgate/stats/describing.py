@@ -1,5 +1,9 @@
 """Turns the scanner's summary of a split into its statistics, which rare.py then finishes."""
 
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
 from typing import Any, NamedTuple
 
 from recordgate import _native
@@ -21,6 +25,7 @@ from recordgate.validation.slicing import value_text
 
 LIST_SUFFIX = " (feature list)"  # Only if a plain feature has its name.
 _TOP_INTEGERS = 10
+_DIGITS = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _FIXED = 0.9  # A list has a fixed length if this share of them have one.
 
 
@@ -66,6 +71,7 @@ def _describe(summary: dict[str, Any]) -> FeatureStatistics:
         lengths=lengths.all.to_points(),
         is_date_partition=bool(date_partitions) or None,
     )
+    numbers = None
     if kind == "BYTES":
         _add_strings(feature, summary, room)
     elif kind:
@@ -90,21 +96,41 @@ def _describe(summary: dict[str, Any]) -> FeatureStatistics:
     if "elements" in summary:
         feature.elements = _describe(summary["elements"])
     if "days" in summary:
-        _add_days(feature, Numbers(summary["days"]))
+        days = Numbers(summary["days"])
+        _add_days(feature, days.nonzero, is_exact=days.is_exact)
+    elif kind and (digits := _days_in_digits(feature, numbers)):
+        _add_days(feature, digits, is_exact=True)
     return feature
 
 
-def _add_days(feature: FeatureStatistics, days: Numbers) -> None:
+def _days_in_digits(feature: FeatureStatistics, numbers: Numbers | None) -> Distribution | None:
+    """The days since 1970, if most values are dates such as 20260131, as numbers or as text."""
+    pairs: Iterable[Any] = feature.top or ()
+    if numbers:
+        if feature.kind != "INT64" or not numbers.is_exact or (feature.max or 0) < 10**7:
+            return None
+        pairs = zip(numbers.nonzero.values.tolist(), numbers.nonzero.counts.tolist(), strict=True)
+    elif not feature.is_exact:
+        return None
+    days = []
+    for value, count in pairs:
+        if found := _DIGITS.fullmatch(str(value)):
+            with suppress(ValueError):
+                days.append([(date(*map(int, found.groups())) - date(1970, 1, 1)).days, count])
+    return Distribution.of([days]) if 2 * sum(n for _, n in days) > feature.values else None
+
+
+def _add_days(feature: FeatureStatistics, days: Distribution, *, is_exact: bool) -> None:
     def recent(own: Distribution, fewest: int) -> Distribution:
         are_times = (TIMES[0] // 86_400 <= own.values) & (own.values < TIMES[1] // 86_400)
         return Distribution(own.values, own.counts * (are_times & (own.counts >= fewest)))
 
-    feature.dates = recent(days.nonzero, 1).total or None
+    feature.dates = recent(days, 1).total or None
     if feature.kind != "BYTES":
-        feature.days = recent(days.nonzero, 1).to_points() or None
-    elif days.is_exact:  # A day that few records have would give a rare string away.
+        feature.days = recent(days, 1).to_points() or None
+    elif is_exact:  # A day that few records have would give a rare string away.
         fewest = (FEWEST_RECORDS - 1) * (feature.max_length or 1) + 1
-        feature.days = recent(days.nonzero, fewest).to_points() or None
+        feature.days = recent(days, fewest).to_points() or None
 
 
 def _add_numbers(feature: FeatureStatistics, numbers: Numbers, room: _Room) -> None:

@@ -3,8 +3,16 @@
 from collections.abc import Iterator
 
 from recordgate.report.markdown import code, fitted, table
-from recordgate.report.words import plural
-from recordgate.stats.phrases import figure, flags, percent, span, strings_text
+from recordgate.report.words import listing, plural
+from recordgate.stats.phrases import (
+    SliceLine,
+    figure,
+    flags,
+    percent,
+    slice_lines,
+    span,
+    strings_text,
+)
 from recordgate.stats.values import SplitStatistics, StatisticsValues
 
 _MOST_ROWS = 200  # Of a split. Those with a flag come first.
@@ -12,6 +20,7 @@ _MOST_SPLITS = 8
 _MOST_DAMAGE = 10
 _FIGURES = ("distinct", "min", "median", "max", "mean", "std")
 _HEADINGS = ["Feature", "Kind", "Present", "Length", *map(str.title, _FIGURES), "Remarks"]
+_OF_SLICES = ["Slice", "Records", "Share", "Remarks"]
 
 
 def to_markdown(statistics: StatisticsValues) -> str:
@@ -33,6 +42,11 @@ def _blocks(statistics: StatisticsValues, most: int) -> Iterator[str]:
             yield table(_HEADINGS, range(2, len(_HEADINGS) - 1), (_cells(n, split) for n in shown))
         if rest := len(names) - len(shown):
             yield f"Left out: {plural(rest, 'feature')}. `--json` writes all."
+        slices = slice_lines(split)
+        if slices[:most]:
+            yield table(_OF_SLICES, range(1, 3), map(_slice_cells, slices[:most]))
+        if rest := len(slices[most:]):
+            yield f"Left out: {plural(rest, 'slice')}. `--json` writes all."
     if rest := len(statistics.splits) - len(splits):
         yield f"Left out: {plural(rest, 'smaller split')}. `--json` writes all."
     if rest := len(statistics.damage) - len(damage):
@@ -52,3 +66,8 @@ def _cells(name: str, split: SplitStatistics) -> list[str]:
         *(figure(getattr(feature, field)) for field in _FIGURES),
         ", ".join(remarks),
     ]
+
+
+def _slice_cells(line: SliceLine) -> list[str]:
+    remarks = code(listing(line.flags)) if line.flags else ""
+    return [code(line.name), figure(line.records), percent(line.share), remarks]

@@ -53,6 +53,7 @@ def to_html(statistics: StatisticsValues, most_lines: int = _MOST_LINES) -> str:
         statistics=statistics,
         splits=splits,
         rows=list(map(row, shown)),
+        slices=[(key, line) for key, s in splits.items() for line in phrases.slice_lines(s)],
         features=len(names),
         flagged=sum(map(bool, flags.values())),
         other_splits=len(filled) - len(splits),

@@ -1,11 +1,13 @@
 """Figures for people to read."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from recordgate.report.words import printable, quote
 from recordgate.stats.rare import STAND_IN
 from recordgate.stats.values import FEWEST_RECORDS, FeatureStatistics, Points, SplitStatistics
+
+_FEWEST_TO_FLAG = 100  # In a smaller slice, features are constant or missing by chance.
 
 
 def figure(number: float | None) -> str:
@@ -76,3 +78,28 @@ def flags(feature: FeatureStatistics | None, split: SplitStatistics) -> list[str
 
 def split_title(name: str) -> str:
     return printable(name) or "no split"
+
+
+class SliceLine(NamedTuple):
+    name: str  # As a finding has it, such as "city=Oslo".
+    records: int
+    share: float
+    flags: list[str]  # Those that the whole split lacks, each after its feature's name.
+
+
+def slice_lines(split: SplitStatistics) -> list[SliceLine]:
+    """The flagged first, and then the largest."""
+    usual = {name: flags(feature, split) for name, feature in split.features.items()}
+    lines = []
+    for by, slices in split.slices.items():
+        for value, own in slices.items():
+            found = [
+                f"{name} {flag}"
+                for name in (usual if own.records >= _FEWEST_TO_FLAG else ())
+                for flag in flags(own.features.get(name), own)
+                if name != by and flag not in usual[name]
+            ]
+            lines.append(
+                SliceLine(f"{by}={value}", own.records, own.records / split.records, found)
+            )
+    return sorted(lines, key=lambda line: (not line.flags, -line.records))

@@ -39,7 +39,7 @@ def _hashed(label: str) -> str:
     if STAND_IN.fullmatch(label):
         return label
     value = label.encode(errors="surrogatepass")
-    return stand_in(len(value), int.from_bytes(hashlib.blake2b(value, digest_size=8).digest()))
+    return stand_in(len(value), int(hashlib.blake2b(value, digest_size=8).hexdigest(), 16))
 
 
 def concealed(*sides: _Statistics) -> list[_Statistics]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from recordgate.report.words import plural, printable, shorten_middle
-from recordgate.stats.phrases import figure, flags, percent, span, strings_text
+from recordgate.report.words import listing, plural, printable, shorten_middle
+from recordgate.stats.phrases import figure, flags, percent, slice_lines, span, strings_text
 from recordgate.stats.values import FeatureStatistics, SplitStatistics, StatisticsValues
 
 _MOST_ROWS = 60  # Of a split. Those with a flag come before the cut.
 _MOST_SPLITS = 8
+_MOST_SLICES = 12
 _HEADINGS = [
     "feature",
     "kind",
@@ -50,6 +51,13 @@ def _lines(name: str, split: SplitStatistics) -> Iterator[str]:
         yield "  ".join(cells).rstrip()
     if rest := len(split.features) - len(shown):
         yield f"... and {plural(rest, 'more feature')}; --json or --html lists them"
+    slices = slice_lines(split)
+    for line in slices[:_MOST_SLICES]:
+        name, flagged = (shorten_middle(printable(t), 80) for t in (line.name, listing(line.flags)))
+        size = f"{plural(line.records, 'record')}, {percent(line.share)}"
+        yield f"slice {name}: {size}" + (f"  [{flagged}]" if line.flags else "")
+    if rest := len(slices[_MOST_SLICES:]):
+        yield f"... and {plural(rest, 'more slice')}; --json or --html lists them"
 
 
 def _cells(name: str, feature: FeatureStatistics, split: SplitStatistics) -> list[str]:

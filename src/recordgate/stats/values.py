@@ -58,7 +58,7 @@ class FeatureStatistics:
     image_heights: Points | None = None
     image_widths: Points | None = None
     image_channels: Points | None = None
-    dates: int | None = None  # How many of its values are dates in text, or those of a table.
+    dates: int | None = None  # How many of its values are dates: in text, in digits or of a table.
     days: Points | None = None  # Those, since 1970, but for the days that few records have.
     positions: list[FeatureStatistics] | None = None  # Of a list of fixed length.
     elements: FeatureStatistics | None = None  # Of the tensors that its strings decode to.

@@ -1,0 +1,168 @@
+"""Moves too small for a distance, moves inside a feature, and times."""
+
+import io
+import json
+from datetime import date, datetime, timedelta
+from fractions import Fraction
+from math import comb
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+
+import recordgate
+from recordgate.drifting.chance import of_shares
+from tests.support import cli
+from tests.support.records import counts, dataset, save
+
+DRIFTED = {("drifted", "x"): 1}
+
+
+@pytest.fixture
+def table(tmp_path):
+    def write(name, x, contract=None):
+        (folder := tmp_path / name).mkdir()
+        pq.write_table(pa.table({"x": x}), folder / "a.parquet")
+        if contract:
+            save(folder / "contract.pbtxt", contract)
+        return folder
+
+    return write
+
+
+def mixed(rng, usual, share, other):
+    return np.where(rng.random(len(usual)) < share, other, usual)
+
+
+def pictures(rng, mode, size, format):
+    def one():
+        image = Image.frombytes(mode, size, rng.bytes(size[0] * size[1] * len(mode)))
+        image.save(buffer := io.BytesIO(), format)
+        return buffer.getvalue()
+
+    return [one() for _ in range(60)]
+
+
+# Each gives a column, with or without its fault; and words of the finding.
+MOVES = {
+    "a rare label triples": (lambda r, bad: r.binomial(1, 0.08 if bad else 0.02, 5000), "value 1"),
+    "a class is gone": (lambda r, bad: r.choice(list("abcdefghijklmnop"[bad:]), 2000), '"a"'),
+    "a sentinel": (lambda r, bad: mixed(r, r.gamma(2, 9, 3000), 0.07 * bad, -1), "value -1"),
+    "more NaN": (lambda r, bad: mixed(r, r.random(3000), 0.02 + 0.07 * bad, np.nan), "NaN"),
+    "other rare strings": (
+        lambda r, bad: [f"{'ab'[bad]}{n}" for n in r.integers(0, 2000, 10_000)],
+        "rare strings that are new",
+    ),
+    "one position": (
+        lambda r, bad: (r.normal(0, 1, (500, 64)) + 2 * bad * (np.arange(64) == 40)).tolist(),
+        "position 40",
+    ),
+    "grey images": (lambda r, bad: pictures(r, "L" if bad else "RGB", (2, 2), "PNG"), "channels"),
+    "turned images": (lambda r, bad: pictures(r, "L", (3, 4) if bad else (4, 3), "PNG"), "height"),
+    "another format": (lambda r, bad: pictures(r, "L", (4, 4), "BMP" if bad else "PNG"), "format"),
+}
+
+
+@pytest.mark.parametrize("name", MOVES)
+def test_a_fine_move_has_drifted_and_a_fresh_sample_has_not(table, name):
+    (make, words), rng = MOVES[name], np.random.default_rng(0)
+    before, twin, after = (table(str(n), make(rng, int(n == 2))) for n in range(3))
+    assert not recordgate.drift(before, twin).findings
+    report = recordgate.drift([before, twin], after)
+    assert counts(report) == DRIFTED and words in report.findings[0].samples[0].detail
+
+
+def test_a_wider_distance_turns_the_threefold_rule_off(table):
+    sides = [table(str(ones), [1] * ones + [0] * (3000 - ones)) for ones in (30, 240)]
+    assert counts(recordgate.drift(*sides)) == DRIFTED
+    rule = save(sides[0].parent / "rule", 'drift { features: "x" max_distance: 0.11 }')
+    assert not recordgate.drift(*sides, rule).findings
+
+
+def test_stored_statistics_carry_the_rules_and_the_elements_of_raw_tensors(tmp_path):
+    rng, rules = np.random.default_rng(0), 'feature { name: "x" encoding: RAW dtype: "uint16" }'
+    for name, scale in ("a", 1), ("b", 10):
+        grids = (rng.integers(1, 900, (200, 80)) * scale).astype("<u2")
+        folder = dataset(
+            tmp_path / name, {"a.tfrecord": [{"x": g.tobytes()} for g in grids]}, rules
+        )
+        assert cli.run("stats", folder, "--json", f"{folder}.json").returncode == 0
+    for suffix in "", ".json":
+        report = recordgate.drift(tmp_path / f"a{suffix}", tmp_path / f"b{suffix}")
+        assert counts(report) == DRIFTED and "decoded" in report.findings[0].samples[0].detail
+        figures = json.loads(report.to_json())["distances"][""]["x"]
+        assert figures["distance"] > figures["limit"] > 0.1
+
+
+def moments(start, days):
+    return [start + timedelta(seconds=n * days * 86_400 // 600) for n in range(600)]
+
+
+def days_of(times):
+    return [time.date() for time in times]
+
+
+TIMES = {
+    "date32": lambda times: pa.array(days_of(times), pa.date32()),
+    "date64": lambda times: pa.array(days_of(times), pa.date64()),
+    "pairs of dates": lambda times: [[day, day + timedelta(3)] for day in days_of(times)],
+    "some dates": lambda times: [day if n % 4 else None for n, day in enumerate(days_of(times))],
+    "dates in a struct": lambda times: [{"day": day} for day in days_of(times)],
+    "dates as text": lambda times: list(map(date.isoformat, days_of(times))),
+    "dates as numbers": lambda times: [int(f"{time:%Y%m%d}") for time in times],
+    "dates as digits": lambda times: [f"{time:%Y%m%d}" for time in times],
+    "times as text": lambda times: list(map(datetime.isoformat, times)),
+    "milliseconds": lambda times: pa.array(times, pa.timestamp("ms")),
+    "nanoseconds": lambda times: pa.array(times, pa.timestamp("ns", "UTC")),
+    "float seconds": lambda times: list(map(datetime.timestamp, times)),
+}
+
+
+@pytest.mark.parametrize("days", [1, 7])
+@pytest.mark.parametrize("form", TIMES)
+def test_times_may_move_on_and_not_back(table, form, days):
+    before, later, stale = (
+        table(str(shift), TIMES[form](moments(datetime(2025, 12, 27) + timedelta(shift), days)))
+        for shift in (0, 7, -365)
+    )
+    assert not recordgate.drift(before, later).findings
+    [finding] = recordgate.drift(before, stale).findings
+    assert finding.code == "drifted" and "the median time is 2024-12" in finding.samples[0].detail
+
+
+def test_amounts_that_only_lie_where_dates_would_are_compared(table):
+    sides = (table(str(n), np.arange(n, n + 30_000, 10)) for n in (20_200_000, 20_230_000))
+    assert counts(recordgate.drift(*sides)) == DRIFTED
+
+
+def test_a_creeping_feature_and_a_repeated_day_are_warnings(table):
+    rng = np.random.default_rng(0)
+    days = [table(str(n), rng.random(5000) + 0.03 * n) for n in range(7)]
+    report = recordgate.drift(days[:-1], days[-1])
+    assert counts(report) == {("crept", "x"): 1} and report.passed
+    again = table("again", pq.read_table(days[1] / "a.parquet")["x"][::-1])
+    report = recordgate.drift(days[:2], again)
+    assert counts(report) == {("repeated-span", None): 1} and report.passed
+
+
+def test_format_1_is_a_baseline_and_what_it_lacks_is_not_checked(table):
+    rng = np.random.default_rng(0)
+    before, after = (table(name, rng.random((300, 3)).tolist()) for name in "ab")
+    stored = json.loads(recordgate.statistics(before).to_json())
+    split = stored["splits"][""]
+    del split["fingerprints"], split["features"]["x"]["positions"]
+    old = save(Path(f"{before}.json"), json.dumps({"version": 1, "splits": {"": split}}))
+    report = recordgate.drift(old, after)
+    assert set(counts(report)) == {("not-checked", "x"), ("not-checked", "repeated-span")}
+
+
+@pytest.mark.parametrize(
+    ("a", "m", "b", "n"), [(1, 100, 12, 100), (0, 10_000, 2, 100), (5, 9, 8, 8)]
+)
+def test_the_chance_of_two_shares_is_twice_the_hypergeometric_tail(a, m, b, n):
+    ways = sum(comb(n, k) * comb(m, a + b - k) for k in range(b, a + b + 1))
+    exact = 2 * Fraction(ways, comb(n + m, a + b))
+    assert of_shares((a / m, b / n), (m, n)) == pytest.approx(float(exact))
