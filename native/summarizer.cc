@@ -18,25 +18,27 @@ void flush_all_lengths(FeatureSummary& to) {
   if (to.elements) flush_all_lengths(*to.elements);
 }
 
-inline void add_record(FeatureSummary& to, Kind kind, uint64_t length, uint8_t seen) {
-  ++to.counters[(int(kind) + 3) % 4];
-  to.counters[kNonzeroRecords] += seen & 1;
+inline void add_record(FeatureSummary& to, Kind kind, uint64_t length, uint8_t seen,
+                       uint64_t times = 1) {
+  to.counters[(int(kind) + 3) % 4] += times;
+  to.counters[kNonzeroRecords] += (seen & 1) * times;
   if (seen > 1)
-    to.counters[kNanRecords] += seen >> 1 & 1, to.counters[kInfiniteRecords] += seen >> 2;
+    to.counters[kNanRecords] += (seen >> 1 & 1) * times,
+        to.counters[kInfiniteRecords] += (seen >> 2) * times;
   if (length != to.usual_length) flush_lengths(to), to.usual_length = length;
-  ++to.usual_records;
+  to.usual_records += times;
 }
 
-[[gnu::noinline]] void add_date_or_image(Bytes value, FeatureSummary& to) {
-  if (const auto day = day_of(value)) return to.made(to.days).add_integer(uint64_t(*day));
+[[gnu::noinline]] void add_date_or_image(Bytes value, FeatureSummary& to, uint64_t times) {
+  if (const auto day = day_of(value)) return to.made(to.days).add_integer(uint64_t(*day), times);
   const ImageHeader header = image_header(value);
   if (header.format.empty()) return;
   FeatureSummary::Images& images = to.made(to.images);
-  ++images.formats[std::string(header.format)];
-  if (header.channels) images.channels.add(header.channels);
+  images.formats[std::string(header.format)] += times;
+  if (header.channels) images.channels.add(header.channels, times);
   if (!header.height || !header.width) return;
-  images.heights.add(header.height);
-  images.widths.add(header.width);
+  images.heights.add(header.height, times);
+  images.widths.add(header.width, times);
 }
 
 bool has_positions(const Values& values) {
@@ -55,41 +57,41 @@ Summarizer::Summarizer(Names& names, const Slicer* slicer, const std::vector<std
     tensors_.insert(tensors_.end(), {names.label(name), names.label(name, true)});
 }
 
-inline Summarizer::Target::Entry& Summarizer::entry(Target& target, const Feature& feature) {
-  if (!target.by_key[feature.key].summary) start(target, feature);
-  return target.by_key[feature.key];
+inline FeatureSummary& Summarizer::summary_of(Target& target, Key key, const Form& form) {
+  if (key >= target.by_key.size() || !target.by_key[key]) start(target, key, form);
+  return *target.by_key[key];
 }
 
-[[gnu::noinline]] void Summarizer::start(Target& target, const Feature& feature) {
-  const Key key = feature.key;
-  FeatureSummary& made = target.summary->feature(std::string(names.name(key)), is_list(key));
-  made.counters[kDatePartitions] += feature.any_form().meaning == Form::kDatePartition;
-  const bool is_tensor = std::count(tensors_.begin(), tensors_.end(), key);
-  // A record that is in several slices would be merged once for each.
-  const bool may_wait = !is_tensor && !slices_.empty() && current_[0] == &target;
-  target.by_key[key] = {&made, 0, may_wait};
-  target.summary->check_size();
+[[gnu::noinline]] void Summarizer::start(Target& target, Key key, const Form& form) {
+  Summary& summary = *target.summary;
+  target.by_key.resize(names.key_count());
+  target.by_key[key] = &summary.feature(std::string(names.name(key)), is_list(key));
+  target.by_key[key]->counters[kDatePartitions] += form.meaning == Form::kDatePartition;
+  if (summary.features.size() + summary.feature_lists.size() > Summary::kMostFeatures)
+    summary.check_size();
 }
 
-inline uint8_t Summarizer::add_values(const Values& values, FeatureSummary& to) {
+// `times` is for a single value that many records hold.
+[[gnu::always_inline]] inline uint8_t Summarizer::add_values(const Values& values,
+                                                             FeatureSummary& to, uint64_t times) {
   uint8_t seen = 0;
   auto add_float = [&](double value) {
-    if (value == 0) return void(++to.floats.zeros);
+    if (value == 0) return void(to.floats.zeros += times);
     if (std::isfinite(value)) {
       seen |= kSawNonzero;
-      return to.floats.add(load<uint64_t>(bytes_of(&value).data()));
+      return to.floats.add(load<uint64_t>(bytes_of(&value).data()), times);
     }
     seen |= value != value ? kSawNan : kSawInfinity;
-    ++to.counters[value != value ? kNan : value > 0 ? kPositiveInfinity : kNegativeInfinity];
+    to.counters[value != value ? kNan : value > 0 ? kPositiveInfinity : kNegativeInfinity] += times;
   };
   auto add_integer = [&](uint64_t value) {
     seen |= value != 0;
-    to.integers.add_integer(value);
+    to.integers.add_integer(value, times);
   };
   if (values.type == Type::kBytes) {
     each_string(values, [&](Bytes value) {
-      hashes_.push_back(to.strings.add(value));
-      if (value.size() >= kShortestDate) add_date_or_image(value, to);
+      hashes_.push_back(to.strings.add(value, times));
+      if (value.size() >= kShortestDate) add_date_or_image(value, to, times);
     });
   } else if (values.type == Type::kInt64 && values.layout == Values::kVarints) {
     Reader reader(values.data);
@@ -115,7 +117,7 @@ inline uint8_t Summarizer::add_values(const Values& values, FeatureSummary& to) 
           add_float(numbers[i]);
         } else if (values.type == Type::kUint64 && int64_t(numbers[i]) < 0) {
           seen |= kSawNonzero;
-          to.made(to.large).add(uint64_t(numbers[i]));
+          to.made(to.large).add(uint64_t(numbers[i]), times);
         } else {
           add_integer(uint64_t(numbers[i]));
         }
@@ -192,27 +194,8 @@ void Summarizer::add_lists(Record::Lists lists, FeatureSummary& to) {
   }
 }
 
-// Whether the slice can take this value too, and still be merged into the whole with no loss.
-inline bool Summarizer::has_room(Target::Entry& own, const Feature& feature) {
-  if (feature.values.count > 1 || feature.tensor || is_list(feature.key)) return false;
-  if (!own.room) {
-    const FeatureSummary& to = *own.summary;
-    size_t used = to.floats.few.size() + to.integers.few.size() + to.strings.few.size();
-    used += to.large ? to.large->few.size() : 0;
-    own.room = uint32_t(to.lengths.room().exact - used);
-  }
-  return own.room && own.room--;
-}
-
-[[gnu::noinline]] void Summarizer::catch_up(Target::Entry& own, Key key) {
-  flush_lengths(*own.summary);
-  summary_->feature(std::string(names.name(key)), is_list(key)).merge(*own.summary);
-  own.is_ahead = false;
-}
-
-// Leaves in `current_` one for each slicing, which is null if the record is in none of its slices.
-void Summarizer::find_slices() {
-  current_.assign(slices_.size(), nullptr);
+void Summarizer::add_in_slices(const Record& record) {
+  current_.assign(1, &whole_);
   for (size_t i = 0; i < slices_.size(); ++i) {
     const Slicing& slicing = slicer_->slicings[i];
     if (!slicing.current) continue;
@@ -220,28 +203,35 @@ void Summarizer::find_slices() {
       const std::string by(names.name(slicing.key));
       slices_[i].push_back({&summary_->slice(by, slicing.slices[slicing.current].value)});
     }
-    Target& target = *(current_[i] = &slices_[i][slicing.current - 1]);
-    target.by_key.resize(names.key_count());
+    current_.push_back(&slices_[i][slicing.current - 1]);
     // It takes a walk over every slice, so it is done only now and then.
-    if (++target.summary->records == 1 || !(summary_->records & 0x3fff)) summary_->check_size();
+    if (++current_.back()->summary->records == 1 || !(summary_->records & 0x3fff))
+      summary_->check_size();
+  }
+  numbers_.clear();
+  const bool may_count = summary_->records <= UINT32_MAX;
+  for (const Feature& feature : record.features) {
+    if (const size_t number = scalars_.number(feature); number != Scalars::kNone && may_count) {
+      numbers_.push_back(number);
+      continue;
+    }
+    for (Target* target : current_)
+      add(record, feature, summary_of(*target, feature.key, feature.any_form()));
+  }
+  for (Target* target : current_) {
+    target->counts.resize(scalars_.all.size());
+    for (size_t number : numbers_) ++target->counts[number];
   }
 }
 
 void Summarizer::visit(const Frame&, const Record& record) {
   ++summary_->records;
   summary_->fingerprints.add(fingerprinter_.content(record, counts_as_content).low, 1);
-  whole_.by_key.resize(names.key_count());
-  if (slicer_) find_slices();
-  for (const Feature& feature : record.features) {
-    bool may_wait = false;
-    for (Target* slice : current_) {
-      if (!slice) continue;
-      Target::Entry& own = entry(*slice, feature);
-      if (own.is_ahead && !has_room(own, feature)) catch_up(own, feature.key);
-      may_wait |= own.is_ahead;
-      add(record, feature, *own.summary);
-    }
-    if (!may_wait) add(record, feature, *entry(whole_, feature).summary);
+  if (slicer_) {
+    add_in_slices(record);
+  } else {
+    for (const Feature& feature : record.features)
+      add(record, feature, summary_of(whole_, feature.key, feature.any_form()));
   }
   if (!tensors_.empty()) set_aside_tensors(record);
 }
@@ -250,10 +240,8 @@ void Summarizer::set_aside_tensors(const Record& record) {
   for (Key key : tensors_) {
     const Feature* feature = record.find(key);
     if (!feature) continue;
-    Encoded item{key, {}, {whole_.by_key[key].summary}};
-    for (Target* slice : current_) {
-      if (slice) item.summaries.push_back(slice->by_key[key].summary);
-    }
+    Encoded item{key, {}, {}};
+    for (Target* target : current_) item.summaries.push_back(&summary_of(*target, key, kNoForm));
     for (const Values& values : record.lists(*feature)) {
       if (values.type != Type::kBytes) continue;
       each_string(values, [&](Bytes value) { item.values.push_back({std::string(value)}); });
@@ -269,25 +257,34 @@ void Summarizer::add_elements(const Encoded& item, const std::vector<Values>& te
   }
 }
 
-std::unique_ptr<Summary> Summarizer::take() {
-  for (size_t i = 0; i < slices_.size(); ++i) {
-    for (Target& slice : slices_[i]) {
-      for (Key key = 0; key < slice.by_key.size(); ++key) {
-        Target::Entry& own = slice.by_key[key];
-        if (own.is_ahead) catch_up(own, key);
-        if (own.summary) flush_all_lengths(*own.summary);
-      }
-    }
-    const Slicing& slicing = slicer_->slicings[i];
-    if (slicing.too_many) summary_->slices[std::string(names.name(slicing.key))] = {true, {}};
+void Summarizer::finish(Target& target) {
+  for (size_t number = 0; number < target.counts.size(); ++number) {
+    const uint64_t times = target.counts[number];
+    if (!times) continue;
+    const Scalars::Scalar& scalar = scalars_.all[number];
+    FeatureSummary& to = summary_of(target, scalar.key, kNoForm);
+    add_record(to, kind_of(scalar.type), 1, add_values(scalar.values(), to, times), times);
+    hashes_.clear();
   }
-  for (const Target::Entry& own : whole_.by_key) {
-    if (own.summary) flush_all_lengths(*own.summary);
+  for (FeatureSummary* feature : target.by_key) {
+    if (feature) flush_all_lengths(*feature);
+  }
+}
+
+std::unique_ptr<Summary> Summarizer::take() {
+  finish(whole_);
+  for (size_t i = 0; i < slices_.size(); ++i) {
+    const Slicing& slicing = slicer_->slicings[i];
+    if (slicing.too_many) {
+      summary_->slices[std::string(names.name(slicing.key))] = {true, {}};
+      continue;
+    }
+    for (Target& slice : slices_[i]) finish(slice), summary_->check_size();
   }
   summary_->check_size();
   std::unique_ptr<Summary> whole = std::exchange(summary_, std::make_unique<Summary>());
   whole_ = {summary_.get()};
-  slicer_ = nullptr, slices_.clear(), current_.clear(), encoded.clear(), taken.clear();
+  slicer_ = nullptr, slices_.clear(), current_.resize(1), encoded.clear(), taken.clear();
   return whole;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "fingerprint.h"
+#include "scalars.h"
 #include "slicer.h"
 #include "value_summaries.h"
 
@@ -148,28 +149,21 @@ class Summarizer : public Visitor {
  private:
   enum Seen : uint8_t { kSawNonzero = 1, kSawNan = 2, kSawInfinity = 4 };
 
-  // The summary of the whole or of one slice, with its features by key.
+  // The summary of the whole or of one slice.
   struct Target {
-    struct Entry {
-      FeatureSummary* summary = nullptr;
-      // How many more values it can surely count exactly. Until then the whole need not see them,
-      // since it can merge this summary later, and so most values are added only once.
-      uint32_t room = 0;
-      bool is_ahead = false;  // It has values that the whole lacks.
-    };
     Summary* summary;
-    std::vector<Entry> by_key = {};
+    std::vector<FeatureSummary*> by_key = {};
+    std::vector<uint32_t> counts = {};  // Of each of `scalars_`, which the summary still lacks.
   };
 
-  Target::Entry& entry(Target& target, const Feature& feature);
-  void start(Target& target, const Feature& feature);
-  bool has_room(Target::Entry& own, const Feature& feature);
-  void catch_up(Target::Entry& own, Key key);
-  void find_slices();
+  FeatureSummary& summary_of(Target& target, Key key, const Form& form);
+  void start(Target& target, Key key, const Form& form);
+  void add_in_slices(const Record& record);
+  void finish(Target& target);
   void add(const Record& record, const Feature& feature, FeatureSummary& to);
   void add_lists(Record::Lists lists, FeatureSummary& to);
   void add_positions(Record::Lists lists, FeatureSummary& to);
-  uint8_t add_values(const Values& values, FeatureSummary& to);
+  uint8_t add_values(const Values& values, FeatureSummary& to, uint64_t times = 1);
   void finish_strings(FeatureSummary& to);
   void set_aside_tensors(const Record& record);
 
@@ -178,7 +172,9 @@ class Summarizer : public Visitor {
   std::unique_ptr<Summary> summary_ = std::make_unique<Summary>();
   Target whole_{summary_.get()};
   std::vector<std::deque<Target>> slices_;  // By slicing and number, from 1.
-  std::vector<Target*> current_;            // The slices of this record.
+  std::vector<Target*> current_{&whole_};   // The whole, and the slices of this record.
+  Scalars scalars_;
+  std::vector<size_t> numbers_;  // Those of the scalars of this record.
   Fingerprinter fingerprinter_{false, true};
   std::string scratch_;
   std::vector<uint64_t> hashes_;  // Of one feature's strings in this record.

@@ -124,9 +124,9 @@ class StringSummary {
   const Room& room() const { return sizes.room(); }
 
   // Returns its hash.
-  uint64_t add(Bytes value) {
+  uint64_t add(Bytes value, uint64_t count) {
     uint64_t hash = XXH3_64bits(value.data(), value.size());
-    if (few.add(hash, 1)) add_new(hash, value);
+    if (few.add(hash, count)) add_new(hash, value);
     return hash;
   }
   // Notes which values one record held more than once, given their hashes.

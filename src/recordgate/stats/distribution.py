@@ -14,10 +14,13 @@ from recordgate.stats.values import MOST_POINTS, Points
 class Distribution:
     def __init__(self, values: NDArray[Any], counts: NDArray[Any]) -> None:
         """The values may repeat, and be in any order."""
-        self.values, places = np.unique(values[counts > 0], return_inverse=True)
-        self.counts = np.zeros(len(self.values), np.int64)
-        np.add.at(self.counts, places, counts[counts > 0])
-        self.cumulative = np.cumsum(self.counts)
+        order = values.argsort(kind="stable")
+        order = order[counts[order] > 0]
+        self.values, self.counts = values[order], counts[order].astype(np.int64, copy=False)
+        if not (differs := self.values[1:] != self.values[:-1]).all():
+            starts = np.flatnonzero(np.append(True, differs))
+            self.values, self.counts = self.values[starts], np.add.reduceat(self.counts, starts)
+        self.cumulative = self.counts.cumsum()
         self.total = int(self.cumulative[-1]) if len(self.values) else 0
 
     @staticmethod
@@ -27,12 +30,14 @@ class Distribution:
         return Distribution(values, np.array([point[1] for point in points], np.int64))
 
     def with_zeros(self, count: int) -> Distribution:
+        if not count:
+            return self
         zero = np.zeros(1, self.values.dtype)  # A plain 0 would turn uint64s into doubles.
         return Distribution(np.append(self.values, zero), np.append(self.counts, count))
 
     def quantile(self, share: float) -> Any:
         """The least value that at least this share is not above."""
-        return self.values[np.searchsorted(self.cumulative, share * self.total)].item()
+        return self.values[self.cumulative.searchsorted(share * self.total)].item()
 
     def share_up_to(self, values: NDArray[Any]) -> NDArray[Any]:
         counts = np.append(0, self.cumulative)[np.searchsorted(self.values, values, side="right")]
@@ -55,4 +60,4 @@ class Distribution:
             )
             counts = np.add.reduceat(counts, starts)
             values = values[np.searchsorted(self.cumulative, np.cumsum(counts) - counts // 2)]
-        return [list(point) for point in zip(values.tolist(), counts.tolist(), strict=True)]
+        return list(map(list, zip(values.tolist(), counts.tolist(), strict=True)))
