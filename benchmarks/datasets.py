@@ -110,6 +110,9 @@ class Kind:
 
 
 PERCEPTION, TABULAR = Kind("perception", _perception), Kind("tabular", _tabular)
+TABULAR_IN_CITIES = Kind(
+    "cities", lambda: _tabular() | {"city": [_entry("city", b"city%d" % n) for n in range(50)]}
+)
 # Ten checks that the tabular data passes. Together they read twenty of its features.
 _FORMS = [
     "amount_{n} * count_{n} >= 0",

@@ -18,6 +18,7 @@ from tests.support.places import DATA
 from tests.support.records import payloads, save, write
 
 CALENDAR = 'drift { features: ["trip_start_day", "trip_start_month"] ignore: true }'
+SLICE = "payment_type"
 PERIODS: dict[str, Callable[[datetime], object]] = {
     "year": lambda time: time.year,
     "quarter": lambda time: (time.year, (time.month - 1) // 3),
@@ -65,14 +66,15 @@ def faults(folder: Path) -> None:
 
 
 def halvings(folder: Path, records: list[bytes]) -> None:
-    rng, rows = random.Random(0), [["Records", "Random halvings that pass, of 100"]]
+    rng, rows = random.Random(0), [["Records", "Halvings that pass, of 100", f"By `{SLICE}` too"]]
     for size in 200, 2000, 10_000:
-        passed = 0
+        passed = sliced = 0
         for _ in range(100):
             chosen = rng.sample(records, size)
             halves = write(folder / "a", chosen[::2]), write(folder / "b", chosen[1::2])
             passed += recordgate.drift(*halves).passed
-        rows.append([f"{size:,}", str(passed)])
+            sliced += recordgate.drift(*halves, slice=SLICE).passed
+        rows.append([f"{size:,}", str(passed), str(sliced)])
     table("Taxi trips", rows)
 
 
