@@ -8,9 +8,17 @@ from recordgate.contract.load import find_contract
 from tests.support.records import dataset, failing, save
 
 pytest.importorskip("tfx")
+import apache_beam as beam
+from apache_beam.testing.util import assert_that, equal_to
+from google.protobuf import text_format
+from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorSet
+from tensorflow_metadata.proto.v0.schema_pb2 import Schema
+from tensorflow_transform.tf_metadata.schema_utils import schema_as_feature_spec
 from tfx import v1 as tfx
 
+from recordgate.beam import DeriveExpectedKeys
 from recordgate.components import ContractGen, RecordDiff, RecordFilter, RecordValidator, parameters
+from recordgate.pipelines.local import BEAM_ARGS
 from tests.components.running import importer, reports, run
 
 SCHEMA = """
@@ -88,3 +96,29 @@ def test_includes_budgets_and_python_checks_reach_the_validator(tmp_path):
     [report] = reports(tmp_path, "RecordValidator")
     assert failing(report) == {("check-failed", "late"): [0], ("check-failed", "odd"): [1]}
     assert report.passed and all(finding.budget for finding in report.findings)
+
+
+def test_options_of_any_message_give_the_keys_the_contract_and_the_parsing_schema(tmp_path):
+    message = DescriptorProto(field=[{"name": "left", "number": 2}, {"name": "off"}])
+    descriptors = FileDescriptorSet()
+    DescriptorProto.DESCRIPTOR.file.CopyToProto(descriptors.file.add())
+    save(tmp_path / "types.desc", descriptors.SerializeToString())
+    block = """block { for_each { name: "f" option: "field" where: "f.number > 0" }
+        feature { name: "{f.name}/x" kind: FLOAT derive { length: "f.number" } } }"""
+    typed = 'options { message: "google.protobuf.DescriptorProto" descriptors: "types.desc" }'
+    bare, typed = save(tmp_path / "bare", block), save(tmp_path / "typed", typed + block)
+    text = save(tmp_path / "o.pbtxt", str(message))
+    nodes = ContractGen(bare, message).with_id("Message"), ContractGen(typed, text)
+    run(tmp_path, *nodes)
+    for node in nodes:
+        [path] = tmp_path.glob(f"root/{node.id}/parsing_schema/*/schema.pbtxt")
+        spec = schema_as_feature_spec(text_format.Parse(path.read_text(), Schema())).feature_spec
+        assert {name: feature.shape for name, feature in spec.items()} == {"left/x": [2]}
+    with pytest.raises(recordgate.RecordgateError, match="nmae"):
+        ContractGen(typed, save(tmp_path / "slip.pbtxt", 'field { nmae: "left" }'))
+    with beam.Pipeline(argv=list(BEAM_ARGS)) as pipeline:
+        keys = (
+            pipeline | "Message" >> DeriveExpectedKeys(bare, message),
+            pipeline | beam.Create([message, str(text)]) | "Each" >> DeriveExpectedKeys(typed),
+        )
+        assert_that(keys | beam.Flatten(), equal_to(["left/x"] * 3))

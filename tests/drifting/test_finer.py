@@ -166,3 +166,17 @@ def test_the_chance_of_two_shares_is_twice_the_hypergeometric_tail(a, m, b, n):
     ways = sum(comb(n, k) * comb(m, a + b - k) for k in range(b, a + b + 1))
     exact = 2 * Fraction(ways, comb(n + m, a + b))
     assert of_shares((a / m, b / n), (m, n)) == pytest.approx(float(exact))
+
+
+def test_the_elements_of_a_tensor_proto_are_compared(tmp_path):
+    tf, rng = pytest.importorskip("tensorflow"), np.random.default_rng(0)
+
+    def day(name, scale):
+        tensors = (tf.make_tensor_proto(rng.random((9, 9)) * scale) for _ in range(100))
+        records = [{"x": tensor.SerializeToString()} for tensor in tensors]
+        rules = 'feature { name: "x" encoding: TENSOR_PROTO }'
+        return dataset(tmp_path / name, {"a.tfrecord": records}, rules)
+
+    before = day("a", 1)
+    assert not recordgate.drift(before, day("b", 1)).findings
+    assert counts(recordgate.drift(before, day("c", 1000))) == DRIFTED

@@ -126,3 +126,10 @@ def test_every_form_of_statistics_flags_a_slice_that_is_unlike_the_whole(tmp_pat
     for text in str(statistics), statistics.to_markdown(), statistics.to_html():
         assert text.count("price constant") == 1 and "shop=shop11" in text and "\x1b" not in text
     assert "shop=&lt;b&gt;" in statistics.to_html()
+
+
+def test_a_fault_of_most_slices_is_reported_once(tmp_path):
+    rows = [row for row in sales(1) if row["shop"] < "shop4"]
+    days = rows, [row | {"price": row["price"] * 100} for row in rows]
+    sides = (dataset(tmp_path / str(n), {"a.tfrecord": day}) for n, day in enumerate(days))
+    assert found(recordgate.drift(*sides, slice="shop")) == {("drifted", "price", None)}

@@ -81,7 +81,8 @@ class _Writing:
         # These findings count splits, so a share of records means nothing to them.
         budgets = [budget for budget in self.contract.budgets if budget.max_fraction is None]
         reports = {}
-        for slice, tally in self.tallies.items():
+        for slice in dict.fromkeys([*self.tallies, *(p.slice for p in self.judged.verdicts)]):
+            tally = self.tallies[slice]
             suggest_renames(tally, "feature-removed", "feature-added")
             reports[slice] = apply_budgets(tally.report(), budgets, tally, {})
         whole = reports.pop(None)

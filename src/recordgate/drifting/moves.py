@@ -89,7 +89,7 @@ def _value_moves(
         yield from _number_moves(old, new, sizes, limits)
     name = value_text if old.kind == "BYTES" else lambda value: f"the value {figure(value)}:"
     for move in ratio_moves(attrgetter("counted"), name, old, new, sizes, limits):
-        yield move._replace(may_be_a_group=old.kind != "FLOAT")
+        yield move._replace(may_be_a_group=old.kind != "FLOAT" and new.counted.distinct > 2)
 
 
 def _extent_moves(

@@ -7,14 +7,15 @@ from dataclasses import replace
 from recordgate.report.model import Report
 from recordgate.report.values import Finding, finding_order
 
-_MOST_NAMED = 10
+_FEW, _MOST_NAMED = 3, 10
 
 
 def with_slices(report: Report, by_slice: Mapping[str, Sequence[Finding]]) -> Report:
-    """A fault of the whole that many slices share is no fault of theirs, and is not repeated."""
+    """`by_slice` has every slice. A fault of the whole that many share is not repeated for each."""
     sliced = [replace(f, slice=name) for name, findings in by_slice.items() for f in findings]
     counts = Counter(finding_order(finding)[:3] for finding in sliced)
     of_whole = {finding_order(finding)[:3] for finding in report.findings}
-    general = {kind for kind in of_whole if counts[kind] > _MOST_NAMED}
+    most = min(max(_FEW, len(by_slice) // 2), _MOST_NAMED)
+    general = {kind for kind in of_whole if counts[kind] > most}
     kept = (finding for finding in sliced if finding_order(finding)[:3] not in general)
     return replace(report, findings=sorted([*report.findings, *kept], key=finding_order))
