@@ -129,6 +129,7 @@ def test_the_contracts_shown_load(name, tmp_path):
 # The docs' benchmarks, on little data. Their times mean nothing, but each must print its table.
 BENCHMARKS = {
     "speed": "-m benchmarks.speed --gigabytes 0.002 --rounds 1 --no-peers --folder {}",
+    "slices": "-m benchmarks.slices --gigabytes 0.0001 --rounds 1 --folder {}",
     "graph": "-m benchmarks.graph --edges 1000",
     "rtp": "-c 'from benchmarks import rtp; rtp.ROWS = 100; rtp.main()'",
 }

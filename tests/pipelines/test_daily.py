@@ -97,3 +97,12 @@ def test_it_compiles_for_kubeflow(tmp_path):
     )
     assert "PassedSpans" in root["dag"]["tasks"]["Trainer"]["dependentTasks"]
     assert '"accept"' in json.dumps(root["inputDefinitions"])
+
+
+def test_the_simulated_year_runs_and_stops_its_first_fault(tmp_path):
+    from benchmarks import year
+
+    pipeline = year.Pipeline(tmp_path)
+    days = year.simulate(pipeline, 8, seed=0)
+    assert [day.number for day in days if day.errors] == [day.number for day in days if day.fault]
+    assert pipeline.trained == set(range(1, 8))
