@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import recordgate
+from recordgate.contract.load import load_contract
 from recordgate.report.values import Finding
-from tests.support.records import write
+from tests.support.records import save, write
 
 pytest.importorskip("tfx")
 from recordgate.components import spans
@@ -45,6 +46,13 @@ def test_the_next_span_shows_for_each_feature_whether_an_accepted_change_lasts(d
     assert not day(5, fare=20)
     assert day(6, fare=10, tip=20, size=100) == {"fare", "tip", "size-changed"}
     assert not day(7, fare=20)
+
+
+def test_a_budget_makes_a_repeat_a_warning(day, tmp_path):
+    rules = load_contract(save(tmp_path / "c", 'budget { codes: "repeated-span" }'))
+    day.judge = replace(day.judge, contract=rules)
+    assert not day(3, seed=5) and not day(4, seed=5)
+    assert [finding.code for finding in day.report.findings] == ["repeated-span"]
 
 
 def test_a_feature_that_was_not_accepted_keeps_its_whole_baseline(day):

@@ -180,3 +180,17 @@ def test_the_elements_of_a_tensor_proto_are_compared(tmp_path):
     before = day("a", 1)
     assert not recordgate.drift(before, day("b", 1)).findings
     assert counts(recordgate.drift(before, day("c", 1000))) == DRIFTED
+
+
+@pytest.mark.parametrize("form", ["date32", "dates as text"])
+def test_dates_are_compared_only_with_baselines_that_know_them(table, form):
+    first, second, third = (
+        table(str(n), TIMES[form](moments(datetime(2026, 3, n), 1))) for n in (1, 2, 3)
+    )
+    stored = json.loads(recordgate.statistics(first).to_json()) | {"version": 1}
+    for field in "dates", "days":
+        del stored["splits"][""]["features"]["x"][field]
+    old = save(Path(f"{first}.json"), json.dumps(stored))
+    for baselines, is_unchecked in ([old], True), ([old, second], False):
+        report = recordgate.drift(baselines, third)
+        assert report.passed and (("not-checked", "x") in counts(report)) == is_unchecked

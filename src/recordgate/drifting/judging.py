@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from recordgate.contract.model import Contract, Drift, Size
-from recordgate.drifting import chance, moves
+from recordgate.drifting import chance, moves, times
 from recordgate.drifting.distances import are_mostly_rare
 from recordgate.drifting.limits import CHANCE, MAX_DISTANCE, Limits, Move
 from recordgate.report.words import plural, quote
@@ -150,6 +150,13 @@ class Judging:
             is_date = old.total("is_date_partition") or new.total("is_date_partition")
             if rule.ignore or is_date or not (old.present or new.present):
                 continue
+            if old.present and times.time_unit(new) == times.DAYS:  # Format 1 does not know dates.
+                sides = zip(self.baselines, earlier, strict=True)
+                old = Pooled.of(name, [own for whole, own in sides if whole.version > 1])
+                if not old.records:
+                    detail = "the baseline's statistics lack the figures of its dates"
+                    self.unchecked.append(Unchecked(name, detail, _AGAIN))
+                    continue
             limit = MAX_DISTANCE if rule.max_distance is None else rule.max_distance
             if slice is None:
                 limits = Limits(limit, CHANCE, CHANCE / self._features)
