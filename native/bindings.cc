@@ -275,17 +275,30 @@ void bind_scan(py::module_& m) {
       .def("take", &take_columns);
 
   py::class_<Surveyor, Visitor>(m, "Surveyor")
-      .def(init_visitor<Surveyor, bool>(), "scan"_a, "counts_layouts"_a, py::keep_alive<1, 2>())
+      .def(init_visitor<Surveyor, bool, bool>(), "scan"_a, "counts_layouts"_a,
+           "samples_values"_a = false, py::keep_alive<1, 2>())
       .def_readonly("records", &Surveyor::records)
       .def("facts",
            [](const Surveyor& s) {
              py::dict out;
              for (Key key = 0; key < s.facts.size(); ++key) {
-               const auto& [kinds, floats, finite, media, long_strings] = s.facts[key];
+               const auto& [kinds, floats, finite, media, long_strings, long_lists, values, size] =
+                   s.facts[key];
                if (kinds == Facts().kinds) continue;
                out[py::make_tuple(is_list(key), name(s.names, key))] =
                    py::make_tuple(kinds[0], kinds[1], kinds[2], kinds[3], floats, finite, media[0],
-                                  media[1], media[2], long_strings);
+                                  media[1], media[2], long_strings, long_lists, values, size);
+             }
+             return out;
+           })
+      .def("samples",
+           [](const Surveyor& s) {
+             py::dict out;
+             for (Key key = 0; key < s.samples.size(); ++key) {
+               const std::vector<uint64_t>& least = s.samples[key].least;
+               if (least.empty()) continue;
+               out[py::make_tuple(is_list(key), name(s.names, key))] =
+                   py::bytes(bytes_of(least.data(), least.size()));
              }
              return out;
            })
@@ -297,6 +310,20 @@ void bind_scan(py::module_& m) {
         }
         return out;
       });
+
+  m.def(
+      "merge_samples",
+      [](Bytes ours, Bytes theirs) {
+        ValueSample sample;
+        for (Array<uint64_t> least : {array_of<uint64_t>(ours), array_of<uint64_t>(theirs)}) {
+          for (size_t i = 0; i < std::min(least.size, ValueSample::kSlots); ++i)
+            sample.add(i, least[i]);
+        }
+        return py::bytes(bytes_of(sample.least.data(), sample.least.size()));
+      },
+      "ours"_a, "theirs"_a);
+
+  m.def("is_any_image", [](Bytes value) { return media_of(value) == Media::kImage; }, "value"_a);
 
   py::class_<Profiler, Visitor>(m, "Profiler")
       .def(init_visitor<Profiler>(), "scan"_a, py::keep_alive<1, 2>())
@@ -363,6 +390,16 @@ void bind_rules(py::module_& m) {
   m.def("image_format", [](Bytes value) { return image_format(value); }, "value"_a);
 }
 
+Blob hash_ranges(const py::buffer& data, const py::buffer& starts, const py::buffer& ends) {
+  const py::buffer_info held[] = {data.request(), starts.request(), ends.request()};
+  py::gil_scoped_release unlocked;
+  Array<uint64_t> from = array_of<uint64_t>(view(held[1])), to = array_of<uint64_t>(view(held[2]));
+  std::vector<Hash> hashes(std::min(from.size, to.size));
+  for (size_t i = 0; i < hashes.size(); ++i)
+    hashes[i] = hash128(view(held[0]).substr(from[i], to[i] - from[i]));
+  return take_bytes(hashes);
+}
+
 void bind_validation(py::module_& m) {
   py::class_<Checker, Visitor>(m, "Checker")
       .def(init_visitor<Checker, const RuleSet&, const std::optional<std::string>&, bool,
@@ -389,6 +426,7 @@ void bind_validation(py::module_& m) {
   py::class_<KeyCollector, Visitor>(m, "KeyCollector")
       .def(init_visitor<KeyCollector, const Strings&, const Strings&, std::optional<uint16_t>>(),
            "scan"_a, "id"_a, "group"_a, "content"_a = py::none(), py::keep_alive<1, 2>())
+      .def("leave_out", &KeyCollector::leave_out, "keys"_a)
       .def(
           "drop",
           [](KeyCollector& c, const std::unordered_set<uint64_t>& indexes) {
@@ -410,11 +448,14 @@ void bind_validation(py::module_& m) {
   m.def("deal_key_rows", &deal<KeyRow>, "rows"_a, "first_location"_a, "split_number"_a, "buckets"_a,
         Unlocked());
 
+  m.def("hash_ranges", &hash_ranges, "data"_a, "starts"_a, "ends"_a);
+
   py::class_<KeyJoin>(m, "KeyJoin")
       .def(py::init<bool, CaseLog::Sink>(), "keep_all"_a, "log"_a = py::none())
       .def("log_repeats", &KeyJoin::log_repeats, "piece"_a, Unlocked())
       .def("add", &KeyJoin::add, "piece"_a, Unlocked())
       .def("finish", &KeyJoin::finish, "by_size"_a = std::vector<uint32_t>(), Unlocked())
+      .def_readwrite("logs_every_leak", &KeyJoin::logs_every_leak)
       .def_readonly("twins", &KeyJoin::twins)
       .def_readonly("leaking", &KeyJoin::leaking)
       .def_readonly("duplicates", &KeyJoin::duplicates)

@@ -24,7 +24,10 @@ void KeyCollector::visit(const Frame& frame, const Record& record) {
     rows.push_back({fingerprinter_.id(record, identity_.id), frame.index, 0, kId, 0});
   }
   if (content_) {
-    Hash hash = fingerprinter_.content(record, counts_as_content);
+    Hash hash = fingerprinter_.content(record, [&](const Feature& feature) {
+      return counts_as_content(feature) &&
+             (feature.key >= left_out_.size() || !left_out_[feature.key]);
+    });
     rows.push_back({hash, frame.index, 0, *content_, 0});
   }
   for (size_t i = 0; i < identity_.group.size(); ++i) {
@@ -34,6 +37,13 @@ void KeyCollector::visit(const Frame& frame, const Record& record) {
       rows.push_back({hash, frame.index, 0, uint16_t(i + 1),
                       uint16_t(std::min<size_t>(position, UINT16_MAX))});
     });
+  }
+}
+
+void KeyCollector::leave_out(const std::vector<std::string>& keys) {
+  for (Key key : Identity(names, keys, {}).id) {
+    left_out_.resize(names.key_count());
+    left_out_[key] = true;
   }
 }
 
@@ -117,7 +127,7 @@ void KeyJoin::finish(const std::vector<uint32_t>& by_size) {
       const KeyRow &first = *firsts[0], &second = *firsts[1];
       Case leak{second.location, first.location, second.split, first.split, second.position};
       leaks[row.field].add(leak);
-      log_.add(CaseLog::kInTwoSplits, row.field, leak);
+      if (!logs_every_leak) log_.add(CaseLog::kInTwoSplits, row.field, leak);
     }
     firsts.clear();
   }
@@ -128,7 +138,7 @@ void KeyJoin::log_repeats(Bytes piece) {
   Array<KeyRow> rows = array_of<KeyRow>(piece);
   for (size_t i = 0; i < rows.size; ++i) {
     const KeyRow row = rows[i], least{row.key, 0, row.split, row.field, 0};
-    if (is_content(row.field)) {
+    if (is_content(row.field) || logs_every_leak) {
       auto [first, last] = std::equal_range(rows_.cbegin(), rows_.cend(), row, has_lower_key);
       const KeyRow& kept = first == last ? row : original(first, last);
       if (kept.split != row.split) {

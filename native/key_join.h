@@ -34,9 +34,13 @@ class KeyCollector : public Visitor {
 
   void visit(const Frame& frame, const Record& record) override;
 
+  // These features are no part of a record's content.
+  void leave_out(const std::vector<std::string>& keys);
+
   std::vector<KeyRow> rows;
 
  private:
+  std::vector<uint8_t> left_out_;  // By key.
   Identity identity_;
   std::optional<uint16_t> content_;
   Fingerprinter fingerprinter_{false};
@@ -61,6 +65,7 @@ class KeyJoin {
   // each key's first record known.
   void log_repeats(Bytes piece);
 
+  bool logs_every_leak = false;  // Each record with a leaked id or group, and not just the first.
   std::map<uint16_t, Cases> duplicates, leaks;  // By field.
   std::vector<uint64_t> repeats;
   SplitCounts twins;  // The records that have an equal in their own split.

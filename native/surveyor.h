@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "fingerprint.h"
 #include "media.h"
 #include "scan.h"
 
@@ -16,15 +17,30 @@ struct Facts {
   std::array<uint64_t, 4> kinds = {};  // Records, by Kind.
   uint64_t floats = 0, finite = 0;
   std::array<uint64_t, 3> media = {};  // Strings, by Media.
-  uint64_t long_strings = 0;
+  uint64_t long_strings = 0, long_lists = 0, values = 0, size = 0;
+};
+
+// A sample of a feature's distinct values: the least hash in each slot. The lowest bit is cleared
+// once a second record has that hash. Samples merge in any order.
+struct ValueSample {
+  static constexpr size_t kSlots = 128;
+  std::vector<uint64_t> least;  // Empty until it is first used.
+
+  void add(size_t slot, uint64_t hash) {
+    if (least.empty()) least.assign(kSlots, UINT64_MAX);
+    uint64_t& held = least[slot];
+    if (hash == UINT64_MAX) return;
+    held = (hash | 1) == (held | 1) ? hash & ~uint64_t(1) : std::min(hash, held);
+  }
 };
 
 class Surveyor : public Visitor {
  public:
-  static constexpr size_t kLongString = 100, kMostLayouts = 1 << 16;
+  static constexpr size_t kLongString = 100, kMostLayouts = 1 << 16, kMostSampled = 1 << 13;
   using Layout = std::tuple<Key, Type, bool, std::vector<uint64_t>>;  // The bool is for sparse.
 
-  Surveyor(Names& names, bool counts_layouts) : Visitor(names), counts_layouts_(counts_layouts) {}
+  Surveyor(Names& names, bool counts_layouts, bool samples_values = false)
+      : Visitor(names), counts_layouts_(counts_layouts), samples_values_(samples_values) {}
 
   void visit(const Frame&, const Record& record) override {
     ++records;
@@ -41,13 +57,52 @@ class Surveyor : public Visitor {
       ++own.kinds[size_t(kind)];
       if (counts_layouts_) add_layout(feature);
     }
+    if (samples_values_) add_samples(record);
   }
 
   uint64_t records = 0;
-  std::vector<Facts> facts;  // By key.
+  std::vector<Facts> facts;  // By key, as is the next.
+  std::vector<ValueSample> samples;
   std::map<Layout, uint64_t> layouts;
 
  private:
+  void add_samples(const Record& record) {
+    samples.resize(std::min(facts.size(), kMostSampled));
+    auto wanted = [&](const Feature& feature) {
+      Facts& own = facts[feature.key];
+      size_t telling = 0;
+      for (const Values& values : record.lists(feature)) {
+        const bool is_text = values.kind() == Kind::kBytes;
+        own.values += values.count;
+        own.size += is_text ? size_of_strings(values) : 8 * values.count;
+        if (!is_text && telling < kLongList && (values.count >= kLongList || feature.steps))
+          telling += count_telling(values);
+      }
+      own.long_lists += telling >= kLongList;
+      return telling < kLongList && feature.key < kMostSampled && counts_as_content(feature);
+    };
+    fingerprinter_.content(record, wanted, [&](const Feature& feature, const Hash& hash) {
+      samples[feature.key].add(hash.high % ValueSample::kSlots, hash.low | 1);
+    });
+  }
+
+  static size_t size_of_strings(const Values& values) {
+    size_t size = 0;
+    each_string(values, [&](Bytes value) { size += value.size(); });
+    return size;
+  }
+
+  // The numbers other than 0 and 1, as far as a long list needs. A one-hot vector has none.
+  size_t count_telling(const Values& values) {
+    if (values.count > 1024) return kLongList;
+    size_t count = 0;
+    with_numbers(values, scratch_, [&](auto numbers) {
+      for (size_t i = 0; i < numbers.size && count < kLongList; ++i)
+        count += numbers[i] != 0 && numbers[i] != 1;
+    });
+    return count;
+  }
+
   static void add_strings(const Values& values, Facts& own) {
     if (values.data.size() < kShortestMedia) {
       own.media[size_t(Media::kOther)] += values.count;
@@ -75,7 +130,9 @@ class Surveyor : public Visitor {
     if (layouts.size() < kMostLayouts || layouts.count(layout_)) ++layouts[layout_];
   }
 
-  bool counts_layouts_;
+  static constexpr size_t kLongList = 16;
+  bool counts_layouts_, samples_values_;
+  Fingerprinter fingerprinter_{false};
   Layout layout_;  // Kept between calls, so that its shape is not allocated again.
   std::string scratch_;
 };

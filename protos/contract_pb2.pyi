@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Contract(_message.Message):
-    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "drift", "defaults", "slice", "options", "emptied")
+    __slots__ = ("id", "group", "required_split", "allow_unexpected", "feature", "feature_list", "same_length", "block", "tolerance", "not_checked", "optional_split", "include", "check", "size", "unique_records", "disjoint_splits", "budget", "silent_if_unused", "drift", "defaults", "slice", "options", "label", "distinct", "emptied")
     ID_FIELD_NUMBER: _ClassVar[int]
     GROUP_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -30,6 +30,8 @@ class Contract(_message.Message):
     DEFAULTS_FIELD_NUMBER: _ClassVar[int]
     SLICE_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    DISTINCT_FIELD_NUMBER: _ClassVar[int]
     EMPTIED_FIELD_NUMBER: _ClassVar[int]
     id: _containers.RepeatedScalarFieldContainer[str]
     group: _containers.RepeatedScalarFieldContainer[str]
@@ -53,8 +55,10 @@ class Contract(_message.Message):
     defaults: bool
     slice: _containers.RepeatedCompositeFieldContainer[Slice]
     options: Options
+    label: str
+    distinct: _containers.RepeatedCompositeFieldContainer[Distinct]
     emptied: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., drift: _Optional[_Iterable[_Union[Drift, _Mapping]]] = ..., defaults: bool = ..., slice: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[_Iterable[str]] = ..., group: _Optional[_Iterable[str]] = ..., required_split: _Optional[_Iterable[str]] = ..., allow_unexpected: bool = ..., feature: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., feature_list: _Optional[_Iterable[_Union[Feature, _Mapping]]] = ..., same_length: _Optional[_Iterable[_Union[SameLength, _Mapping]]] = ..., block: _Optional[_Iterable[_Union[Block, _Mapping]]] = ..., tolerance: _Optional[_Iterable[_Union[Tolerance, _Mapping]]] = ..., not_checked: _Optional[_Iterable[_Union[NotChecked, _Mapping]]] = ..., optional_split: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ..., check: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., size: _Optional[_Iterable[_Union[Size, _Mapping]]] = ..., unique_records: bool = ..., disjoint_splits: bool = ..., budget: _Optional[_Iterable[_Union[Budget, _Mapping]]] = ..., silent_if_unused: _Optional[_Iterable[str]] = ..., drift: _Optional[_Iterable[_Union[Drift, _Mapping]]] = ..., defaults: bool = ..., slice: _Optional[_Iterable[_Union[Slice, _Mapping]]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., label: _Optional[str] = ..., distinct: _Optional[_Iterable[_Union[Distinct, _Mapping]]] = ..., emptied: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Options(_message.Message):
     __slots__ = ("message", "descriptors", "file")
@@ -207,6 +211,24 @@ class Check(_message.Message):
     each_except: _containers.RepeatedScalarFieldContainer[str]
     hint: str
     def __init__(self, name: _Optional[str] = ..., expr: _Optional[str] = ..., where: _Optional[str] = ..., each: _Optional[_Iterable[str]] = ..., each_except: _Optional[_Iterable[str]] = ..., hint: _Optional[str] = ...) -> None: ...
+
+class Distinct(_message.Message):
+    __slots__ = ("of", "pick", "match", "within_splits")
+    class Match(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        EXACT: _ClassVar[Distinct.Match]
+        SIMILAR: _ClassVar[Distinct.Match]
+    EXACT: Distinct.Match
+    SIMILAR: Distinct.Match
+    OF_FIELD_NUMBER: _ClassVar[int]
+    PICK_FIELD_NUMBER: _ClassVar[int]
+    MATCH_FIELD_NUMBER: _ClassVar[int]
+    WITHIN_SPLITS_FIELD_NUMBER: _ClassVar[int]
+    of: _containers.RepeatedScalarFieldContainer[str]
+    pick: _containers.RepeatedScalarFieldContainer[str]
+    match: Distinct.Match
+    within_splits: bool
+    def __init__(self, of: _Optional[_Iterable[str]] = ..., pick: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[Distinct.Match, str]] = ..., within_splits: bool = ...) -> None: ...
 
 class Size(_message.Message):
     __slots__ = ("split", "min_records", "max_records", "min_ratio", "max_ratio")

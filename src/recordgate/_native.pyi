@@ -165,11 +165,15 @@ class ColumnGatherer(Visitor):
 
 class Surveyor(Visitor):
     records: int
-    def __init__(self, scan: Scan, counts_layouts: bool) -> None: ...
+    def __init__(self, scan: Scan, counts_layouts: bool, samples_values: bool = False) -> None: ...
+    def samples(self) -> dict[tuple[bool, str], bytes]:
+        """Each feature's ValueSample of surveyor.h, as uint64s."""
     def facts(self) -> dict[tuple[bool, str], tuple[int, ...]]:
         """The fields of the survey's Facts, by whether the feature is a list and by its name."""
     def layouts(self) -> list[tuple[str, str, bool, list[int], int]]:
         """A name, its stored type, whether it is sparse, its shape, and the records with these."""
+
+def merge_samples(ours: bytes, theirs: bytes) -> bytes: ...
 
 class Profiler(Visitor):
     records: int
@@ -224,6 +228,9 @@ def first_outside(numbers: Any, min: float, max: float, is_unsigned: bool, allow
 def image_shape(value: bytes) -> tuple[int, int, int]:
     """The height, width and channels in its header, with 0 for any that it does not tell."""
 
+def is_any_image(value: bytes) -> bool:
+    """Whether it starts as an image in any common format, TensorFlow's or not."""
+
 def image_format(value: bytes) -> str:
     """PNG, JPEG, GIF or BMP, by the value's first bytes, or else empty."""
 
@@ -271,6 +278,8 @@ class KeyCollector(Visitor):
     def __init__(
         self, scan: Scan, id: Sequence[str], group: Sequence[str], content: int | None = None
     ) -> None: ...
+    def leave_out(self, keys: Sequence[str]) -> None:
+        """These features are no part of a record's content."""
     def drop(self, indexes: set[int]) -> None:
         """Drops the key rows of these records."""
     def compact(self) -> tuple[int, int]:
@@ -278,8 +287,11 @@ class KeyCollector(Visitor):
     def take_rows(self) -> bytes: ...
 
 def deal_key_rows(rows: bytes, first_location: int, split_number: int, buckets: int) -> _Pieces: ...
+def hash_ranges(data: Any, starts: Any, ends: Any) -> bytes:
+    """Two uint64s for each range of bytes. All three are contiguous, and the bounds are int64."""
 
 class KeyJoin:
+    logs_every_leak: bool  # Each record with a leaked id or group, and not just the first.
     duplicates: dict[int, _Cases]
     leaks: dict[int, _Cases]
     repeats: list[int]

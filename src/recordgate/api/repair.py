@@ -20,6 +20,7 @@ from recordgate.datasets.enclosing import standing_alone
 from recordgate.errors import RecordgateError
 from recordgate.repair.carrying import REJECTED, Carrier, copy_side_file
 from recordgate.repair.job import ACCOUNT, Repair
+from recordgate.repair.leaks import finding_leaks
 from recordgate.repair.losses import check_ceiling
 from recordgate.repair.unrepairable import refuse_holes_in_episodes, refuse_tables_with_a_log
 from recordgate.report.model import Report
@@ -46,6 +47,7 @@ def repair(
     runner: JobRunner,
     checks: Sequence[str] | None = None,
     max_dropped_fraction: float | None = None,
+    drop_leaks_from: str | None = None,
 ) -> tuple[Report, Report]:
     """Returns two reports: one of what was left out, and one from validating the copy."""
     check_ceiling("--max-dropped-fraction", max_dropped_fraction)
@@ -57,16 +59,24 @@ def repair(
         )
     dataset, rules = inputs.to_check(location, contracts)
     job = validation_job(
-        dataset, rules, checks=checks, max_pixels=max_pixels, on_beam=runner.is_beam
+        dataset,
+        rules,
+        checks=checks,
+        max_pixels=max_pixels,
+        against=inputs.against,
+        on_beam=runner.is_beam,
     )
     found = dataset.discover()
     if _would_be_read(out, found):
         raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
     refuse_tables_with_a_log(found)
+    leaks = None
+    if drop_leaks_from is not None:
+        leaks = runner.run(finding_leaks(job, found, drop_leaks_from))
     readers = audience((file.path for file in found.files), out)
     with storage.failing_as("write", out), folder_whole(out, readers) as staging:
         rejected = os.path.join(staging, REJECTED)
-        copied = runner.run(Repair(job, staging, rejected, max_dropped_fraction))
+        copied = runner.run(Repair(job, staging, rejected, max_dropped_fraction, leaks=leaks))
         account, kept = copied.account, copied.kept
         refuse_holes_in_episodes(found, copied)
         if copied.is_refused:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from recordgate.api.runner import JobRunner, storage_flags
 from recordgate.arguments.builders import validation_job
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import CandidateOptions, SlicedOptions
+from recordgate.arguments.options import CandidateOptions, ValidateOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.contract.load import Contracts
 from recordgate.limits import MAX_CACHE_BYTES, MAX_PIXELS
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from recordgate.validation.python_checks import ChecksLike
 
 
-class _Options(SlicedOptions, CandidateOptions):
+class _Options(ValidateOptions, CandidateOptions):
     """The `candidate_` options are accepted so that the error can say that they are for a diff."""
 
 
@@ -49,8 +49,10 @@ def validate(
     """
     with storage_flags(beam_args):
         where = JobRunner(jobs, runner, beam_args, cache, max_cache_bytes)
+        inputs = Inputs(**keywords)
         job = validation_job(
-            *Inputs(**keywords).to_check(dataset, contract),
+            *inputs.to_check(dataset, contract),
+            against=inputs.against,
             keys_only=keys_only,
             checks=checks,
             failures=failures,

@@ -16,6 +16,7 @@ from recordgate.storage import PathLike
 
 if TYPE_CHECKING:
     from recordgate.diffing.job import Diff
+    from recordgate.matching.against import Against
     from recordgate.stats.job import Describing
     from recordgate.validation.job import Validation
     from recordgate.validation.python_checks import ChecksLike, SourceFile
@@ -60,9 +61,11 @@ def validation_job(
     checks: "ChecksLike | SourceFile | None" = None,
     max_pixels: int = MAX_PIXELS,
     failures: PathLike | None = None,
+    against: "Against | None" = None,
     on_beam: bool = False,
 ) -> "Validation":
     from recordgate.datasets.descriptions import is_description
+    from recordgate.matching.against import NEEDS_DISTINCT
     from recordgate.validation import python_checks, rules
     from recordgate.validation.job import Validation
 
@@ -77,7 +80,10 @@ def validation_job(
         # With only a description, such as a features.json, the dataset has no contract.
         is_built = contract is None or (contract.defaults and is_description(contract.name))
         contract = rules.keys_only(contract) if contract and not is_built else None
+    if against and (keys_only or (contract and not (contract.distincts or contract.defaults))):
+        raise RecordgateError(NEEDS_DISTINCT)
     return Validation(
+        against=against,
         dataset=dataset,
         contract=contract,
         keys_only=keys_only,

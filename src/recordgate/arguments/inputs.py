@@ -26,6 +26,7 @@ from recordgate.storage import PathLike
 if TYPE_CHECKING:
     from recordgate.diffing.job import Diff
     from recordgate.formats.rtp.container import RtpRows
+    from recordgate.matching.against import Against
 
 _FLAGS = {name: flag for name, (_, flag) in options_in(AllOptions).items()}
 
@@ -56,7 +57,7 @@ class Inputs:
         return [
             os.fspath(path).removeprefix("!" if name.endswith("fg_config") else "")
             for name, path in self._by_name.items()
-            if _FLAGS[name].metavar == "FILE" and isinstance(path, str | os.PathLike)
+            if _FLAGS[name].metavar in ("FILE", "DATASET") and isinstance(path, str | os.PathLike)
         ]
 
     @cached_property
@@ -167,6 +168,16 @@ class Inputs:
 
             return self.sliced(DEFAULTS)
         return contract
+
+    @cached_property
+    def against(self) -> Against | None:
+        """The options about reading are not about this dataset, which is read as it stands."""
+        from recordgate.matching.against import Against
+
+        location, feature = self.values["against"], self.values["against_feature"]
+        if location is None and feature is not None:
+            raise RecordgateError("--against-feature needs --against")
+        return None if location is None else Against(Dataset(os.fspath(location)), feature)
 
     @cached_property
     def slices(self) -> tuple[str, ...]:

@@ -104,6 +104,15 @@ class SliceOptions(TypedDict, total=False):
     ]
 
 
+class AgainstOptions(TypedDict, total=False):
+    against: Annotated[
+        File, Flag("DATASET", "Also look for leaks into this dataset, such as a benchmark.")
+    ]
+    against_feature: Annotated[
+        Text, Flag("NAME", "The feature to compare there, if its name differs.")
+    ]
+
+
 class RecordOptions(ContractOptions, MessageOptions):
     """For checking records that are in memory."""
 
@@ -128,5 +137,13 @@ class DiffOptions(ComparisonOptions, CheckOptions, CandidateOptions):
     """For reading two datasets, and comparing them."""
 
 
-class AllOptions(DiffOptions, SliceOptions):
+class RepairOptions(CheckOptions, AgainstOptions):
+    """For `repair`."""
+
+
+class ValidateOptions(SlicedOptions, AgainstOptions):
+    """For `validate`."""
+
+
+class AllOptions(DiffOptions, SliceOptions, AgainstOptions):
     """Every option."""

@@ -23,8 +23,11 @@ def norms_of(splits: Splits, job: Validation) -> Any:
     """The norms of each split, as a side input. It is empty if the job needs no norms."""
     if not job.base.defaults:
         return {}
+    compares = Norms(has_splits=len(splits.records) > 1 or not splits.is_dict)  # See Located.
     parts = [
-        map_batches(records, splits.label("Survey", name), partial(_survey, name), "out").out
+        map_batches(
+            records, splits.label("Survey", name), partial(_survey, name, compares), "out"
+        ).out
         | splits.label("UnwindowSurveys", name) >> beam.WindowInto(GlobalWindows())
         for name, records in splits.records.items()
     ]
@@ -42,9 +45,9 @@ def settled_shards(
         yield numbered._replace(shard=shard), positions
 
 
-def _survey(split: Any, batch: Sequence[Any]) -> Iterator[tuple[str, Survey, None]]:
+def _survey(split: Any, norms: Norms, batch: Sequence[Any]) -> Iterator[tuple[str, Survey, None]]:
     for numbered, _ in elements.to_memory_shards(batch, None, split):
-        shard = numbered.shard
+        shard = numbered.shard.read_with(norms=norms)
         records = _native.Batch(shard.container.parser, shard.memory or ())
         yield "out", Survey.of(shard, [records]), None
 

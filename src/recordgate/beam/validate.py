@@ -9,7 +9,7 @@ import apache_beam as beam
 
 from recordgate.arguments.builders import validation_job
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import ContractOptions, DatasetOptions, SliceOptions
+from recordgate.arguments.options import AgainstOptions, ContractOptions, DatasetOptions, SliceOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
@@ -20,6 +20,7 @@ from recordgate.beam.surveying import NormsBySplit, norms_of, settled_shards
 from recordgate.beam.transforms import Outputs, datasets_at, for_pipeline, one_split
 from recordgate.contract.load import Contracts
 from recordgate.datasets.enclosing import placed
+from recordgate.errors import RecordgateError
 from recordgate.jobs import Send
 from recordgate.limits import MAX_CACHE_BYTES, MAX_PIXELS
 from recordgate.storage import PathLike
@@ -27,7 +28,7 @@ from recordgate.validation.job import Validation
 from recordgate.validation.python_checks import ChecksLike
 
 
-class _Options(ContractOptions, DatasetOptions, SliceOptions):
+class _Options(ContractOptions, DatasetOptions, SliceOptions, AgainstOptions):
     """The reading options of ValidateRecords."""
 
 
@@ -60,6 +61,8 @@ class ValidateRecords(beam.PTransform):
     ) -> None:
         super().__init__()
         inputs = Inputs(**keywords)
+        if inputs.against and dataset is None:
+            raise RecordgateError("`against` is for datasets in files; give `dataset` too")
         data = next(iter(datasets_at(inputs, dataset)), None)
 
         def make() -> Validation:
@@ -67,6 +70,7 @@ class ValidateRecords(beam.PTransform):
             return validation_job(
                 files,
                 inputs.contract_to_check(contract, files),
+                against=inputs.against,
                 keys_only=keys_only,
                 checks=checks,
                 max_pixels=max_pixels,
@@ -102,7 +106,11 @@ def _check(job: Validation, split: Any, batch: Sequence[Any], norms: NormsBySpli
         check = job.start_check(shard, explain=True)
         outputs = list(job.pass_on(numbered, check.run()))
         rules = job.rules_for(shard)
-        if (names := (*rules.contract.id, *rules.contract.group)) or rules.content:
+        if (
+            (names := (*rules.contract.id, *rules.contract.group))
+            or rules.content
+            or rules.distincts
+        ):
             keys = elements.with_only(shard, names)
             outputs.append(Send("describe", numbered.number, numbered._replace(shard=keys)))
         for message in messages(job, outputs, numbered.number):

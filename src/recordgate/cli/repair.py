@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 from recordgate.api.runner import JobRunner
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import CheckOptions
+from recordgate.arguments.options import RepairOptions
 from recordgate.arguments.signatures import Unpack
 from recordgate.cli import flags
 from recordgate.cli.output import check, echo, print_report
@@ -31,12 +31,15 @@ def repair(
             "By default, 5% or one record, of those that can be counted.",
         ),
     ] = None,
+    drop_leaks_from: Annotated[
+        str | None, Option(metavar="SPLIT", help="Also drop this split's side of each leak.")
+    ] = None,
     *,
     reports: flags.Reports,
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
     max_pixels: flags.MaxPixels = MAX_PIXELS,
-    **keywords: Unpack[CheckOptions],
+    **keywords: Unpack[RepairOptions],
 ) -> None:
     """Copy the records that pass to OUT. The report and exit status are the copy's."""
     from recordgate.api.repair import TooMuchLost, repair
@@ -46,7 +49,15 @@ def repair(
     def run() -> Report:
         try:
             account, report = repair(
-                dataset, out, contract, inputs, max_pixels, where, checks, max_dropped_fraction
+                dataset,
+                out,
+                contract,
+                inputs,
+                max_pixels,
+                where,
+                checks,
+                max_dropped_fraction,
+                drop_leaks_from,
             )
         except TooMuchLost as refusal:
             return refusal.account

@@ -7,7 +7,7 @@ from typer import Context, Option
 from recordgate.api.runner import JobRunner
 from recordgate.arguments.builders import validation_job
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import SlicedOptions
+from recordgate.arguments.options import ValidateOptions
 from recordgate.arguments.signatures import Unpack
 from recordgate.cli import flags
 from recordgate.cli.output import check, failures_file, write_output
@@ -34,7 +34,7 @@ def validate(
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
     max_pixels: flags.MaxPixels = MAX_PIXELS,
-    **keywords: Unpack[SlicedOptions],
+    **keywords: Unpack[ValidateOptions],
 ) -> None:
     """Check every record against the contract."""
     inputs = Inputs(**keywords)
@@ -44,6 +44,7 @@ def validate(
         with failures_file(failures) as lines:
             job = validation_job(
                 *inputs.to_check(dataset, contract),
+                against=inputs.against,
                 keys_only=keys_only,
                 checks=checks,
                 failures=lines,

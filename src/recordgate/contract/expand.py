@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from recordgate.contract import derive, formulas
 from recordgate.contract.budgets import to_budget
 from recordgate.contract.checks import to_check
+from recordgate.contract.distinct import distinct_message, to_distinct
 from recordgate.contract.layers import merge
 from recordgate.contract.literals import set_bound
 from recordgate.contract.model import (
@@ -112,6 +113,8 @@ class _Expansion:
             budgets=self.each(message, "budget", to_budget),
             drifts=self.each(message, "drift", to_drift),
             slices=self.each(message, "slice", to_slice),
+            label=stated.get("label"),
+            distincts=self.each(message, "distinct", to_distinct),
             silent_if_unused=tuple(message.silent_if_unused),
             **{name: stated.get(name) for name in _SWITCHES},
         )
@@ -251,6 +254,8 @@ def as_layer(contract: Contract) -> Layer:
         budgets=contract.budgets,
         drifts=contract.drifts,
         slices=contract.slices,
+        label=contract.label,
+        distincts=contract.distincts,
         silent_if_unused=contract.silent_if_unused,
         **switches,
     )
@@ -287,6 +292,8 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
             pb.Drift(**{**asdict(rule), "ignore": rule.ignore or None}) for rule in layer.drifts
         ),
         slice=(pb.Slice(by=name) for name in layer.slices),
+        label=layer.label,
+        distinct=map(distinct_message, layer.distincts),
         silent_if_unused=layer.silent_if_unused,
         **{name: getattr(layer, name) for name in _SWITCHES},
     )

@@ -7,7 +7,17 @@ from itertools import chain
 from typing import TypeVar
 
 from recordgate.contract import checks
-from recordgate.contract.model import Check, Contract, FieldPath, Fields, Layer, Rule, Size
+from recordgate.contract.distinct import features_of
+from recordgate.contract.model import (
+    Check,
+    Contract,
+    Distinct,
+    FieldPath,
+    Fields,
+    Layer,
+    Rule,
+    Size,
+)
 from recordgate.contract.rules import Mistake, check_rule, located, to_rule
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_CHECKS, MAX_FEATURES, TOO_MANY_CHECKS, TOO_MANY_FEATURES
@@ -68,6 +78,9 @@ class _Stack:
                 with located(layer.path, layer.source, where):
                     self.need_any(names, "same_length")
         merged_checks = self.merge_checks()
+        with_label = next((layer for layer in self.from_top if layer.label is not None), top)
+        with located(with_label.path, with_label.source, (("label", -1),)):
+            self.need_any(filter(None, [with_label.label]), "label")
         return Contract(
             name=top.path.replace("\\", "/").rpartition("/")[2],
             features=self.features,
@@ -88,6 +101,8 @@ class _Stack:
             budgets=_each_once(layer.budgets for layer in self.from_top),
             drifts=_each_once(layer.drifts for layer in self.from_top),
             slices=_each_once(layer.slices for layer in layers),
+            label=with_label.label or None,
+            distincts=self.merge_distincts(),
             silent_if_unused=_each_once(layer.silent_if_unused for layer in layers),
         )
 
@@ -105,6 +120,18 @@ class _Stack:
                     if feature is not None and (is_read or not self.allow_unexpected):
                         self.need_any([feature], "it")
         return tuple(layer.checks[name][0] for name, layer in owners.items())
+
+    def merge_distincts(self) -> tuple[Distinct, ...]:
+        """One replaces a lower layer's of the same features."""
+        merged = {}
+        for layer in self.layers:
+            for index, rule in enumerate(layer.distincts):
+                with located(layer.path, layer.source, (("distinct", index),)):
+                    if any(rule.of == earlier.of for earlier in layer.distincts[:index]):
+                        raise Mistake(f'an earlier distinct is of "{rule.name}" already')
+                    self.need_any(features_of(rule), "distinct")
+                merged[rule.of] = rule
+        return tuple(merged.values())
 
     def merge_sizes(self) -> tuple[Size, ...]:
         sizes: dict[str | None, Size] = {}

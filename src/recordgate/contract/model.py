@@ -113,6 +113,22 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Distinct:
+    """Features in which no two splits' records may match. contract/distinct.py parses `pick`."""
+
+    of: tuple[str, ...]
+    pick: tuple[str, ...] = ()
+    is_similar: bool = False
+    within_splits: bool = False
+    by_default: bool = False  # No contract states it, so a few matches only warn.
+
+    @property
+    def name(self) -> str:
+        """The feature of its findings."""
+        return ",".join(self.of)
+
+
+@dataclass(frozen=True)
 class Size:
     """How many records a split has, or with no `split`, the dataset."""
 
@@ -188,6 +204,8 @@ class Layer:
     silent_if_unused: tuple[str, ...]
     drifts: tuple[Drift, ...]
     slices: tuple[str, ...]
+    label: str | None = None  # Empty takes away a lower layer's.
+    distincts: tuple[Distinct, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -217,6 +235,8 @@ class Contract:
     silent_if_unused: tuple[str, ...] = ()
     drifts: tuple[Drift, ...] = ()
     slices: tuple[str, ...] = ()  # The features whose values each make a slice.
+    label: str | None = None
+    distincts: tuple[Distinct, ...] = ()
     expected: Layer | None = field(default=None, repr=False)  # The top layer, if it is `--expect`.
     # What it was merged from, so that it can go over another layer. `replace` forgets them.
     layers: tuple[Layer, ...] = field(default=(), init=False, repr=False, compare=False)

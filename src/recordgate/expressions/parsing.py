@@ -26,7 +26,9 @@ from recordgate.report.words import quote
 LIST_FUNCTIONS = ("len", "sum", "min", "max", "mean", "all", "any", "diff", "distinct")
 FEATURE_FUNCTIONS = ("present", "kind", "lengths")
 VALUE_FUNCTIONS = ("abs", "finite", "size", "matches")
-IMAGE_FUNCTIONS = ("decodes", "height", "width", "channels", "format", "orientation", "spread")
+OF_GREY = ("brightness", "sharpness")
+OF_PIXELS = ("decodes", "spread", *OF_GREY)
+IMAGE_FUNCTIONS = ("height", "width", "channels", "format", "orientation", *OF_PIXELS)
 FUNCTIONS = (*LIST_FUNCTIONS, *FEATURE_FUNCTIONS, *VALUE_FUNCTIONS, *IMAGE_FUNCTIONS)
 
 Literal = int | float | bytes

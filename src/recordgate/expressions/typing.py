@@ -61,7 +61,7 @@ def check_types(node: Node, type_of_feature: Callable[[str | None], Type]) -> Ty
             return type_of_literals(node.value if node.op == "list" else node.value[1])
         case "kind" | "format":
             return TEXT
-        case "mean":
+        case "mean" | "brightness" | "sharpness":
             return FLOAT
         case "arithmetic":
             return FLOAT if FLOAT in types or node.value == "/" else INTEGER

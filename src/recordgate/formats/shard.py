@@ -58,14 +58,16 @@ class FeatureLayout(NamedTuple):
 class Norms:
     """What is normal for a dataset, as far as it bears on one shard."""
 
-    has_splits: bool = False  # Whether there are two or more.
+    has_splits: bool = False  # Whether there are two or more, or other records to compare with.
     preset: str | None = None
     layouts: tuple[FeatureLayout, ...] = ()
     media: tuple[tuple[FeatureKey, str], ...] = ()  # The features of images or of sounds.
     kinds: tuple[tuple[FeatureKey, str], ...] = ()  # The usual kind of those that have two.
     required: tuple[tuple[str, ...], ...] = ()  # A tar's sample needs one name of each of these.
     never_finite: tuple[FeatureKey, ...] = ()  # In the shard's split.
-    # The share of records with no image, sound or long text. It changes no shard's findings.
+    keys: tuple[str, ...] = ()  # Equal records are judged without these.
+    distinct: tuple[str, ...] = ()  # The images and long texts that are mostly unique.
+    # The share of records with no image, sound, long text or long list. No scan depends on it.
     small_share: float = field(default=1, compare=False)
 
 

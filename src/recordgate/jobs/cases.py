@@ -29,12 +29,15 @@ from recordgate.report.values import PREVIEWS_A_FINDING, Picture, Sample
 if TYPE_CHECKING:
     from recordgate._native import _Case, _Cases
 
+AGAINST = "--against"  # The split of the other dataset's records.
+
 
 class Topic(NamedTuple):
     code: str
     feature: str | None = None
     side: str | None = None
     quotes: bool = False  # Whether a sample quotes the value of `feature`.
+    pairs: bool = False  # Whether both records are shown. A case's position is then 1 if edited.
 
 
 class Wanted(NamedTuple):
@@ -42,9 +45,10 @@ class Wanted(NamedTuple):
     feature: str | None = None  # With `position`, a value to quote.
     position: int = 0
     is_pictured: bool = False
+    shown: str | None = None  # The features of a pair, with commas between.
 
 
-_Draw = Callable[[_native.RecordView, str | None], Picture | None]
+_Draw = Callable[[_native.RecordView, Wanted], Picture | None]
 
 
 @dataclass
@@ -66,6 +70,9 @@ def offer(topic: Topic, cases: "_Cases") -> Iterator[Output]:
 def _wanted(topic: Topic, cases: Sequence["_Case"]) -> Iterator[tuple[Wanted, Wanted]]:
     """Each case's record, and the one that it is compared with."""
     for turn, (location, other, _, _, position) in enumerate(cases):
+        if topic.pairs:
+            yield Wanted(location, shown=topic.feature), Wanted(other, shown=topic.feature)
+            continue
         this = Wanted(location, topic.feature, position) if topic.quotes else Wanted(location)
         yield this._replace(is_pictured=turn < PREVIEWS_A_FINDING), Wanted(other)
 
@@ -124,8 +131,8 @@ class SecondPass:
                 [place] = batch.places(self._id, [position])
                 quoted = quote(batch, position, wanted.feature, wanted.position)
                 sample = wording.at(place, shard.name, shard.side, quoted)
-                if self._draw and wanted.is_pictured:
-                    picture = self._draw(_native.RecordView(batch, position), wanted.feature)
+                if self._draw and (wanted.is_pictured or wanted.shown):
+                    picture = self._draw(_native.RecordView(batch, position), wanted)
                     sample = replace(sample, preview=picture)
                 described[wanted] = sample
             if self._wanted.pop() not in described:
@@ -153,6 +160,8 @@ def _where(sample: Sample) -> str:
 
 
 def _split(name: str | None) -> str:
+    if name == AGAINST:
+        return "the dataset of --against"
     return "the shards with no split" if name is None else f"split {name}"
 
 
@@ -173,9 +182,22 @@ _DETAILS: dict[str, _Describe] = {
 
 
 def describe(
-    topic: Topic, this: Sample, other: Sample, split: str | None, other_split: str | None
+    topic: Topic,
+    this: Sample,
+    other: Sample,
+    split: str | None,
+    other_split: str | None,
+    position: int = 0,
 ) -> Sample:
     """A case's sample, from its record and the one that it is compared with."""
+    if topic.pairs:
+        how = "is like that" if position else "matches that"
+        detail = f"its {topic.feature} {how} in {_split(other_split)}{_where(other)}"
+        detail += ", which has another label" * (topic.code == "conflicting-labels")
+        ours, theirs = this.preview, other.preview
+        if isinstance(ours, Picture) and isinstance(theirs, Picture):
+            return replace(this, detail=detail, preview=replace(ours, other=theirs, stays=True))
+        return replace(this, detail=detail, preview=None)
     detail = _DETAILS[topic.code](this, other, _split(split), _split(other_split))
     control = replace(other, side=None) if topic.code == "split-changed" else None
     return replace(this, detail=detail, control=control)
@@ -188,5 +210,5 @@ def add_findings(tally: Tally) -> None:
     for topic, cases in joined.chosen.items():
         for case, both in zip(cases, _wanted(topic, cases), strict=True):
             this, other = (joined.described[wanted] for wanted in both)
-            sample = describe(topic, this, other, splits[case[2]], splits[case[3]])
+            sample = describe(topic, this, other, splits[case[2]], splits[case[3]], case[4])
             tally.add(topic.code, topic.feature, sample, count=0)

@@ -29,14 +29,14 @@ from recordgate.jobs.planning import DatasetJob
 from recordgate.jobs.spill import Shuffle
 from recordgate.progress import Progress
 from recordgate.report import failure_lines, wording
-from recordgate.report.codes import ERROR
+from recordgate.report.codes import CODES
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding, Sample
 
 # As CaseLog in native/rows.h has them.
 _CASE = struct.Struct("<QQIHH")
-REPEAT, IN_TWO_SPLITS, UNPAIRED = range(3)
+REPEAT, IN_TWO_SPLITS, UNPAIRED, CONFLICT = range(4)
 _INDEX = (1 << FILE_INDEX_BITS) - 1
 _LINES_A_PIECE = 1 << 12
 
@@ -163,8 +163,9 @@ class ListingJob(DatasetJob):
                     quoted = cases.quote(batch, at, topic.feature, value) if topic.quotes else ""
                     this = wording.at(places[at], shard.name, shard.side, quoted)
                     other = Sample(name, other_index)
-                    sample = cases.describe(topic, this, other, shard.file.split, split)
-                    failures.append(Finding(topic.code, ERROR, topic.feature, 1, (sample,)))
+                    sample = cases.describe(topic, this, other, shard.file.split, split, value)
+                    severity = CODES[topic.code].severity
+                    failures.append(Finding(topic.code, severity, topic.feature, 1, (sample,)))
                     yield Progress()
                 row = next(wanted, None)
             if not row:

@@ -24,12 +24,14 @@ from recordgate.jobs import Job, Output, Send
 from recordgate.jobs.planning import to_join, to_numbered
 from recordgate.progress import Progress
 from recordgate.repair import losses
+from recordgate.repair.leaks import Leaks
 from recordgate.repair.losses import UNREADABLE, Loss, Losses
 from recordgate.repair.sifting import Sifting, repeat_fault
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.report.values import Fault
 from recordgate.report.words import plural
 from recordgate.storage.permissions import audience, write_for
 from recordgate.validation.defaults.settling import Settled, settle, survey_shard, to_settle
@@ -69,6 +71,7 @@ class Repair(Job[Copy]):
     max_dropped_fraction: float | None = None  # None is the default ceiling.
     names: Mapping[File, str] | None = None  # Each shard's name in the copy, if not its own.
     option: str = "--max-dropped-fraction"  # What the user calls the ceiling.
+    leaks: Leaks | None = None  # Those of one split are dropped too.
 
     stages = ("survey", "settle", "scan", "join", "copy")
 
@@ -125,15 +128,19 @@ class Repair(Job[Copy]):
                 repeats.add(location - (key << FILE_INDEX_BITS))
             yield Progress()
         for shard in shards:
-            yield from self._copy(shard, repeats)
+            is_dropped = self.leaks and shard.file.split == self.leaks.split
+            leaked = self.leaks.indexes.get(key, {}) if self.leaks and is_dropped else {}
+            yield from self._copy(shard, repeats, leaked)
 
-    def _copy(self, shard: Shard, repeats: Indexes) -> Iterator[Output]:
+    def _copy(
+        self, shard: Shard, repeats: Indexes, leaked: Mapping[Fault, set[int]]
+    ) -> Iterator[Output]:
         name = shard.file.name if self.names is None else self.names[shard.file]
         path, rejected = os.path.join(self.folder, name), os.path.join(self.rejected, name)
         sifting = Sifting(self.validation, shard)
         readers = audience([shard.file.path], path) & audience([shard.file.path], rejected)
         with _json_list(f"{rejected}.json", readers) as explain:
-            yield from sifting.run(repeats, explain)
+            yield from sifting.run(repeats, leaked, explain)
         tally = sifting.tally
         loss = losses.loss_of_shard(sifting.reader, len(sifting.kept), len(sifting.dropped))
         tally[Losses].add(shard.file.split, loss)

@@ -1,7 +1,8 @@
 """Checks one shard for `repair`, and decides which records stay and which are dropped."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import lru_cache
 from itertools import starmap
 from typing import Any
@@ -22,6 +23,10 @@ from recordgate.validation.job import Validation
 from recordgate.validation.shard_check import ShardCheck
 
 _FAULTS_A_BATCH = 1 << 17  # Each is held until its batch's reasons are written.
+_DETAILS = {
+    "duplicate-id": "an earlier record has the id",
+    "duplicate-record": "an earlier record is equal",
+}
 
 # By a record's index, its offset and its errors. One with only warnings may be there, with none.
 _Faults = dict[int, tuple[int, list[Fault]]]
@@ -58,14 +63,20 @@ class Sifting:
             yield check.keys.take_rows()
             yield self.reader.progress()
 
-    def run(self, repeats: Indexes, explain: Callable[[list[str]], None]) -> Iterator[Progress]:
+    def run(
+        self,
+        repeats: Indexes,
+        leaked: Mapping[Fault, Container[int]],
+        explain: Callable[[list[str]], None],
+    ) -> Iterator[Progress]:
         """Gives `explain` the reasons of the dropped records in order, each as a line of JSON."""
         check = self._start_check()
+        joined = {**({self._repeat: repeats} if self._repeat and repeats else {}), **leaked}
         for batch, faults in self._batches():
-            yield from check.add(batch)
+            yield from (Progress() for _ in check.add(batch))
             self._keep_all(batch)
-            if check.rejected or repeats:
-                self._add_faults(batch, check.rejected, repeats, faults)
+            if check.rejected or joined:
+                self._add_faults(batch, check.rejected, joined, faults)
             reasons = []
             for index, (offset, errors) in sorted(faults.items()):
                 (self.dropped if errors else self.kept).add(index)
@@ -95,22 +106,21 @@ class Sifting:
         self,
         batch: _native.Batch,
         rejected: dict[int, list[Fault]],
-        repeats: Indexes,
+        joined: Mapping[Fault, Container[int]],
         faults: _Faults,
     ) -> None:
-        repeat, repeated = self._repeat, []
+        positions = defaultdict(list)
         for position, index in enumerate(map(batch.index, range(len(batch)))):
-            errors = rejected.get(index, [])
-            if repeat and index in repeats:
-                errors = [*errors, repeat]
-                repeated.append(position)
-            if errors:
+            own = [fault for fault, indexes in joined.items() if index in indexes]
+            for fault in own:
+                positions[fault].append(position)
+            if errors := [*rejected.get(index, []), *own]:
                 faults.setdefault(index, (batch.offset(position), []))[1].extend(errors)
-        if repeat and repeated:
-            places = batch.places(self._rules.contract.id, repeated[:MAX_SAMPLES])
-            detail = "an earlier record has the id" if repeat[1] else "an earlier record is equal"
+        for fault, some in positions.items():
+            places = batch.places(self._rules.contract.id, some[:MAX_SAMPLES])
+            detail = _DETAILS.get(fault[0], "it matches a record outside its split")
             samples = (wording.at(at, self._shard.name, None, detail) for at in places)
-            self.tally.add(*repeat, *samples, count=len(repeated))
+            self.tally.add(*fault, *samples, count=len(some))
 
     def _batches(self) -> Iterator[tuple[_native.Batch, _Faults]]:
         """Each with the container's faults, of its records and of those left out among them.

@@ -110,12 +110,23 @@ CODES: dict[str, Code] = {
         "A split or the dataset has more or fewer records than its `size` allows.",
         "Check that the generator read all of its input, and once; or change `size`.", "rule"),
     "duplicate-record": Code(
-        "A record beyond the first with the same content in one split.",
+        "A record beyond the first with the same content, or `distinct` features, in one split.",
         "Look for input that was read twice, or keep the first of each with `recordgate repair`."),
     "leaked-record": Code(
-        "A record whose content is also in another split. It counts in every split but the "
-        "largest that holds it.",
-        "Remove duplicates before you assign splits, so that evaluation sees only unseen data."),
+        "A record whose content, or `distinct` features, another split has too. It counts in every "
+        "split but the largest that holds it.",
+        "Remove duplicates before you assign splits, or drop one side of each with "
+        "`recordgate repair --drop-leaks-from SPLIT`."),
+    "conflicting-labels": Code(
+        "A record that matches an earlier one in its `distinct` features, and has another `label`.",
+        "Decide which label is right, and correct or drop the other record.", "record", WARNING),
+    "unseen-label": Code(
+        "A class of the `label` that is in another split and not in `train`.",
+        "Check that the splits spell and number their classes alike, or split within each class.",
+        "value"),
+    "unshuffled": Code(
+        "`train` is so sorted by its `label` that a shuffle buffer would not mix it.",
+        "Shuffle the records before you write them.", "rule", WARNING),
     "duplicate-id": Code(
         "A record beyond the first with one id in one split.",
         "Make the ids unique, or keep the first of each with `recordgate repair`."),

@@ -16,7 +16,6 @@ from recordgate.report import words
 from recordgate.report.codes import ERROR
 from recordgate.report.templates import clip, in_a_frame, template
 from recordgate.report.values import (
-    PREVIEWS_A_FINDING,
     Change,
     Finding,
     Picture,
@@ -179,11 +178,11 @@ def _pictures(
 ) -> dict[tuple[int, int], list[str]]:
     """Data URLs by finding and sample. Each finding gets one preview before any gets a second."""
     pictures: dict[tuple[int, int], list[str]] = {}
-    for turn in range(PREVIEWS_A_FINDING):
+    for turn in range(max((len(findings[index].samples) for index in ranked), default=0)):
         for index in ranked:
             previews = [(n, s.preview) for n, s in enumerate(findings[index].samples) if s.preview]
             for number, preview in previews[turn : turn + 1]:
-                urls = _urls(preview)
+                urls = urls_of(preview)
                 room -= sum(map(len, urls))
                 if room < 0:
                     return pictures
@@ -191,9 +190,9 @@ def _pictures(
     return pictures
 
 
-def _urls(preview: Preview | Picture) -> list[str]:
+def urls_of(preview: Preview | Picture) -> list[str]:
     if isinstance(preview, Picture):
-        return [_data_url(preview.png)]
+        return [_data_url(own.png) for own in (preview, preview.other) if own]
     return [_png(preview.control), _png(preview.candidate), _png(preview.heat, True)]
 
 

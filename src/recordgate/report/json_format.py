@@ -91,10 +91,7 @@ def _sample(sample: Sample, previews: bool) -> _Json:
     if sample.control:
         document["control"] = _place(sample.control)
     if previews and isinstance(sample.preview, Picture):
-        document["picture"] = [
-            base64.b64encode(sample.preview.png).decode(),
-            sample.preview.caption,
-        ]
+        document["picture"] = _picture(sample.preview)
     if previews and isinstance(sample.preview, Preview):
         pictures = (getattr(sample.preview, name) for name in _PICTURES)
         document["preview"] = [
@@ -105,6 +102,15 @@ def _sample(sample: Sample, previews: bool) -> _Json:
             ),
         ]
     return document
+
+
+def _picture(own: Picture) -> list[Any]:
+    other = own.other and _picture(own.other)
+    return [base64.b64encode(own.png).decode(), own.caption, own.text, other, own.stays]
+
+
+def _read_picture(png: str, caption: str, text: str = "", other: Any = None, *rest: Any) -> Picture:
+    return Picture(base64.b64decode(png), caption, text, other and _read_picture(*other), *rest)
 
 
 def from_json(text: str) -> ReportValues:
@@ -167,6 +173,5 @@ def _read_sample(document: _Json) -> Sample:
         )
         fields["preview"] = Preview(control, candidate, heat, caption)
     if "picture" in fields:
-        png, caption = fields.pop("picture")
-        fields["preview"] = Picture(base64.b64decode(png), caption)
+        fields["preview"] = _read_picture(*fields.pop("picture"))
     return Sample(**fields)

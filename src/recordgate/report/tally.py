@@ -59,8 +59,12 @@ def _merge_changes(a: Change | None, b: Change | None) -> Change | None:
     ).with_pictured(b.pictured)
 
 
+def _may_go(sample: Sample, first: int) -> bool:
+    return bool(sample.preview) and not (first and getattr(sample.preview, "stays", False))
+
+
 def _keep_previews(samples: list[Sample], first: int) -> list[Sample]:
-    rest = (replace(s, preview=None) if s.preview else s for s in samples[first:])
+    rest = (replace(s, preview=None) if _may_go(s, first) else s for s in samples[first:])
     return [*samples[:first], *rest]
 
 

@@ -36,10 +36,13 @@ class Preview:
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """The image of a failing record, made small, as a PNG."""
+    """The image of a failing record, made small, as a PNG. With no `png`, its text."""
 
     png: bytes
     caption: str
+    text: str = ""
+    other: Picture | None = None  # That of the record that it matches.
+    stays: bool = False  # It is kept though the finding has its PREVIEWS_A_FINDING already.
 
 
 @dataclass(frozen=True, slots=True)

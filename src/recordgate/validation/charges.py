@@ -17,17 +17,19 @@ _FROM_THE_JOIN = {"duplicate-id", "duplicate-record", "leaked-record"}
 
 def tracked_budgets(contract: Contract) -> set[Budget]:
     """Those for which it matters which records have their findings."""
+    has_distincts = bool(contract.distincts or contract.defaults)
     return {
         budget
         for budget in contract.budgets
-        if _is_shared(budget) or (contract.slices and budget.max_fraction is not None)
+        if _is_shared(budget, has_distincts)
+        or (contract.slices and budget.max_fraction is not None)
     }
 
 
-def _is_shared(budget: Budget) -> bool:
+def _is_shared(budget: Budget, has_distincts: bool) -> bool:
     """Whether it has a limit, and one record may have several findings under it."""
     is_one_feature = len(budget.features) == 1 and not re.search(r"[*?\[]", budget.features[0])
-    is_one_finding = is_one_feature or budget.codes[0] in _FROM_THE_JOIN
+    is_one_finding = is_one_feature or (budget.codes[0] in _FROM_THE_JOIN and not has_distincts)
     is_by_check = "check-failed" in budget.codes  # A check with `each` has a finding a feature.
     return budget.has_limit and (len(budget.codes) > 1 or is_by_check or not is_one_finding)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from recordgate.contract.model import Check, Contract
+from recordgate.expressions.parsing import OF_GREY, OF_PIXELS
 from recordgate.report.codes import CODES
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
@@ -37,7 +38,8 @@ class ContractChecks:
         self._checks = [ParsedCheck(check) for check in contract.checks]
         self._with_each = [parsed for parsed in self._checks if parsed.check.each]
         self._named = {name for parsed in self._checks for name in parsed.features}
-        self.decodes_images = any(p.functions & {"decodes", "spread"} for p in self._checks)
+        self.decodes_images = any(p.functions.intersection(OF_PIXELS) for p in self._checks)
+        self.needs_grey = any(p.functions.intersection(OF_GREY) for p in self._checks)
 
     def reads(self, name: str) -> bool:
         return name in self._named or any(p.check.runs_for(name) for p in self._with_each)

@@ -38,6 +38,8 @@ def faults(
         array = decode(value, rule.encoding, rule.dtype, max_pixels)
         if images is not None and rule.is_image:
             images.remember(value, array)
+        elif images is not None and images.keeps_grey and rule.encoding == "ANY_IMAGE":
+            images.grey(value, array)
         if rule.channels:
             array = with_channels(value, array, rule.channels)
     except Undecodable as error:

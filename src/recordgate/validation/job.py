@@ -1,36 +1,38 @@
 """Validation as a job: it checks each shard, joins the keys, and makes the report."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from recordgate import _native
 from recordgate.contract.budgets import apply_budgets
-from recordgate.contract.model import Contract, Rule
+from recordgate.contract.model import Contract, Distinct, Rule, matches_any
 from recordgate.datasets.concluding import conclude_reading, split_records
 from recordgate.datasets.discovery import Dataset
 from recordgate.datasets.listing import tally_listing
 from recordgate.formats.reader import RecordCounts
 from recordgate.formats.shard import Norms, Numbered, Shard
-from recordgate.jobs import Output, Send, cases
+from recordgate.jobs import Output, PicklingJob, Result, Send, cases
 from recordgate.jobs.failures import with_failures
 from recordgate.jobs.planning import split_name_of, to_numbered
 from recordgate.jobs.spill import Shuffle
+from recordgate.matching.findings import Matched
 from recordgate.progress import Progress
 from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.renames import suggest_renames
-from recordgate.report.tally import Tally
-from recordgate.report.values import Finding
+from recordgate.report.tally import MAX_SAMPLES, Tally
+from recordgate.report.values import Finding, Sample
 from recordgate.report.words import listing, plural
 from recordgate.validation.advice import with_sound_advice
 from recordgate.validation.census import check_min_presence, check_min_records, find_misnamed
 from recordgate.validation.charges import tracked_budgets
 from recordgate.validation.defaults import leaks
 from recordgate.validation.defaults.presets import over_preset
-from recordgate.validation.defaults.rules import ANYTHING, DEFAULTS
+from recordgate.validation.defaults.rules import ANYTHING, DEFAULTS, distincts_of
 from recordgate.validation.defaults.settling import (
     Settled,
     guess_norms,
@@ -70,6 +72,7 @@ class _Normal(Part):
     """What the end of the job must know of the dataset's norms."""
 
     presets: set[str] = field(default_factory=set)
+    distinct: set[tuple[str, ...]] = field(default_factory=set)
     small_shares: set[float] = field(default_factory=set)
 
 
@@ -80,6 +83,7 @@ class Validation(Joining):
     tensors: tuple[Rule, ...] | None = None
     python_checks: tuple[SourceFile | Function, ...] = ()
     cache: "Cache | None" = None
+    is_trial: bool = False  # For `infer`: it finds repeated records too, and draws every sample.
     _rules: _RulesMemo = field(default_factory=_RulesMemo, init=False, repr=False, compare=False)
 
     @property
@@ -94,7 +98,8 @@ class Validation(Joining):
         yield tally_listing(found, None)
         yield leaks.tally_overlap_by_design(file.name for file in found.files)
         yield Progress(expected=sum(file.size for file in found.files))
-        norms = Norms(has_splits=self.base.defaults and len({f.split for f in found.files}) > 1)
+        compares = len({f.split for f in found.files}) > 1 or bool(self.against) or self.is_trial
+        norms = Norms(has_splits=self.base.defaults and compares)
         dataset = replace(self.dataset, reading=replace(self.dataset.reading, norms=norms))
         for numbered in to_numbered(dataset, found, range_bytes=self.range_bytes):
             yield from self.send(numbered)
@@ -131,6 +136,9 @@ class Validation(Joining):
         rules = self.rules_for(shard)
         options |= {"id": rules.contract.id, "group": rules.contract.group}
         options |= {"content": rules.content, "tensors": self.tensors, "slices": True}
+        options |= {"matches": True}
+        if self.is_trial and self.keyed:
+            options |= {"content": _native.UNIQUE_CONTENT, "previews": MAX_SAMPLES}
         return ShardCheck(rules, shard, self.max_pixels, **options)
 
     def for_any_shard(self) -> "Validation":
@@ -138,7 +146,7 @@ class Validation(Joining):
         contract = self.contract and replace(
             self.contract, name="", sizes=(), drifts=(), tolerances=()
         )
-        return replace(self, dataset=None, range_bytes=None, contract=contract)
+        return replace(self, dataset=None, range_bytes=None, contract=contract, against=None)
 
     def cached(
         self, shard: Shard, work: Callable[[], Iterator[Any]], *task: object
@@ -208,6 +216,7 @@ class Validation(Joining):
         """Takes what a ShardCheck yields, and sends each part of it to the stage that needs it."""
         norms, tally = numbered.shard.reading.norms, split_name_of(numbered)
         tally[_Normal].presets.update(filter(None, [norms.preset]))
+        tally[_Normal].distinct.add(norms.distinct)
         tally[_Normal].small_shares.add(norms.small_share)
         yield tally
         yield from self.send_to_join(numbered, scanned)
@@ -238,14 +247,45 @@ class Validation(Joining):
         find_misnamed(tally, contract)
         in_python = functions_of(self.python_checks)
         add_not_checked(tally, contract, in_python, filled, is_one_split=self.is_one_split)
+        norms = Norms(preset=preset, distinct=max(tally[_Normal].distinct, default=()))
+        distincts = distincts_of(self.base, norms)
+        self._conclude_matching(tally, contract, distincts, records)
         self._add_notes(tally, preset if contract is not self.base else None)
         name = (self.contract and self.contract.name) or None
         report = tally.report(splits=splits, contract=name)
+        unstated = {rule.name for rule in distincts if rule.by_default} - tally[Matched].against
+        small_shares: dict[str | None, float] = dict.fromkeys(unstated, 0)
         if not (contract.disjoint_splits or contract.unique_records):
-            small_share = min(tally[_Normal].small_shares, default=1)
-            report = leaks.excuse_slight(report, tally, records, small_share)
+            small_shares[None] = min(tally[_Normal].small_shares, default=1)
+        report = leaks.excuse_slight(report, tally, records, small_shares)
         report = apply_budgets(report, contract.budgets, tally, records)
         return check_slices(with_sound_advice(report, tally, records), tally, contract, whole)
+
+    def _conclude_matching(
+        self,
+        tally: Tally,
+        contract: Contract,
+        rules: Sequence[Distinct],
+        records: dict[str | None, int],
+    ) -> None:
+        idle = dict[str, str]()
+        if self.against and any(records.values()):
+            lacking = self.against.require_compared(rules, tally)
+            idle = dict.fromkeys(lacking, "the dataset of --against lacks what `distinct` compares")
+        is_alone = sum(map(bool, records.values())) == 1 and not self.against
+        for rule in contract.distincts if any(records.values()) else ():
+            if matches_any(rule.name, contract.silent_if_unused):
+                continue
+            if rule.name not in tally[Matched].reached:
+                idle[rule.name] = "no record has values for `distinct` to compare"
+            elif is_alone and not (rule.within_splits or contract.label):
+                idle[rule.name] = "`distinct` needs two splits or more, or `within_splits`"
+        for name, detail in idle.items():
+            tally.add("not-checked", name, Sample(detail=detail))
+        if contract.label:
+            from recordgate.matching.labels import add_findings  # Imports numpy.
+
+            add_findings(tally, contract.label, records)
 
     def _add_notes(self, tally: Tally, preset: str | None) -> None:
         if self.keys_only:
@@ -264,3 +304,20 @@ class Validation(Joining):
                 f"{plural(rows, 'record')} with an all-zero sparse value. That is valid, "
                 "but some versions of the XGBoost container cannot read it."
             )
+
+
+@dataclass(frozen=True)
+class Concluding(PicklingJob[Result]):
+    """A validation whose `finish` makes another result than the report."""
+
+    validation: Validation
+
+    @property
+    def stages(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.validation.stages
+
+    def plan(self) -> Iterator[Output]:
+        return self.validation.plan()
+
+    def run_stage(self, stage: str, key: int, values: Iterable[Any]) -> Iterator[Output]:
+        return self.validation.run_stage(stage, key, values)

@@ -2,13 +2,15 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from recordgate import _native
 from recordgate.codecs import Undecodable, decode, image_format
 from recordgate.codecs.sniffing import is_image
+from recordgate.report import wording
 from recordgate.report.values import Picture
 
 _SIDE = 256
@@ -50,6 +52,32 @@ def picture_of(view: _native.RecordView, about: str | None, max_pixels: int) -> 
             shows_boxes = name.endswith("encoded") or "mask" not in name
             return _draw(pixels, list(_boxes(view)) if shows_boxes else [], caption)
     return None
+
+
+def shown_of(
+    view: _native.RecordView, names: Sequence[str], label: str | None, max_pixels: int
+) -> Picture | None:
+    """One side of a pair: the image or the values of the first of `names` that it has."""
+    numbers = {name: number for number, (name, _, steps, *_) in enumerate(view.features()) if steps}
+
+    def values(name: str, most: int) -> list[Any]:
+        return view.values(numbers[name]).take(most)
+
+    name = next((name for name in names if name in numbers), None)
+    if name is None:
+        return None
+    if any(isinstance(value, bytes) and _native.is_any_image(value) for value in values(name, 1)):
+        picture = picture_of(view, name, max_pixels)
+    else:
+        own = (value for name in names if name in numbers for value in values(name, 100))
+        text = " ".join(
+            v[:4000].decode(errors="replace") if isinstance(v, bytes) else str(v) for v in own
+        )
+        picture = Picture(b"", name, " ".join(text.split())[:4000])
+    if picture and label in numbers:
+        classes = ", ".join(map(wording.value, values(label, 5)))
+        picture = replace(picture, caption=f"{picture.caption}; {label} {classes}")
+    return picture
 
 
 def _boxes(view: _native.RecordView) -> Iterator[_Box]:

@@ -102,6 +102,8 @@ def _unchecked(contract: Contract, split: str | None) -> Iterator[str]:
         "that `id` is unique": list(contract.id),
         "that `group` stays in one split": list(contract.group),
         "`required_split`": list(contract.required_splits),
+        "`distinct`": [rule.name for rule in contract.distincts],
+        "`label`": [contract.label] if contract.label else [],
         "`slice`": list(contract.slices),
         "`min_presence`": having("min_presence"),
         "`min_records`": having("min_records"),

@@ -17,7 +17,7 @@ from recordgate.validation.census import needs_census
 from recordgate.validation.charges import tracked_budgets
 from recordgate.validation.contract_checks import ContractChecks
 from recordgate.validation.defaults.presets import over_preset
-from recordgate.validation.defaults.rules import RECORD_FIELDS, DefaultRules
+from recordgate.validation.defaults.rules import RECORD_FIELDS, DefaultRules, distincts_of
 from recordgate.validation.python_checks import Function
 
 
@@ -67,6 +67,8 @@ class Rules:
         self.budget_for = cache(partial(budget_for, contract.budgets))
         self.tracked_budgets = tracked_budgets(contract)
         self.content = _content_field(contract, reading.norms.has_splits)
+        self.keys = () if contract.unique_records else reading.norms.keys
+        self.distincts = distincts_of(base, reading.norms)
         native = [
             _settings(rule, False, stored.get(name))
             | {"substitutes": list(self._defaults.substitutes.get(name, ()))}

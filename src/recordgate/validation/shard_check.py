@@ -16,6 +16,7 @@ from recordgate.formats.reader import Reader
 from recordgate.formats.shard import Shard
 from recordgate.jobs.planning import ROWS_A_FLUSH
 from recordgate.jobs.sharing import shared
+from recordgate.matching.findings import Matched
 from recordgate.progress import Progress
 from recordgate.report import wording, words
 from recordgate.report.codes import ERROR
@@ -26,7 +27,7 @@ from recordgate.validation import pictures, python_checks
 from recordgate.validation.census import add_census
 from recordgate.validation.charges import Charges, share_with_the_join
 from recordgate.validation.contract_checks import Reached, hint_of
-from recordgate.validation.defaults.survey import Survey
+from recordgate.validation.defaults.survey import Survey, surveyor_for
 from recordgate.validation.rules import Rules
 from recordgate.validation.slicing import add_slices, slicer_for
 from recordgate.validation.summaries import ReadErrors, Summaries, Summarizer
@@ -34,6 +35,9 @@ from recordgate.validation.summaries import ReadErrors, Summaries, Summarizer
 if TYPE_CHECKING:
     from recordgate._native import _Place
     from recordgate.expressions.columns import Run
+    from recordgate.expressions.features import Features
+    from recordgate.expressions.images import Images
+    from recordgate.matching.scanning import Matcher
 
 _IN_PYTHON = "Fix the generator, or the Python function of this name."
 _MISSHAPEN = ("wrong-length", "wrong-shape", "length-mismatch")
@@ -65,6 +69,7 @@ class ShardCheck:
     `keys` gathers a row for each value of these `id` and `group` features, and with the field
     `content`, for each record as a whole. `failures` gets every finding of every record, and must
     be emptied whenever this yields. With `tensors`, even none, it makes the summary for statistics.
+    With `matches` it makes the rows of each `distinct`, and counts the labels.
     """
 
     def __init__(
@@ -80,6 +85,8 @@ class ShardCheck:
         tensors: Sequence[Rule] | None = None,
         slices: bool = False,
         surveys: bool = False,
+        matches: bool = False,
+        previews: int = PREVIEWS_A_FINDING,
         failures: list[Finding] | None = None,
     ) -> None:
         self._rules, self._shard, self._max_pixels, self._id = rules, shard, max_pixels, id
@@ -101,6 +108,7 @@ class ShardCheck:
         if failures is not None:
             self._checker.describe_all()
         self.keys = _native.KeyCollector(scan, id, group, content)
+        self.keys.leave_out(rules.keys)
         self._visitors = [self._checker, *([self.keys] if id or group or content else [])]
         self._slicer = slicer_for(scan, rules.contract, first) if slices else None
         self._visitors += [self._slicer] if self._slicer else []
@@ -108,18 +116,15 @@ class ShardCheck:
         if tensors is not None:
             self._summarizer = Summarizer(scan, self._slicer, tensors, max_pixels)
             self._visitors.append(self._summarizer.native)
-        self._surveyor = _native.Surveyor(scan, shard.reading.has_one_layout) if surveys else None
+        self._surveyor = surveyor_for(scan, shard) if surveys else None
         self._visitors += [self._surveyor] if self._surveyor else []
-        self._gatherer = self._images = None
-        if checks := rules.checks:
-            from recordgate.expressions.images import Images  # Imports numpy.
-
-            own_id = rules.contract.id
-            self._gatherer = _native.ColumnGatherer(
-                scan, lambda name, _: checks.reads(name), self._checker, own_id
-            )
-            self._visitors.append(self._gatherer)
-            self._images = Images(max_pixels)
+        self._gatherer: _native.ColumnGatherer | None = None
+        self._images: Images | None = None
+        self._matcher: Matcher | None = None
+        self._decodes_images, self._previews = False, previews
+        matches = matches and bool(rules.distincts or rules.contract.label)
+        if rules.checks or matches:
+            self._start_gathering(matches)
         self.rejected: dict[int, list[Fault]] = {}
         self._tally = Tally(shard.file.split, failures)
         self._faults: dict[int, list[Fault]] = defaultdict(list)  # By index, in this stretch.
@@ -131,6 +136,27 @@ class ShardCheck:
         self._pictures: dict[tuple[Fault, int], Picture | None] = {}
         self._pictured: Counter[Fault] = Counter()
         self._read: list[Finding] = []
+
+    def _start_gathering(self, matches: bool) -> None:
+        from recordgate.expressions.images import Images  # Imports numpy.
+
+        rules, checks, matched = self._rules, self._rules.checks, set[str | None]()
+        needs_grey = bool(checks and checks.needs_grey)
+        needs_grey |= matches and any(rule.is_similar for rule in rules.distincts)
+        self._decodes_images = needs_grey or bool(checks and checks.decodes_images)
+        self._images = Images(self._max_pixels, keeps_grey=needs_grey)
+        if matches:
+            from recordgate.matching.scanning import Matcher
+
+            self._matcher = Matcher(rules.distincts, rules.contract.label, self._images)
+            matched = self._matcher.reads
+
+        def is_read(name: str, is_list: bool) -> bool:
+            return name in matched or bool(checks and checks.reads(name))
+
+        gatherer = _native.ColumnGatherer(self._scan, is_read, self._checker, rules.contract.id)
+        self._gatherer = gatherer
+        self._visitors.append(gatherer)
 
     def run(
         self, source: Source | None = None, twin: Callable[[], "ShardCheck"] | None = None
@@ -166,6 +192,9 @@ class ShardCheck:
             yield self._take_key_rows()
         if self._gatherer:
             yield from self._evaluate()
+        if self._matcher:
+            yield from self._matcher.flush()
+            self._tally[Matched].reached |= self._matcher.reached
         self._take_readers_findings()
         yield self.finish()
         if self._surveyor:
@@ -201,7 +230,7 @@ class ShardCheck:
             self._tally.add("duplicate-record", None, count=records)
         return self.keys.take_rows()
 
-    def add(self, batch: _native.Batch) -> Iterator[Progress]:
+    def add(self, batch: _native.Batch) -> Iterator[Progress | bytes]:
         """Yields between decodings, which can be slow."""
         self.rejected, self._batch = {}, batch
         if self._has_images is None and len(batch):
@@ -213,7 +242,7 @@ class ShardCheck:
             yield from self._finish_stretch(batch, range(start, stop))
         self._batch = None
 
-    def _finish_stretch(self, batch: _native.Batch, positions: range) -> Iterator[Progress]:
+    def _finish_stretch(self, batch: _native.Batch, positions: range) -> Iterator[Progress | bytes]:
         """Does what the scanner left to Python, for the records that it was just fed."""
         for index, code, feature in self._checker.take_failures():
             self._note(index, (code, feature))
@@ -242,7 +271,7 @@ class ShardCheck:
             return
         from recordgate.validation.encoded import faults  # Imports numpy.
 
-        images = self._images if self._rules.checks and self._rules.checks.decodes_images else None
+        images = self._images if self._decodes_images else None
         for position, place, values, shape in encoded:
             rule = self._rules.rules[position]
             if self._rules.finite_by_default and rule.finite is None and "float" in str(rule.dtype):
@@ -255,22 +284,27 @@ class ShardCheck:
             for code, detail in found.items():
                 self._break(place, code, rule.name, detail)
 
-    def _evaluate(self) -> Iterator[Progress]:
+    def _evaluate(self) -> Iterator[Progress | bytes]:
         from recordgate.expressions.columns import take_columns
+        from recordgate.expressions.features import Features
 
         assert self._gatherer and self._images is not None
         run = take_columns(self._gatherer)
         if len(run.indexes):
-            yield from self._run_checks(run)
+            features = Features(run, self._rules.contract, self._broken, self._max_pixels)
+            yield from self._run_checks(run, features)
+            if self._matcher:
+                yield from self._matcher.add(features, run.indexes)
+            if self._matcher and (label := self._rules.contract.label):
+                from recordgate.matching.labels import count_labels
+
+                count_labels(features[label], run, self._shard, self._tally)
         self._broken.clear()
         self._images.forget()
 
-    def _run_checks(self, run: "Run") -> Iterator[Progress]:
-        from recordgate.expressions.features import Features
-
+    def _run_checks(self, run: "Run", features: "Features") -> Iterator[Progress]:
         if not self._rules.checks or self._images is None:
             return
-        features = Features(run, self._rules.contract, self._broken, self._max_pixels)
         met = [name for name, _ in run.features]
         for check, it, outcome in self._rules.checks.run(features, met, self._images, self._tally):
             if len(rows := outcome.failing):
@@ -330,21 +364,23 @@ class ShardCheck:
 
     def _picture(self, fault: Fault, index: int) -> Picture | None:
         batch = self._batch
-        has_room = self._pictured[fault] < PREVIEWS_A_FINDING
+        has_room = self._pictured[fault] < self._previews
         if batch is None or not self._has_images or not has_room:
             return None
         position = bisect_left(range(len(batch)), index, key=batch.index)
         if len(self._pictures) < _MOST_PICTURES and position < len(batch):
             self._pictured[fault] += 1
             view = _native.RecordView(batch, position)
-            self._pictures[fault, index] = pictures.picture_of(view, fault[1], self._max_pixels)
+            picture = pictures.picture_of(view, fault[1], self._max_pixels)
+            stays = self._previews > PREVIEWS_A_FINDING
+            self._pictures[fault, index] = picture and replace(picture, stays=stays)
         return self._pictures.get((fault, index))
 
     def _add_hits(self) -> None:
         rules = self._rules
         for code, feature, count, occurrences in self._checker.take_hits():
             samples = [wording.sample(o, self._shard.name, None) for o in occurrences]
-            for at, (place, *_) in enumerate(occurrences[:PREVIEWS_A_FINDING]):
+            for at, (place, *_) in enumerate(occurrences[: self._previews]):
                 if picture := self._pictures.get(((code, feature), place[1])):
                     samples[at] = replace(samples[at], preview=picture)
             severity, hint = rules.severity(code, feature), rules.hint(code, feature)

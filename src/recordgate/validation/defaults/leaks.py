@@ -38,10 +38,13 @@ def by_size(records: Mapping[str | None, int]) -> list[str | None]:
     return sorted(records, key=lambda split: (-records[split], split != "train", split or ""))
 
 
-def excuse_slight(
-    report: Report, tally: Tally, records: Mapping[str | None, int], small_share: float
-) -> Report:
-    """Makes the leaks a warning if they are few.
+def are_few(
+    leaked: Mapping[str | None, int],
+    tally: Tally,
+    records: Mapping[str | None, int],
+    small_share: float = 0,
+) -> bool:
+    """Whether leaks that no contract forbids are only a warning.
 
     Small values repeat by nature, so a table may leak twice as much as its larger split repeats.
     `small_share` is the share of records that have only small values, such as blank lines.
@@ -51,12 +54,26 @@ def excuse_slight(
     for smaller, larger in repeats.leaking:
         chance = min(small_share, repeats.twins[larger] / records[names[larger]])
         allowed[names[smaller]] = max(allowed.get(names[smaller], 0), _LARGEST_SHARE + 2 * chance)
-    is_slight = repeats.is_by_design or all(
-        count < _FEWEST_RECORDS or count <= allowed[split] * records[split]
-        for split, count in tally.by_split("leaked-record", None).items()
+    return bool(repeats.is_by_design) or all(
+        count < _FEWEST_RECORDS or count <= allowed.get(split, _LARGEST_SHARE) * records[split]
+        for split, count in leaked.items()
     )
+
+
+def excuse_slight(
+    report: Report,
+    tally: Tally,
+    records: Mapping[str | None, int],
+    small_shares: Mapping[str | None, float],
+) -> Report:
+    """`small_shares` has the features whose leaks may be excused. None is the whole record."""
+
+    def is_slight(feature: str | None) -> bool:
+        leaked = tally.by_split("leaked-record", feature)
+        return feature in small_shares and are_few(leaked, tally, records, small_shares[feature])
+
     findings = (
-        replace(f, severity=WARNING) if is_slight and f.code == "leaked-record" else f
+        replace(f, severity=WARNING) if f.code == "leaked-record" and is_slight(f.feature) else f
         for f in report.findings
     )
     return replace(report, findings=sorted(findings, key=finding_order))

@@ -7,6 +7,7 @@ from functools import cache
 from recordgate.formats.names import split_words_in
 from recordgate.formats.shard import FeatureKey, FeatureLayout, Norms, Reading
 from recordgate.formats.webdataset.container import WEBDATASET
+from recordgate.validation.defaults.keys import Variety
 from recordgate.validation.defaults.presets import fitting_preset
 from recordgate.validation.defaults.survey import Facts, Survey
 
@@ -38,6 +39,9 @@ class NormFinder:
         }
         self._mixed = {key: usual_kind(own) for key, own in facts.items() if len(own.kinds) > 1}
         self._small_share = min((own.small_share for own in facts.values()), default=1)
+        variety = Variety(whole) if defaults and self._has_splits else None
+        self._keys = variety.keys() if variety else ()
+        self._distinct = variety.large_and_unique() if variety else ()
 
     def norms(self, split: str | None, part: Survey) -> Norms:
         """The norms that bear on a part of one split, such as a shard.
@@ -73,6 +77,8 @@ class NormFinder:
             )
             if is_labelled
             else (),
+            keys=self._keys,
+            distinct=self._distinct,
             small_share=self._small_share,
         )
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from recordgate.contract.model import Contract, Rule
-from recordgate.formats.shard import FeatureKey, Reading
+from recordgate.contract.model import Contract, Distinct, Rule
+from recordgate.formats.shard import FeatureKey, Norms, Reading
 from recordgate.kinds import KIND_OF
 from recordgate.validation.defaults.presets import over_preset
 
@@ -27,6 +27,14 @@ _FOR_TENSORFLOW = (
     "TensorFlow, give the feature `encoding: {}` in a contract."
 )
 _ENCODINGS = {"image": ("IMAGE", "ANY_IMAGE"), "sound": ("WAV", "ANY_SOUND")}
+
+
+def distincts_of(base: Contract, norms: Norms) -> tuple[Distinct, ...]:
+    """The contract's, and one for each large feature that it says nothing of."""
+    contract = over_preset(base, norms.preset)
+    stated = {*contract.group, *(name for rule in contract.distincts for name in rule.of)}
+    unstated = (name for name in dict.fromkeys(norms.distinct) if name not in stated)
+    return *contract.distincts, *(Distinct((name,), by_default=True) for name in unstated)
 
 
 def encoding_for(medium: str, *, for_tensorflow: bool) -> str:

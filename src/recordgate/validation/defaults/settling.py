@@ -21,7 +21,7 @@ from recordgate.progress import Progress
 from recordgate.report.tally import Tally
 from recordgate.validation.defaults.lopsided import LopsidedFeatures
 from recordgate.validation.defaults.norms import NormFinder
-from recordgate.validation.defaults.survey import Survey
+from recordgate.validation.defaults.survey import Survey, surveyor_for
 
 _GUESSED_FROM = 32  # Records.
 
@@ -33,8 +33,10 @@ class Settled(NamedTuple):
 
 def guess_norms(shard: Shard, first: _native.Batch, *, defaults: bool) -> Norms:
     """The shard's norms, if the whole dataset is sound and like the start of this batch."""
-    records = [(first.payload(at), at, 0) for at in range(min(len(first), _GUESSED_FROM))]
-    survey = Survey.of(shard, [_native.Batch(first.parser, records)])
+    if not shard.reading.norms.has_splits:  # To tell a key takes all the records there are.
+        records = [(first.payload(at), at, 0) for at in range(min(len(first), _GUESSED_FROM))]
+        first = _native.Batch(first.parser, records)
+    survey = Survey.of(shard, [first])
     finder = NormFinder(survey, shard.reading, defaults=defaults)
     return replace(finder.norms(shard.file.split, survey), kinds=(), never_finite=(), required=())
 
@@ -42,7 +44,7 @@ def guess_norms(shard: Shard, first: _native.Batch, *, defaults: bool) -> Norms:
 def survey_shard(shard: Shard) -> Iterator[Progress | Survey]:
     """Only surveys, for a job that cannot take back what it did on a wrong guess."""
     scan, reader = _native.Scan(), Reader(shard)
-    surveyor = _native.Surveyor(scan, shard.reading.has_one_layout)
+    surveyor = surveyor_for(scan, shard)
     yield Progress(expected=shard.file.size if shard.span.first == 0 else 0)
     for batch, progress in reader.with_progress():
         scan.feed(batch, [surveyor])

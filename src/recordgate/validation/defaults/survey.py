@@ -29,6 +29,10 @@ class Facts(NamedTuple):
     images: int = 0
     sounds: int = 0
     long_strings: int = 0  # Values of 100 bytes or more.
+    # These are counted only where splits are compared.
+    long_lists: int = 0  # Records with many numbers but 0 and 1, such as tokens or an embedding.
+    values: int = 0
+    size: int = 0  # In bytes, with 8 for a number.
 
     @property
     def kinds(self) -> Counter[str]:
@@ -51,9 +55,15 @@ class Facts(NamedTuple):
 
     @property
     def small_share(self) -> float:
-        """1, unless it is of images, sounds or long texts. Then, the share of its other values."""
+        """1, unless it is of images, sounds, long texts or long lists. Then, the others' share."""
+        if 0 < self.held <= 2 * self.long_lists:
+            return 1 - self.long_lists / self.held
         large = max(self.images + self.sounds, self.long_strings)
         return 1 - large / self.strings if 0 < self.strings <= 2 * large else 1
+
+
+def surveyor_for(scan: _native.Scan, shard: Shard) -> _native.Surveyor:
+    return _native.Surveyor(scan, shard.reading.has_one_layout, shard.reading.norms.has_splits)
 
 
 def _add_up(
@@ -70,6 +80,7 @@ class Survey(Part):
     records: Counter[str | None] = field(default_factory=Counter)  # By split, as is the next.
     counts: dict[str | None, dict[FeatureKey, tuple[int, ...]]] = field(default_factory=dict)
     layouts: Counter[FeatureLayout] = field(default_factory=Counter)
+    samples: dict[tuple[str | None, FeatureKey], bytes] = field(default_factory=dict)  # Of values.
 
     @staticmethod
     def by(surveyor: _native.Surveyor, split: str | None) -> Survey:
@@ -77,14 +88,15 @@ class Survey(Part):
             FeatureLayout(name, stored_type, tuple(shape), sparse): records
             for name, stored_type, sparse, shape, records in surveyor.layouts()
         }
+        samples = {(split, key): sample for key, sample in surveyor.samples().items()}
         return Survey(
-            Counter({split: surveyor.records}), {split: surveyor.facts()}, Counter(layouts)
+            Counter({split: surveyor.records}), {split: surveyor.facts()}, Counter(layouts), samples
         )
 
     @staticmethod
     def of(shard: Shard, batches: Iterable[_native.Batch]) -> Survey:
         scan = _native.Scan()
-        surveyor = _native.Surveyor(scan, shard.reading.has_one_layout)
+        surveyor = surveyor_for(scan, shard)
         for batch in batches:
             scan.feed(batch, [surveyor])
         return Survey.by(surveyor, shard.file.split)
@@ -93,6 +105,8 @@ class Survey(Part):
         assert isinstance(other, Survey)
         self.records.update(other.records)
         self.layouts.update(other.layouts)
+        for key, sample in other.samples.items():
+            self.samples[key] = _native.merge_samples(self.samples.get(key, b""), sample)
         for split, counts in other.counts.items():
             _add_up(self.counts.setdefault(split, {}), counts)
 

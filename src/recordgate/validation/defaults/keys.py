@@ -1,0 +1,77 @@
+"""Tells from a survey which features are keys, and which are too varied to be equal by chance."""
+
+import math
+import re
+from array import array
+from functools import cache
+
+from recordgate.formats.shard import FeatureKey
+from recordgate.validation.defaults.survey import Facts, Survey
+
+_ALWAYS_A_KEY = re.compile(r"__index_level_\d+__|__key__")
+_NAMED_AS_A_KEY = re.compile(r"(?i:.*(^|[^a-z])(g?u?u?id|key|index|path|file_?name))|.*[a-z]I[dD]")
+_MOST_FEATURES = 2000  # The scanner samples the values of at least so many.
+_EMPTY = (1 << 64) - 1
+
+
+class Variety:
+    def __init__(self, survey: Survey) -> None:
+        self._survey, self._facts = survey, survey.facts()
+        self._sizes = +survey.records
+        self._largest = min(self._sizes, key=lambda s: (-self._sizes[s], s or ""), default=None)
+        self._in_split = cache(survey.facts)
+        self._is_sampled = len(self._facts) <= _MOST_FEATURES
+
+    def _sample(self, key: FeatureKey, split: str | None) -> "array[int]":
+        return array("Q", self._survey.samples.get((split, key), b"") if self._is_sampled else b"")
+
+    def _distinct(self, key: FeatureKey, split: str | None) -> float:
+        """An estimate, good to about a tenth, of how many different values a split has."""
+        if self._facts[key].long_lists or not self._is_sampled:
+            return self._sizes[split]
+        sample = self._sample(key, split)
+        filled = sum(least != _EMPTY for least in sample)
+        return len(sample) * filled * _EMPTY / sum(sample) if filled else 1
+
+    def _may_be_a_key(self, key: FeatureKey, facts: Facts) -> bool:
+        is_single = facts.values == facts.held == self._sizes.total() and not key[0]
+        if not is_single or facts.as_float or facts.small_share < 1:
+            return False
+        return all(
+            (sample := self._sample(key, split))
+            and all(least & 1 for least in sample)
+            and self._distinct(key, split) > 0.6 * size
+            for split, size in self._sizes.items()
+        )
+
+    def keys(self) -> tuple[str, ...]:
+        """None, if records would then be equal by chance, as paths with their labels would."""
+
+        def weight(key: FeatureKey) -> float:
+            """An id says no more than a number does, however it is spelled."""
+            size = self._facts[key].size
+            return min(size, 8 * self._sizes.total()) if _NAMED_AS_A_KEY.fullmatch(key[1]) else size
+
+        keys = [key for key in self._facts if _ALWAYS_A_KEY.fullmatch(key[1])]
+        others = [key for key in self._facts if key not in keys]
+        room = sum(map(weight, others)) / 3
+        unique = [key for key in others if self._may_be_a_key(key, self._facts[key])]
+        for key in sorted(unique, key=lambda k: (not _NAMED_AS_A_KEY.fullmatch(k[1]), weight(k))):
+            if (room := room - weight(key)) >= 0:
+                keys.append(key)
+        names = tuple(sorted(name for _, name in keys))
+        return names if self.combinations(names) >= 0.6 * self._sizes[self._largest] else ()
+
+    def combinations(self, keys: tuple[str, ...]) -> float:
+        """How many different records the other features could make."""
+        rest = (key for key in self._facts if key[1] not in keys)
+        return math.prod(max(1.0, self._distinct(key, self._largest)) for key in rest)
+
+    def large_and_unique(self) -> tuple[str, ...]:
+        """The features of images, sounds or long texts whose values mostly differ."""
+        return tuple(
+            key[1]
+            for key, own in self._in_split(self._largest).items()
+            if own.strings and own.small_share < 1 and self._is_sampled
+            if 2 * self._distinct(key, self._largest) > own.held
+        )
