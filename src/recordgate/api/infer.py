@@ -1,5 +1,7 @@
 """Builds contracts from the data: the default one of `validate`, and the one from `infer`."""
 
+from dataclasses import replace
+
 from recordgate.api.runner import JobRunner
 from recordgate.arguments.builders import validation_job
 from recordgate.contract.model import Contract
@@ -21,12 +23,18 @@ def built_contract(dataset: Dataset, found: Contract | None) -> tuple[Contract, 
 
 
 def infer(
-    dataset: Dataset, max_pixels: int, runner: JobRunner, *, strict: bool = False
+    dataset: Dataset,
+    max_pixels: int,
+    runner: JobRunner,
+    *,
+    strict: bool = False,
+    label: str | None = None,
 ) -> inference.Inference:
     described = None if dataset.reading.container else descriptions.built_contract(dataset)
 
     def validate(contract: Contract) -> Tried:
         job = validation_job(dataset, contract, max_pixels=max_pixels, on_beam=runner.is_beam)
-        return runner.run(Trial(job))
+        return runner.run(Trial(replace(job, is_trial=True)))
 
-    return inference.infer(runner.run(Profiling(dataset)), described, validate, strict=strict)
+    profile = runner.run(Profiling(dataset, describes=True))
+    return inference.infer(profile, described, validate, strict=strict, label=label)

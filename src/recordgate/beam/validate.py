@@ -9,7 +9,12 @@ import apache_beam as beam
 
 from recordgate.arguments.builders import validation_job
 from recordgate.arguments.inputs import Inputs
-from recordgate.arguments.options import AgainstOptions, ContractOptions, DatasetOptions, SliceOptions
+from recordgate.arguments.options import (
+    AgainstOptions,
+    ContractOptions,
+    DatasetOptions,
+    SliceOptions,
+)
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches

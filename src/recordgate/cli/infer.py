@@ -11,7 +11,7 @@ from recordgate.arguments.inputs import Inputs
 from recordgate.arguments.options import ReadingOptions
 from recordgate.arguments.signatures import Unpack
 from recordgate.cli import flags, report_files
-from recordgate.cli.output import echo, print_report
+from recordgate.cli.output import echo, print_report, write_output
 from recordgate.cli.progress import is_terminal, progress_bar
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS
@@ -41,6 +41,17 @@ def infer(
     strict: Annotated[
         bool, Option("--strict", help="Leave out the budgets, so that suspects are errors.")
     ] = False,
+    label: Annotated[
+        str | None,
+        Option(metavar="FEATURE", help="What a model predicts; by default, guessed by its name."),
+    ] = None,
+    json: Annotated[
+        str | None,
+        Option("--json", metavar="FILE", help="Write the suspects as JSON; - is standard output."),
+    ] = None,
+    html: Annotated[
+        str | None, Option("--html", metavar="FILE", help="Write the suspects as one HTML page.")
+    ] = None,
     jobs: flags.Jobs = None,
     runner: flags.Runner = None,
     max_pixels: flags.MaxPixels = MAX_PIXELS,
@@ -49,13 +60,23 @@ def infer(
     """Print a contract for data like this, and name the records that are unlike the rest."""
     from recordgate.api.infer import infer
     from recordgate.inference.suspects import suspect_lines
-    from recordgate.inference.writing import inferred_text
+    from recordgate.inference.writing import inferred_text, to_html, to_json
 
     if output and output != "-" and not _can_replace(output):
         raise RecordgateError(f"{output} holds more than infer would write again; name a new file")
-    data = Inputs(**keywords).whole_dataset(dataset)
+    inputs, reports = Inputs(**keywords), [path for path in (json, html) if path is not None]
+    if "-" in reports and output in (None, "-"):
+        raise RecordgateError("the contract goes to standard output too; give it a file with -o")
+    report_files.refuse_misplaced(reports, [dataset, *inputs.files])
+    if output in reports:
+        raise RecordgateError("-o, --json and --html need a different file each")
+    data = inputs.whole_dataset(dataset)
     with progress_bar():
-        found = infer(data, max_pixels, JobRunner(jobs, runner, context.obj), strict=strict)
+        found = infer(
+            data, max_pixels, JobRunner(jobs, runner, context.obj), strict=strict, label=label
+        )
+    write_output(json, lambda: to_json(found))
+    write_output(html, lambda: to_html(found))
     if found.contract.ListFields() or found.report.passed:
         if output in (None, "-"):
             echo(inferred_text(found), end="")

@@ -1,5 +1,7 @@
 """Assembles the inferred contract from each feature's rule and the guesses."""
 
+import glob
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,19 +10,24 @@ from recordgate.contract.expand import expand_layer, to_message
 from recordgate.contract.layers import merge
 from recordgate.contract.load import load_contract
 from recordgate.contract.model import Budget, Check, Contract, Rule
+from recordgate.errors import RecordgateError
 from recordgate.formats.shard import Reading
 from recordgate.inference.features import FeatureFacts
 from recordgate.inference.guesses import GUESSED, Guess, Rank, checking, is_rare
+from recordgate.inference.oddities import Oddities
 from recordgate.inference.order import order_guesses
 from recordgate.inference.profile import Profile
-from recordgate.inference.relations import same_length_guesses, stated_size_guesses
+from recordgate.inference.relations import name_words, same_length_guesses, stated_size_guesses
 from recordgate.inference.sampling import Key
 from recordgate.protos import contract_pb2 as pb
+from recordgate.report.words import listing, quote
+from recordgate.validation.defaults.keys import Variety
 from recordgate.validation.defaults.norms import NormFinder
 from recordgate.validation.defaults.survey import Facts
 
 # The preset judges the lists under these names, whose lengths are each record's own.
 _JUDGED_BY = {"preset:detection": "image/object/", "preset:rlds": "steps/"}
+_LABELS = ("label", "labels", "target", "class", "cls")  # The likeliest first.
 _MOST_STRAYS = 3  # More rare features than this are the data's design.
 _MOST_CHECKED = 2000  # Features for which checks are guessed.
 
@@ -28,7 +35,7 @@ _MOST_CHECKED = 2000  # Features for which checks are guessed.
 class Draft:
     """`described` is the dataset's own description, such as its features.json."""
 
-    def __init__(self, profile: Profile, described: Contract | None) -> None:
+    def __init__(self, profile: Profile, described: Contract | None, label: str | None) -> None:
         self._profile, self._described = profile, described or Contract("")
         survey = profile.survey
         finder = NormFinder(survey, profile.readings.get(None, Reading()), defaults=True)
@@ -48,7 +55,33 @@ class Draft:
         self.guesses: list[Guess] = []
         for feature in self.features:
             self._add(feature)
+        self.label = self._label(label)
+        variety = Variety(survey)
+        self.keys = variety.keys()
+        # Whether two equal records are more than chance.
+        self.is_varied = variety.combinations(
+            self.keys
+        ) > 1000 * profile.records.total() ** 2 or any(
+            own.small_share < 1 for own in survey.facts().values()
+        )
+        large = set(variety.large_and_unique())
+        large -= {name for rule in self.preset.distincts for name in rule.of}
+        self.distincts = {f.name: f.distinct() for f in self.features if f.name in large}
         self.guesses += self._relations()
+
+    def _label(self, given: str | None) -> str | None:
+        if given is not None and not any(feature.name == given for feature in self.features):
+            names = listing([feature.name for feature in self.features], most=20)
+            raise RecordgateError(f"--label names {quote(given)}, and the features are {names}")
+        named = [
+            (_LABELS.index(words[-1]), len(words), feature.name)
+            for feature in self.features
+            if (words := name_words(re.sub(r"_(id|idx|index)$", "", feature.name)))
+            if words[-1] in _LABELS and (len(words) == 1 or words[-1] == "label")
+            if not feature.is_list and max(feature.seen.lengths, default=0) == 1
+            if not self.is_judged(feature) and not feature.medium
+        ]
+        return given or self._described.label or (min(named)[-1] if named else None)
 
     def is_judged(self, feature: FeatureFacts) -> bool:
         """Whether the preset has the say on its length and values."""
@@ -105,6 +138,10 @@ class Draft:
         yield from same_length_guesses(free)
         yield from stated_size_guesses(free)
         yield from order_guesses(free, sum(map(len, self._profile.samples.values())))
+        for feature in single[:_MOST_CHECKED]:
+            if not self.is_judged(feature) or feature.medium:
+                is_label = feature.name == self.label
+                yield from Oddities(feature, self._profile, is_label=is_label).guesses()
         strays = [
             f for f in free if f.records <= _MOST_STRAYS and is_rare(f.records, totals.total())
         ]
@@ -148,6 +185,7 @@ class Draft:
         )
         has_splits = len(self._profile.records) > 1 and not is_trial
         unused = [f"{GUESSED}*"] * bool(checks and not is_trial) + ["disjoint_splits"] * has_splits
+        unused += map(glob.escape, self.distincts)
         same_length = (guess.same_length for guess in self.guesses if guess.same_length)
         contract = Contract(
             "",
@@ -155,6 +193,8 @@ class Draft:
             lists,
             same_length=(*described.same_length, *same_length),
             checks=(*described.checks, *checks.values()),
+            label=self.label,
+            distincts=tuple(self.distincts.values()),
             disjoint_splits=has_splits,
             defaults=bool(rules or self.preset_name),
             budgets=tuple(budgets),

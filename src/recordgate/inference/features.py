@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from recordgate.contract.model import Rule
+from recordgate.contract.model import Distinct, Rule
 from recordgate.expressions.parsing import spelled
 from recordgate.formats.shard import Norms
 from recordgate.inference.guesses import (
@@ -47,7 +47,7 @@ class FeatureFacts:
         self._reading = profile.readings[None]
         whole = Facts(*map(sum, zip(*facts.values(), strict=True)))
         self.kind = usual_kind(whole) if whole.held else None
-        self._medium = medium if self.kind == "BYTES" else None
+        self.medium = medium if self.kind == "BYTES" else None
         totals = profile.records
         # A small split may lack an uncommon feature by chance.
         share = self.records / max(1, sum(totals[split] for split in seen.records))
@@ -83,6 +83,15 @@ class FeatureFacts:
     def loose_rule(self) -> Rule:
         """For a list whose length is the record's own, such as a number of boxes or steps."""
         return replace(self.rule(), min_length=0, max_length=None)
+
+    def distinct(self) -> Distinct:
+        """SIMILAR for images and prose. JSON, paths and the like are alike by nature."""
+        prose = [
+            g.is_text and g.start[:1] not in b"{[<" and (b" " in g.start or not g.start.isascii())
+            for g in self.glimpses.values()
+        ]
+        is_similar = self.medium == "image" or 2 * sum(prose) > len(prose)
+        return Distinct((self.name,), is_similar=is_similar)
 
     def _guess(
         self, oddity: str, rank: Rank, *codes: str, certain: bool = False, **fields: object
@@ -151,8 +160,8 @@ class FeatureFacts:
             )
 
     def encoding_guesses(self) -> Iterator[Guess]:
-        if self._medium:
-            encoding = encoding_for(self._medium, for_tensorflow=self._reading.holds_examples)
+        if self.medium:
+            encoding = encoding_for(self.medium, for_tensorflow=self._reading.holds_examples)
             yield self._guess(
                 "does not decode", Rank.UNREADABLE, "undecodable", certain=True, encoding=encoding
             )
@@ -171,7 +180,7 @@ class FeatureFacts:
 
     def whitespace_guesses(self) -> Iterator[Guess]:
         texts = [glimpse.is_text for glimpse in self.glimpses.values() if glimpse.length]
-        if self.kind == "BYTES" and is_usual(sum(texts), len(texts)) and not self._medium:
+        if self.kind == "BYTES" and is_usual(sum(texts), len(texts)) and not self.medium:
             yield checking(
                 "trimmed",
                 _TRIMMED,

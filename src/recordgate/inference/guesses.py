@@ -3,7 +3,7 @@
 import glob
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import Any, TypeVar
 
@@ -25,10 +25,13 @@ class Rank(IntEnum):
 
     UNREADABLE = auto()  # A trainer stops at these.
     PRESET_ERROR = auto()
+    LEAK = auto()
     CONTRADICTION = auto()
     ODD_STRUCTURE = auto()
     ODD_VALUE = auto()
+    REPEAT = auto()
     PRESET_WARNING = auto()
+    SHIFT = auto()
     MAYBE_CHANCE = auto()
     CONSTANT = auto()
 
@@ -50,6 +53,10 @@ def usual(items: Iterable[_T]) -> _T | None:
 def is_rare_and_seen(exceptions: int, records: int) -> bool:
     """For a guess that is of no use but to point at today's exceptions."""
     return exceptions > 0 and is_rare(exceptions, records)
+
+
+def is_seen(exceptions: int, records: int) -> bool:
+    return exceptions > 0
 
 
 def is_minority(exceptions: int, records: int) -> bool:
@@ -74,6 +81,9 @@ class Guess:
     check: Check | None = None
     same_length: tuple[str, ...] = ()
     is_certain: bool = False  # Its exceptions are errors even with no contract.
+
+    def where(self, condition: str) -> "Guess":
+        return replace(self, check=self.check and replace(self.check, where=condition))
 
 
 def checking(

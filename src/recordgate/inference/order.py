@@ -1,12 +1,10 @@
 """Guesses that one feature is never above another.
 
 Two unrelated features can be in order by chance, so the guess needs a reason: their names are a
-pair, such as start and end; or the order is lost when their records are shuffled; or each reaches
-into the range of the other, as when they are exchanged in a record.
+pair, such as start and end, or the order is lost when their records are shuffled.
 """
 
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -18,7 +16,6 @@ from recordgate.inference.sampling import MOST_NUMBERS
 
 _MOST_FEATURES = 300  # Of one kind and length.
 _MOST_GUESSES = 100
-_MOST_EXCHANGES = 20
 _BEYOND_CHANCE = 10  # Shuffling gives so many times the exceptions, and at least this many.
 _PAIRS = (
     *(("min", "max"), ("start", "end"), ("start", "stop"), ("begin", "end"), ("first", "last")),
@@ -42,10 +39,6 @@ def _is_very_rare(exceptions: int, records: int) -> bool:
     return exceptions <= max(1, records / 200)
 
 
-def _is_exchange(exceptions: int, records: int) -> bool:
-    return exceptions > 0 and _is_very_rare(exceptions, records)
-
-
 def order_guesses(features: Sequence[FeatureFacts], sampled: int) -> list[Guess]:
     """`sampled` is the number of records in the sample."""
     groups: dict[object, list[FeatureFacts]] = {}
@@ -56,12 +49,11 @@ def order_guesses(features: Sequence[FeatureFacts], sampled: int) -> list[Guess]
             groups.setdefault((feature.kind, feature.is_list, is_scalar), []).append(feature)
     found = [item for group in groups.values() for item in _among(group[:_MOST_FEATURES], sampled)]
     found.sort(key=lambda item: -item[0])
-    guesses = [guess for strength, guess in found if strength > 0][:_MOST_GUESSES]
-    return guesses + [guess for strength, guess in found if strength <= 0][:_MOST_EXCHANGES]
+    return [guess for _, guess in found[:_MOST_GUESSES]]
 
 
 def _among(features: list[FeatureFacts], sampled: int) -> Iterator[tuple[float, Guess]]:
-    """Each guess with its strength, which is not above 0 if the only reason is an exchange."""
+    """Each guess with its strength."""
     if len(features) < 2:
         return
     import numpy as np
@@ -75,9 +67,6 @@ def _among(features: list[FeatureFacts], sampled: int) -> Iterator[tuple[float, 
             sizes[row, record] = glimpse.size if glimpse.numbers else -1
     numbers[~np.isfinite(numbers)] = np.nan
     shuffled = numbers[:, np.random.default_rng(0).permutation(sampled), 0]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Of a feature whose sample is all NaN.
-        lows, highs = np.nanquantile(numbers.reshape(len(features), -1), [0.05, 0.95], axis=1)
     for a, low in enumerate(features):
         both = ((sizes[a] > 0) & (sizes > 0)).sum(axis=1)
         comparable = (sizes[a] > 0) & (sizes[a] == sizes)
@@ -93,8 +82,6 @@ def _among(features: list[FeatureFacts], sampled: int) -> Iterator[tuple[float, 
                 yield np.inf, guess(Rank.CONTRADICTION, is_rare)
             elif by_chance[b] >= _BEYOND_CHANCE * max(exceptions[b], 1):
                 yield by_chance[b] / max(exceptions[b], 1), guess(Rank.MAYBE_CHANCE, _is_very_rare)
-            elif high.seen.least <= highs[a] < lows[b] <= low.seen.greatest <= high.seen.greatest:
-                yield -exceptions[b], guess(Rank.MAYBE_CHANCE, _is_exchange)
 
 
 def _guess(low: FeatureFacts, high: FeatureFacts, rank: Rank, survives: Any) -> Guess:

@@ -14,7 +14,7 @@ from recordgate.datasets.discovery import Dataset
 from recordgate.datasets.shards import to_shards
 from recordgate.errors import RecordgateError
 from recordgate.formats.reader import Reader
-from recordgate.formats.shard import Reading, Shard
+from recordgate.formats.shard import File, Reading, Shard
 from recordgate.inference.sampling import Glimpse, Key, SampledRecord, Sampler, sampled_shards
 from recordgate.jobs import Output, PicklingJob, Send
 from recordgate.kinds import KINDS
@@ -22,7 +22,9 @@ from recordgate.limits import MAX_FEATURES
 from recordgate.progress import Progress
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.stats.values import SplitStatistics
 from recordgate.validation.defaults.survey import Survey
+from recordgate.validation.summaries import Summaries
 
 
 @dataclass
@@ -58,12 +60,34 @@ class Profile(Part):
     samples: dict[int, list[SampledRecord]] = field(default_factory=dict)  # By shard.
     survey: Survey = field(default_factory=Survey)
     readings: dict[None, Reading] = field(default_factory=dict)  # The one that its shards have.
+    summaries: Summaries = field(default_factory=Summaries)
+    # Each shard's file, with the number of its records and a hash of a sample of them.
+    shards: dict[int, tuple[File, tuple[int, int]]] = field(default_factory=dict)
 
     def merge(self, other: Part) -> None:
         assert isinstance(other, Profile)
         self.survey.merge(other.survey)
-        for name in "records", "features", "samples", "readings":
+        self.summaries.merge(other.summaries)
+        for name in "records", "features", "samples", "readings", "shards":
             getattr(self, name).update(getattr(other, name))
+
+    @cached_property
+    def whole(self) -> _native.Summary:
+        whole = _native.Summary()
+        for summary in self.summaries.by_split.values():
+            whole.merge(summary)
+        return whole
+
+    @cached_property
+    def statistics(self) -> dict[str | None, SplitStatistics]:
+        from recordgate.stats.describing import describe_split  # Imports numpy.
+
+        return {s: describe_split(own) for s, own in self.summaries.by_split.items() if own.records}
+
+    @cached_property
+    def sampled_splits(self) -> list[str | None]:
+        """The split of each record of the sample."""
+        return [self.shards[n][0].split for n, some in sorted(self.samples.items()) for _ in some]
 
     @cached_property
     def sample(self) -> dict[Key, dict[int, Glimpse]]:
@@ -82,12 +106,13 @@ class Profiling(PicklingJob[Profile]):
     """A shard is never split into spans, so that the result is the same on every runner."""
 
     dataset: Dataset
+    describes: bool = False  # Whether to make statistics too.
 
     stages = ("scan",)
 
     def plan(self) -> Iterator[Output]:
         shards = to_shards(self.dataset, self.dataset.discover())
-        sampled = sampled_shards(len(shards))
+        sampled = sampled_shards([shard.file.split for shard in shards])
         for number, shard in enumerate(shards):
             yield Progress(expected=shard.file.size)
             yield Send("scan", number, (shard, len(sampled) if number in sampled else 0))
@@ -97,9 +122,10 @@ class Profiling(PicklingJob[Profile]):
         for shard, sampled in values:
             reader, scan, sampler = Reader(shard), _native.Scan(), Sampler(sampled)
             profiler = _native.Profiler(scan)
-            surveyor = _native.Surveyor(scan, shard.reading.has_one_layout)
+            surveyor = _native.Surveyor(scan, shard.reading.has_one_layout, self.describes)
+            summarizers = [_native.Summarizer(scan, None, [])] if self.describes else []
             for batch in reader:
-                scan.feed(batch, [profiler, surveyor])
+                scan.feed(batch, [profiler, surveyor, *summarizers])
                 if sampled:
                     sampler.add(batch)
                 yield reader.progress()
@@ -107,6 +133,10 @@ class Profiling(PicklingJob[Profile]):
             tally[Profile].samples = {key: sampler.records} if sampled else {}
             tally[Profile].survey = Survey.by(surveyor, shard.file.split)
             tally[Profile].readings = {None: shard.reading}
+            for summary in (summarizer.take() for summarizer in summarizers):
+                tally[Profile].summaries.by_split[shard.file.split] = summary
+                digest = summary.records, hash(tuple(sorted(summary.fingerprints().items())))
+                tally[Profile].shards[key] = shard.file, digest
             yield tally
 
     def finish(self, tally: Tally) -> Profile:

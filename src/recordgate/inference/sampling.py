@@ -1,6 +1,7 @@
 """Keeps a summary of the first few records, from which `infer` guesses relations."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from recordgate import _native
@@ -25,6 +26,7 @@ class Glimpse(NamedTuple):
     is_text: bool = False
     image_format: str | None = None
     image_size: list[int] | None = None  # Its height and width.
+    start: bytes = b""  # Of a string that is no image.
     extents: tuple[int, ...] = ()  # The length at each level of nested lists; -1 if it varies.
 
     @property
@@ -36,10 +38,11 @@ class Glimpse(NamedTuple):
 SampledRecord = dict[Key, Glimpse]
 
 
-def sampled_shards(count: int) -> set[int]:
-    """Spread evenly, so that each split is likely to be among them."""
-    chosen = min(count, _MOST_SHARDS)
-    return {turn * count // chosen for turn in range(chosen)}
+def sampled_shards(splits: Sequence[str | None]) -> set[int]:
+    """Given each shard's split: some that are spread evenly, and one of each split."""
+    chosen = min(len(splits), _MOST_SHARDS)
+    firsts = [splits.index(split) for split in list(dict.fromkeys(splits))[:_MOST_SHARDS]]
+    return {*firsts, *(turn * len(splits) // chosen for turn in range(chosen))}
 
 
 class Sampler:
@@ -90,7 +93,7 @@ def _with_string(glimpse: Glimpse, cursor: _native.ValueCursor) -> Glimpse:
     start = cursor.peek(100)
     if not is_image(start):
         text = "".join(start.decode(errors="replace")[:24].split())
-        return glimpse._replace(is_text=text.isprintable() and "\ufffd" not in text)
+        return glimpse._replace(start=start, is_text=text.isprintable() and "\ufffd" not in text)
     shape = stated_shape(cursor.take(1)[0])
     size = list(shape[:2]) if shape else None
     return glimpse._replace(image_format=image_format(start), image_size=size)

@@ -7,6 +7,8 @@ from recordgate.inference.draft import Draft
 from recordgate.inference.guesses import Rank, is_rare
 from recordgate.inference.profile import Profile
 from recordgate.inference.relations import name_words
+from recordgate.report.codes import CODES
+from recordgate.report.tally import MAX_SAMPLES
 from recordgate.report.values import Fault, Finding, Sample
 from recordgate.report.words import listing, plural, printable, sample_line, shorten_middle
 
@@ -21,11 +23,15 @@ class Suspect(NamedTuple):
     rank: Rank
     records: int
     samples: Sequence[Sample] = ()
+    feature: str | None = None  # Or the check that found it.
+    unit: str = "record"  # What `records` counts.
 
     @staticmethod
     def of(oddity: str, rank: Rank, findings: Sequence[Finding]) -> "Suspect":
         samples = sorted((s for f in findings for s in f.samples), key=lambda s: s.order)
-        return Suspect(oddity, rank, sum(f.count for f in findings), samples[:_SAMPLES])
+        count, first = sum(f.count for f in findings), findings[0]
+        unit = CODES[first.code].unit.replace("rule", "split")
+        return Suspect(oddity, rank, count, samples[:MAX_SAMPLES], first.feature, unit)
 
 
 def suspect_lines(suspects: Sequence[Suspect], most: int) -> Iterator[str]:
@@ -33,10 +39,12 @@ def suspect_lines(suspects: Sequence[Suspect], most: int) -> Iterator[str]:
         yield f"{plural(len(suspects), 'suspect')}, the likeliest first:"
     for number, suspect in enumerate(suspects[:most], 1):
         oddity = shorten_middle(printable(suspect.oddity), 300)
-        yield f"{number}. {oddity}, in {plural(suspect.records, 'record')}"
-        yield from (f"     {shorten_middle(sample_line(s), 400)}" for s in suspect.samples)
+        yield f"{number}. {oddity}, in {plural(suspect.records, suspect.unit)}"
+        yield from (
+            f"     {shorten_middle(sample_line(s), 400)}" for s in suspect.samples[:_SAMPLES]
+        )
     if suspects[most:]:
-        yield f"... and {len(suspects) - most:,} more; `validate` with this contract lists them"
+        yield f"... and {len(suspects) - most:,} more; `infer --html` or `--json` lists them"
 
 
 def constants(draft: Draft) -> list[Suspect]:

@@ -1,37 +1,30 @@
 """The second pass of `infer`: a validation that also counts each finding by split."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
-from recordgate.jobs import Output, PicklingJob
+from recordgate.formats.reader import RecordCounts
+from recordgate.jobs.planning import SplitNames
+from recordgate.matching.findings import Matched
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Fault
-from recordgate.validation.job import Validation
+from recordgate.validation.defaults.leaks import are_few
+from recordgate.validation.job import Concluding
 
 
 class Tried(NamedTuple):
     report: Report
     counts: dict[Fault, Counter[str | None]]
+    certain_leaks: dict[str, Counter[str | None]]  # By `distinct`: the errors with no contract.
 
 
-@dataclass(frozen=True)
-class Trial(PicklingJob[Tried]):
-    validation: Validation
-
-    @property
-    def stages(self) -> tuple[str, ...]:  # type: ignore[override]
-        return self.validation.stages
-
-    def plan(self) -> Iterator[Output]:
-        return self.validation.plan()
-
-    def run_stage(self, stage: str, key: int, values: Iterable[Any]) -> Iterator[Output]:
-        return self.validation.run_stage(stage, key, values)
-
+class Trial(Concluding[Tried]):
     def finish(self, tally: Tally) -> Tried:
-        report = self.validation.finish(tally)
+        report, records = self.validation.finish(tally), tally[RecordCounts].of_splits(None)
         faults = ((finding.code, finding.feature) for finding in report.findings)
-        return Tried(report, {fault: tally.by_split(*fault) for fault in faults})
+        equal: dict[str, Counter[str | None]] = defaultdict(Counter)
+        for (name, split), count in tally[Matched].equal.items():
+            equal[name][tally[SplitNames].by_number[split]] = count
+        certain = {name: own for name, own in equal.items() if not are_few(own, tally, records)}
+        return Tried(report, {fault: tally.by_split(*fault) for fault in faults}, certain)

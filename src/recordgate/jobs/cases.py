@@ -191,7 +191,7 @@ def describe(
 ) -> Sample:
     """A case's sample, from its record and the one that it is compared with."""
     if topic.pairs:
-        how = "is like that" if position else "matches that"
+        how = "is like that" if position == 1 else "matches that"
         detail = f"its {topic.feature} {how} in {_split(other_split)}{_where(other)}"
         detail += ", which has another label" * (topic.code == "conflicting-labels")
         ours, theirs = this.preview, other.preview

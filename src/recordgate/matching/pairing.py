@@ -17,6 +17,7 @@ from recordgate.progress import Progress
 from recordgate.report.tally import MAX_SAMPLES, Tally
 
 _MOST_REPEATS = 10  # By default, a value that the largest split has more often is a placeholder.
+SAME, EDITED, PLACEHOLDER = range(3)  # How two records match.
 _LOGGED = np.dtype("u8, u8, u4, u2, u2")  # As CaseLog in native/rows.h.
 _CASES_A_PIECE = 1 << 14
 
@@ -50,23 +51,25 @@ class Pairing:
 
     def _match(self, rule: Distinct, kind: int, rows: Array) -> Iterator[Array]:
         if kind == SHARED:
-            yield self._cases(rule, table.make(CASE, texts.contained(rows), is_edited=1))
+            yield self._cases(rule, table.make(CASE, texts.contained(rows), how=EDITED))
             return
         from recordgate.matching.images import similar_views
 
-        for this, other in similar_views(rows) if kind == VIEW else self._equal(rule, rows):
-            found = table.make(CASE, this, **table.as_other(other), is_edited=kind != EQUAL)
-            yield self._cases(rule, found)
+        for this, other in similar_views(rows) if kind == VIEW else ():
+            yield self._cases(rule, table.make(CASE, this, **table.as_other(other), how=EDITED))
+        for pairs in self._equal(rule, rows) if kind == EQUAL else ():
+            yield self._cases(rule, pairs)
 
-    def _equal(self, rule: Distinct, rows: Array) -> Iterator[tuple[Array, Array]]:
+    def _equal(self, rule: Distinct, rows: Array) -> Iterator[Array]:
         """Pairs each row with the first that equals it in each split."""
         rows = table.in_groups(rows, "content", "split", "location")
+        in_largest = table.totals(changes(rows["key"]), rows["split"] == self.splits[0])
+        how = np.where(in_largest > _MOST_REPEATS, PLACEHOLDER, SAME)
         if rule.by_default:
-            in_largest = rows["split"] == self.splits[0]
-            rows = rows[table.totals(changes(rows["key"]), in_largest) <= _MOST_REPEATS]
+            rows, how = rows[how == SAME], how[how == SAME]
         starts = changes(rows["key"], rows["content"])
         for a, b in table.pairs(starts, starts | changes(rows["split"])):
-            yield rows.take(a), rows.take(b)
+            yield table.make(CASE, rows.take(a), **table.as_other(rows.take(b)), how=how[a])
 
     def _rank(self, splits: Array) -> Array:
         numbers = np.array([AGAINST_SPLIT, *self.splits])
@@ -91,19 +94,19 @@ class Pairing:
 
     def _once_each(self, rows: Array) -> Array:
         """For each record and finding, the case with its best partner."""
-        keys = rows["other"], rows["is_edited"], self._rank(rows["other_split"])
+        keys = rows["other"], rows["how"], self._rank(rows["other_split"])
         rows = rows.take(np.lexsort([*keys, rows["location"], rows["what"]]))
         rows["key"] = rows["location"]
-        return rows[changes(rows["what"], rows["location"])]
+        return np.compress(changes(rows["what"], rows["location"]), rows)
 
     def _report(self, number: int, rows: Array) -> Iterator[Output | bytes]:
         rule, tally = self.rules[number], Tally()
         for what in np.unique(rows["what"]).tolist():
             own = rows[rows["what"] == what]
-            first = own[["location", "other", "split", "other_split", "is_edited"]][:MAX_SAMPLES]
+            first = own[["location", "other", "split", "other_split", "how"]][:MAX_SAMPLES]
             yield from cases.offer(topic_of(rule, what), (_by_split(own), first.tolist()))
         leaks = rows[rows["what"] == IN_TWO_SPLITS]
-        equal = _by_split(leaks[leaks["is_edited"] == 0])
+        equal = _by_split(leaks[leaks["how"] == SAME])
         tally[Matched].equal.update({(rule.name, split): n for split, n in equal.items()})
         if (leaks["other_split"] == AGAINST_SPLIT).any():
             tally[Matched].against.add(rule.name)
@@ -111,7 +114,7 @@ class Pairing:
         for start in range(0, len(rows) if self.logs else 0, _CASES_A_PIECE):
             own = rows[start : start + _CASES_A_PIECE]
             about = np.full(len(own), FIRST_FIELD + number)
-            columns = own["location"], own["other"], own["what"], about, own["is_edited"]
+            columns = own["location"], own["other"], own["what"], about, own["how"]
             yield np.rec.fromarrays(columns, _LOGGED).tobytes()
 
 

@@ -22,7 +22,7 @@ DTYPES = {
     ),
     RUN: np.dtype([*_FIELDS, ("content", "u4"), ("runs", "u4")]),  # Eight words of a text.
     SHARED: np.dtype([*_FIELDS, *_OTHER, ("count", "u4"), ("runs", "u4")]),  # Two texts' runs.
-    CASE: np.dtype([*_FIELDS, *_OTHER, ("what", "u4"), ("is_edited", "u4")]),  # A finding.
+    CASE: np.dtype([*_FIELDS, *_OTHER, ("what", "u4"), ("how", "u4")]),  # A finding.
 }
 _HEADER = struct.Struct("<HH")  # The number of the `distinct`, and the kind of rows.
 _BYTES_AT_ONCE = 16 << 20

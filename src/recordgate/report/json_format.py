@@ -51,7 +51,7 @@ def _finding(finding: Finding, previews: bool) -> _Json:
         **({} if finding.slice is None else {"slice": finding.slice}),
         "count": finding.count,
         "hint": finding.hint,
-        "samples": [_sample(sample, previews) for sample in finding.samples],
+        "samples": [sample_document(sample, previews) for sample in finding.samples],
     }
     if change := finding.change:
         document["change"] = {
@@ -60,10 +60,12 @@ def _finding(finding: Finding, previews: bool) -> _Json:
             "share": change.share,
             "max_abs_error": _number(change.max_abs_error),
             "max_rel_error": _number(change.max_rel_error),
-            "worst": change.worst and _sample(change.worst, previews=False),
+            "worst": change.worst and sample_document(change.worst, previews=False),
         }
         if previews:
-            pictured = [[_number(error), _sample(pair, True)] for error, pair in change.pictured]
+            pictured = [
+                [_number(error), sample_document(pair, True)] for error, pair in change.pictured
+            ]
             document["change"]["pictured"] = pictured
     if budget := finding.budget:
         document["budget"] = {
@@ -84,7 +86,7 @@ def _place(sample: Sample) -> _Json:
     return {"file": sample.file, "record": sample.record, "offset": sample.offset, "id": sample.id}
 
 
-def _sample(sample: Sample, previews: bool) -> _Json:
+def sample_document(sample: Sample, previews: bool) -> _Json:
     document = {**_place(sample), "detail": sample.detail}
     if sample.side:
         document["side"] = sample.side
