@@ -8,7 +8,7 @@ from PIL import Image
 
 SIDE = 48  # Of a thumbnail.
 _MEASURED = 128  # An image is shrunk by a whole factor, until its shorter side is near this.
-_FLAT = 5  # A line of a border is this near its colour, on average.
+_FLAT = 1  # The outermost line of a border is this near its colour, on average.
 
 
 class Grey(NamedTuple):
@@ -56,7 +56,9 @@ def _within_borders(grey: NDArray[np.float32]) -> tuple[int, int]:
         colour = rows[0].mean()
         if np.abs(rows[0] - colour).mean() > _FLAT:
             return 0
-        return int((np.abs(rows - colour).mean(axis=1) > _FLAT).argmax())
+        off = np.abs(rows - colour).mean(axis=1)
+        start = int((off > 2 * _FLAT).argmax())  # JPEG's ripples reach a block into the border.
+        return start and start + int(np.diff(off[start - 1 : start + 8]).argmax())
 
     top, bottom = border(grey), len(grey) - border(grey[::-1])
     return (top, bottom) if bottom - top >= 8 else (0, len(grey))

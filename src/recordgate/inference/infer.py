@@ -98,7 +98,7 @@ def infer(
         if fault == ("duplicate-record", None):
             own = [found.pop(fault)]
             suspects += [Suspect.of("a record repeats", Rank.REPEAT, own)] * draft.is_varied
-        elif finding.code in _ABOUT_MATCHES and finding.feature in (*draft.distincts, draft.label):
+        elif finding.code in _ABOUT_MATCHES and finding.feature:
             oddity, rank = _ABOUT_MATCHES[finding.code]
             suspects.append(Suspect.of(f"{finding.feature} {oddity}", rank, [found.pop(fault)]))
             certain_leak = certain_leaks.get(finding.feature or "", Counter())
