@@ -21,6 +21,7 @@ SHARDS = {
 EXPECTED = {
     ("empty-record", None): 1,
     ("leaked-record", None): 5,
+    ("leaked-record", "image"): 5,
     ("undecodable", "image"): 1,
     ("wrong-kind", "y"): 1,
     ("non-finite", "x"): 1,

@@ -70,9 +70,8 @@ def repair(
     if _would_be_read(out, found):
         raise RecordgateError(f"{out} is inside the dataset; name a folder outside it")
     refuse_tables_with_a_log(found)
-    leaks = None
-    if drop_leaks_from is not None:
-        leaks = runner.run(finding_leaks(job, found, drop_leaks_from))
+    search = finding_leaks(job, found, drop_leaks_from)
+    leaks = runner.run(search) if search else None
     readers = audience((file.path for file in found.files), out)
     with storage.failing_as("write", out), folder_whole(out, readers) as staging:
         rejected = os.path.join(staging, REJECTED)

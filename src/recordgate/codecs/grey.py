@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 SIDE = 48  # Of a thumbnail.
-_MEASURED = 128  # An image is shrunk by a whole factor, until its shorter side is near this.
+_MEASURED = 256  # An image is shrunk by a whole factor, until its shorter side is near this.
 _FLAT = 1  # The outermost line of a border is this near its colour, on average.
 
 

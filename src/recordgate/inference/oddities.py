@@ -19,11 +19,11 @@ from recordgate.stats.numbers import Numbers
 
 _LONGEST_LIST = 64  # A longer one is of tokens or pixels, among which any value may stand out.
 _PLACEHOLDER = re.compile(r"(?i)\s*(\?+|#?n/a|<na>|nan|null|undefined|missing|--+|\\n)\s*")
-_RARE_PLACEHOLDER = re.compile(r"(?i)\s*(|-|na|none|nil|unknown|-9{3,})\s*")  # Else a category.
+_RARE_PLACEHOLDER = re.compile(r"(?i)\s*(|-|na|none|nil|-9{3,})\s*")  # Else a category.
 _NINES = re.compile(r"-?9{3,}(\.[09]+)?|-99(\.0)?")
 _FEWEST_VALUES = 5  # Fewer have no range to lie outside of.
 _MOST_RARE_CLASSES = 3  # More are a long tail.
-_DARK, _BLURRED = 40, 0.08
+_DARK, _BLURRED = 40, 0.12
 
 
 class Oddities:
@@ -82,9 +82,9 @@ class Oddities:
             if (cut := _outlying(values, counts, sign)) is not None:
                 edge, first = found.values[::sign][[cut - 1, cut]].tolist()
                 middle = float(f"{edge / 2 + first / 2:.9g}")
-                rest = f"{'below' if sign < 0 else 'above'} {edge:.7g}, where the rest end"
-                what = f"{first:.7g}" if cut + 1 == len(values) else "far"
-                oddity = f"is {what}{',' * (what != 'far')} {rest}"
+                what = f"{first:.7g}, " if cut + 1 == len(values) else ""
+                how = "far " * (abs(first - edge) > 1)
+                oddity = f"is {what}{how}{'below' if sign < 0 else 'above'} the rest"
                 yield self._guess(side, f"{self._x} {symbol} {middle!r}", oddity)
 
     def _of_strings(self, counts: dict[str, int]) -> Iterator[Guess]:
@@ -157,7 +157,8 @@ def _outlying(values: Any, counts: Any, sign: int) -> int | None:
         # A long tail has wide gaps by nature.
         span, is_alone = values[cut - 1] - low, cut + 1 == len(values)
         is_long = values[cut - 1] - middle > 3 * (high - low)
-        is_far = gaps[cut - 1] > (10 if is_long else 2.5) * span > 0
+        tail = values[cut - 1] - values[max(0, cut - 10)]
+        is_far = span > 0 and gaps[cut - 1] > min((10 if is_long else 2.5) * span, span + 8 * tail)
         if is_far and is_rare(total - below[cut - 1], total):
             return cut
         value = sign * values[cut]

@@ -18,7 +18,6 @@ from recordgate.stats.values import FeatureStatistics, StatisticsValues
 from recordgate.validation.defaults.leaks import by_size
 
 _MOST_SPLITS = 10  # That are compared with the largest.
-_MOST_SHIFTS = 3  # Features of one split, past which they are one suspect.
 
 
 def patterns(draft: Draft, profile: Profile) -> Iterator[Suspect]:
@@ -113,7 +112,7 @@ def _shifts(draft: Draft, profile: Profile) -> Iterator[Suspect]:
                 is_withheld = name == draft.label and own.distinct == 1
                 if not (_is_key(own) or move.may_be_a_group or is_withheld):
                     samples[name] = Sample(detail=f"{name}, {largest} → {split}: {move.text}")
-        for names in [[*samples]] if len(samples) > _MOST_SHIFTS else [[n] for n in samples]:
+        if names := list(samples):
             oddity = f"{split} differs from {largest} in {listing(names)}"
             shown, feature = [samples[n] for n in names[:10]], None if names[1:] else names[0]
             yield Suspect(oddity, Rank.SHIFT, profile.records[split], shown, feature)

@@ -38,7 +38,10 @@ class _Band:
         rows = np.cos(np.pi * np.outer(top + within * (bottom - top), orders)) * (1 + (orders > 0))
         self._down = (np.cos(np.pi * np.outer(orders[: size[0]], within)) @ rows).astype("f4")
         down, across = np.divmod(np.arange(size[0] * size[1]), size[1])
-        self._radius, self._is_odd = np.hypot(down / (bottom - top), across, dtype="f4"), across % 2 == 1
+        self._radius, self._is_odd = (
+            np.hypot(down / (bottom - top), across, dtype="f4"),
+            across % 2 == 1,
+        )
         # RandomState, unlike a Generator, gives the same numbers in every version of numpy.
         shape = len(down), keys, 1 + _PARTS * _MIXTURES
         self._mixing = np.random.RandomState(seed).randn(*shape).astype("f4")
@@ -49,7 +52,8 @@ class _Band:
         own = own.reshape(-1, len(self._radius)) * self._radius
         own = np.sign(own) * np.sqrt(np.abs(own))  # So that no one frequency decides.
         even, odd = (
-            np.einsum("vf,fkm->vkm", own[:, m], self._mixing[m]) for m in (~self._is_odd, self._is_odd)
+            np.einsum("vf,fkm->vkm", own[:, m], self._mixing[m])
+            for m in (~self._is_odd, self._is_odd)
         )
         mixed = (even + odd * np.sign(odd[..., :1]))[..., 1:].reshape(-1, _PARTS, _MIXTURES)
         strongest = np.abs(mixed).argmax(axis=2)[..., None]

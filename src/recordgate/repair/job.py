@@ -71,7 +71,7 @@ class Repair(Job[Copy]):
     max_dropped_fraction: float | None = None  # None is the default ceiling.
     names: Mapping[File, str] | None = None  # Each shard's name in the copy, if not its own.
     option: str = "--max-dropped-fraction"  # What the user calls the ceiling.
-    leaks: Leaks | None = None  # Those of one split are dropped too.
+    leaks: Leaks | None = None  # These are dropped too.
 
     stages = ("survey", "settle", "scan", "join", "copy")
 
@@ -128,8 +128,7 @@ class Repair(Job[Copy]):
                 repeats.add(location - (key << FILE_INDEX_BITS))
             yield Progress()
         for shard in shards:
-            is_dropped = self.leaks and shard.file.split == self.leaks.split
-            leaked = self.leaks.indexes.get(key, {}) if self.leaks and is_dropped else {}
+            leaked = self.leaks.of_shard(key, shard.file.split) if self.leaks else {}
             yield from self._copy(shard, repeats, leaked)
 
     def _copy(

@@ -105,6 +105,7 @@ class ShardCheck:
         )
         self._charges = Charges(shard.file.split, first, shard.name, slices)
         self._join_charges = share_with_the_join(rules.contract)
+        self.keeps_every_key = failures is not None or self._join_charges
         if failures is not None:
             self._checker.describe_all()
         self.keys = _native.KeyCollector(scan, id, group, content)
@@ -222,8 +223,7 @@ class ShardCheck:
             self._charges.add(budget, index, fault)
 
     def _take_key_rows(self) -> bytes:
-        lists_cases = self._failures is not None or self._join_charges
-        ids, records = (0, 0) if lists_cases else self.keys.compact()
+        ids, records = (0, 0) if self.keeps_every_key else self.keys.compact()
         if ids:
             self._tally.add("duplicate-id", ",".join(self._id), count=ids)
         if records:

@@ -64,8 +64,10 @@ class Variety:
 
     def combinations(self, keys: tuple[str, ...]) -> float:
         """How many different records the other features could make."""
-        rest = (key for key in self._facts if key[1] not in keys)
-        return math.prod(max(1.0, self._distinct(key, self._largest)) for key in rest)
+        seen = (self._distinct(key, self._largest) for key in self._facts if key[1] not in keys)
+        # A feature that seldom repeats has far more values than were seen.
+        seldom = max(100, self._sizes[self._largest] / 4)
+        return math.prod(count * count if count > seldom else max(1.0, count) for count in seen)
 
     def large_and_unique(self) -> tuple[str, ...]:
         """The features of images, sounds or long texts whose values mostly differ."""
