@@ -36,7 +36,7 @@ import json, sys
 from cleanvision import Imagelab
 lab = Imagelab(data_path=sys.argv[1])
 lab.find_issues(n_jobs=1, verbose=False)
-columns = [c for c in lab.issues if c.startswith("is_") and "duplicates" not in c and "gray" not in c]
+columns = [c for c in lab.issues if c[:3] == "is_" and "duplicates" not in c and "gray" not in c]
 sets = [s for kind in ("near", "exact") for s in lab.info[f"{kind}_duplicates"]["sets"]]
 json.dump([sets, list(lab.issues.index[lab.issues[columns].any(axis=1)])], open(sys.argv[2], "w"))
 """
@@ -94,7 +94,10 @@ def _tiles(peer: str) -> Iterator[Image.Image]:
 def _write(folder: Path, **splits: Iterable[bytes | str]) -> Path:
     folder.mkdir()
     for split, values in splits.items():
-        records = (frame_tfrecord(serialize({"x": value})) for value in values)
+        records = (
+            frame_tfrecord(serialize({"x": value.encode() if isinstance(value, str) else value}))
+            for value in values
+        )
         with open(folder / f"{split}.tfrecord", "wb") as file:
             file.writelines(records)
     (folder / "contract.pbtxt").write_text(_SIMILAR)

@@ -8,6 +8,7 @@ from PIL import Image
 
 SIDE = 48  # Of a thumbnail.
 _MEASURED = 256  # An image is shrunk by a whole factor, until its shorter side is near this.
+_ROUNDING = 20 / 12  # What whole levels add to the variance of the Laplacian.
 _FLAT = 1  # The outermost line of a border is this near its colour, on average.
 
 
@@ -35,7 +36,8 @@ def to_grey(pixels: NDArray[Any]) -> Grey:
     counts = np.cumsum(image.histogram())
     grey = np.asarray(image, np.float32)
     around = grey[:-2, 1:-1] + grey[2:, 1:-1] + grey[1:-1, :-2] + grey[1:-1, 2:]
-    edges = float((around - 4 * grey[1:-1, 1:-1]).std()) if around.size else 0.0
+    edges = float((around - 4 * grey[1:-1, 1:-1]).var()) if around.size else 0.0
+    edges = max(edges - _ROUNDING, edges / 100) ** 0.5
     top, bottom = _within_borders(grey)
     left, right = _within_borders(grey[top:bottom].T)
     box = left, top, right, bottom

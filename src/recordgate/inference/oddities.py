@@ -128,7 +128,7 @@ class Oddities:
 
         def guess(name: str, odd: str, oddity: str) -> Guess:
             # If most are so, they are masks or night scenes. What does not decode has its finding.
-            found = self._guess(name, odd, oddity, lambda n, of: 0 < n <= max(1, of / 10))
+            found = self._guess(name, odd, oddity, lambda n, of: 0 < n <= max(1, of / 4))
             return found.where(f"all(brightness({x}) >= 0)")
 
         if re.search("(?i)mask|segment|depth|annotation|label", self._feature.name):

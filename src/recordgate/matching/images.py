@@ -1,9 +1,9 @@
 """Two images are similar if one is like the other, or like a crop of its centre.
 
-A view of an image has 256 bits: the signs of its lowest frequencies. Two views are compared only if
-they have a key in common. A key names the strongest of several random mixtures of a few
-frequencies, which small edits seldom change. Some keys are of the top or the bottom alone, so that
-a watermark cannot change them all.
+A view of an image has 256 bits: the signs of its lowest frequencies. Two views match if their
+strong frequencies agree in sign. They are compared only if they have a key in common. A key names
+the strongest of several random mixtures of a few frequencies, which small edits seldom change. Some
+keys are of the top or the bottom alone, so that a watermark cannot change them all.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,11 +22,22 @@ _SQUARES = (1, 0.875)  # Of the centre square. The second is the usual crop of I
 _PARTS, _MIXTURES = 5, 24  # A key has so many parts, each the strongest of so many mixtures.
 _MOST_ALIKE = 4  # A view is compared with so many others of each key and split.
 _LEAST_CONTRAST = 1.5  # About the standard deviation of a view that is not blank.
+_STRONG = 0.4  # The sign of a frequency below this share of the usual is noise.
+_MOST_DIFFERING = 0.1  # Of the strong signs; and less, with fewer than the next.
+_FEWEST_STRONG = 60
 
 _DOWN, _ACROSS = np.divmod(np.arange(_FREQUENCIES**2), _FREQUENCIES)
 _RADIUS = np.hypot(_DOWN, _ACROSS).astype(np.float32)
 _MIRROR = np.packbits(_ACROSS % 2 == 1).view(np.uint64)  # The signs that a mirror changes.
-_ONES = np.unpackbits(np.arange(1 << 16, dtype=np.uint16).view(np.uint8)).reshape(-1, 16).sum(1)
+_ONES = (
+    np.unpackbits(np.arange(1 << 16, dtype=np.uint16).view(np.uint8)).reshape(-1, 16).sum(1, "u1")
+)
+_STEPS = np.arange(SIDE, dtype=np.float32)
+_BLUR = np.exp(-((_STEPS[:, None] - _STEPS) ** 2) / 2) / np.float32(2.5)
+_COSINES = np.cos(np.outer(_STEPS, _STEPS + 0.5) * np.float32(np.pi / SIDE))
+_COSINES /= np.linalg.norm(_COSINES, axis=1, keepdims=True)
+_CURVATURE = 2 * np.cos(_STEPS * np.float32(np.pi / SIDE)) - 2
+_INTEGRAL = 1 / np.minimum(_CURVATURE[:, None] + _CURVATURE, -1e-3)  # It undoes a Laplacian.
 
 
 class _Band:
@@ -62,8 +73,8 @@ class _Band:
         return np.asarray(keys << 8 | self._seed << 4 | np.arange(len(keys)) % self.keys)
 
 
-_WHOLE = _Band(0, 0, 1, (7, 7), 5)
-_ENDS = _Band(1, 0, 0.4, (4, 8), 4), _Band(2, 0.6, 1, (4, 8), 4)  # Crops have none of these.
+_WHOLE = _Band(0, 0, 1, (6, 6), 6)
+_ENDS = _Band(1, 0, 0.4, (3, 8), 8), _Band(2, 0.6, 1, (3, 8), 8)  # Crops have none of these.
 
 
 @lru_cache(maxsize=1024)
@@ -74,43 +85,66 @@ def _transform(share: float) -> Array:
     return np.diff(np.vstack([edges, np.sin(turns * edges) / turns])).astype(np.float32)
 
 
+def _softened(pixels: Array) -> Array:
+    """With its strongest edges weakened, or one outline or watermark would decide every bit."""
+    down, across = (np.diff(pixels, axis=a, append=pixels.take([-1], a)) for a in (1, 2))
+    power = _BLUR @ (down**2 + across**2) @ _BLUR.T
+    usual = 9 + np.sort(power.reshape(len(power), -1))[:, 3 * SIDE**2 // 4, None, None]
+    weights, zero = np.sqrt(usual / (usual + power)), np.float32(0)
+    curved = sum(np.diff(g * weights, axis=a, prepend=zero) for a, g in ((1, down), (2, across)))
+    return np.asarray(_COSINES.T @ (_COSINES @ curved @ _COSINES.T * _INTEGRAL) @ _COSINES)
+
+
 def _views(grey: Grey) -> tuple[Array, int]:
-    """The frequencies of each view, and how many of the first are of the whole image."""
-    wholes = [grey.whole] if grey.trimmed is None else [grey.whole, grey.trimmed]
+    """Each view's frequencies, as it is and softened; and how many of the first are whole."""
+    wholes = np.array([w for w in (grey.whole, grey.trimmed) if w is not None], np.float32)
     shares = [(1.0, 1.0)] * len(wholes) + [(share, share) for share in _CROPS.tolist()]
     side = min(grey.height, grey.width)
     if side < 0.98 * max(grey.height, grey.width):
         shares += [(s * side / grey.height, s * side / grey.width) for s in _SQUARES]
     down, across = (np.array([_transform(round(s[axis], 5)) for s in shares]) for axis in (0, 1))
-    pixels = np.array(wholes + [grey.whole] * (len(shares) - len(wholes)), np.float32)
-    return (down @ pixels @ across.transpose(0, 2, 1)).reshape(len(shares), -1), len(wholes)
-
-
-def _distances(views: Array, sides: Array) -> Array:
-    """Small or plain pictures lie near each other by nature, so they must match more closely."""
-    power = (views * _RADIUS) ** 2
-    detail = power.sum(axis=1) ** 2 / (power**2).sum(axis=1)  # About how many frequencies count.
-    return np.minimum(np.interp(sides, (28, 64), (16, 56)), np.interp(detail, (5, 35), (16, 56)))
+    sources = [*range(len(wholes)), *[0] * (len(shares) - len(wholes))]
+    pixels = np.array([wholes, _softened(wholes)])[:, sources]
+    return (down @ pixels @ across.transpose(0, 2, 1)).reshape(2, len(shares), -1), len(wholes)
 
 
 def view_rows(greys: Sequence[Grey], records: Array) -> Array:
     """`records` has a row for each image."""
     each, wholes = zip(*map(_views, greys), strict=True)
-    views, counts = np.concatenate(each), list(map(len, each))
+    both, counts = np.concatenate(each, axis=1), [own.shape[1] for own in each]
     is_whole = np.concatenate([np.arange(n) < w for n, w in zip(counts, wholes, strict=True)])
     owners = np.repeat(np.arange(len(greys)), counts)
-    kept = 2 * np.linalg.norm(views[:, 1:], axis=1) > _LEAST_CONTRAST
-    views, is_whole, owners = views[kept], is_whole[kept], owners[kept]
-    bits = np.packbits(views > 0, axis=1).view(np.uint64)
+    kept = 2 * np.linalg.norm(both[0, :, 1:], axis=1) > _LEAST_CONTRAST
+    (views, soft), is_whole, owners = both[:, kept], is_whole[kept], owners[kept]
+    power = (soft := soft * _RADIUS) ** 2
+    is_strong = power > _STRONG**2 * power.mean(axis=1, keepdims=True)
+    bits, strong = (np.packbits(own, axis=1).view(np.uint64) for own in (soft > 0, is_strong))
+    # Small pictures, such as handwritten digits, lie near each other by nature.
     sides = np.array([min(grey.height, grey.width) for grey in greys])[owners]
-    fields = {"bits": bits, "is_whole": is_whole, "distance": _distances(views, sides)}
-    rows = table.make(VIEW, records[owners], content=table.hash_each(bits)[:, 0], **fields)
+    fields = {"bits": bits, "strong": strong, "distance": np.interp(sides, (28, 80), (16, 128))}
+    content = table.hash_each(bits)[:, 0]
+    rows = table.make(VIEW, records[owners], content=content, is_whole=is_whole, **fields)
     keyed = []
     for band in _WHOLE, *_ENDS:
         own = is_whole | (band is _WHOLE)
         keyed.append(rows[own].repeat(band.keys))
         keyed[-1]["key"] = band.keys_of(views[own])
     return np.concatenate(keyed)
+
+
+def _ones(bits: Array) -> Array:
+    return np.asarray(_ONES.take(np.ascontiguousarray(bits).view(np.uint16)).sum(axis=1, dtype=int))
+
+
+def _are_near(a: Array, b: Array) -> Array:
+    strong, plain = _ones(a["strong"]) + _ones(b["strong"]), a["bits"] ^ b["bits"]
+    most = _MOST_DIFFERING * (strong - 2 * (_FEWEST_STRONG - strong / 2).clip(0))
+    as_it_is, mirrored = (
+        (_ones(own & a["strong"]) + _ones(own & b["strong"]) <= most)
+        & (2 * _ones(own) <= a["distance"] + b["distance"])
+        for own in (plain, plain ^ _MIRROR)
+    )
+    return np.asarray(as_it_is | mirrored)
 
 
 def similar_views(rows: Array) -> Iterator[tuple[Array, Array]]:
@@ -120,11 +154,9 @@ def similar_views(rows: Array) -> Iterator[tuple[Array, Array]]:
     starts = changes(rows["key"], rows["split"], rows["is_whole"])
     turn = np.cumsum(is_new := starts | changes(rows["content"]))
     chosen = is_new & (turn - np.maximum.accumulate(turn * starts) < _MOST_ALIKE)
-    locations, is_whole, bits = rows["location"], rows["is_whole"] > 0, rows["bits"]
+    locations, is_whole = rows["location"], rows["is_whole"] > 0
     for a, b in table.pairs(changes(rows["key"]), chosen):
         wanted = (locations[a] != locations[b]) & (is_whole[a] | is_whole[b])
-        a, b = a[wanted], b[wanted]
-        differing = bits[a] ^ bits[b]
-        apart = [_ONES[x.view(np.uint16)].sum(axis=1) for x in (differing, differing ^ _MIRROR)]
-        is_near = np.minimum(*apart) <= (rows["distance"][a] + rows["distance"][b]) // 2
-        yield rows.take(a[is_near]), rows.take(b[is_near])
+        this, other = rows.take(a[wanted]), rows.take(b[wanted])
+        is_near = _are_near(this, other)
+        yield this[is_near], other[is_near]

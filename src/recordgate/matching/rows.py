@@ -14,11 +14,12 @@ from recordgate.jobs.spill import Shuffle
 # Rows meet by `key`. `content` tells apart the values behind one key. `label` is a hash, or 0.
 _FIELDS: list[Any] = [("key", "u8"), ("location", "u8"), ("split", "u4"), ("label", "u4")]
 _OTHER: list[Any] = [("other", "u8"), ("other_split", "u4"), ("other_label", "u4")]
+_SIGNS: list[Any] = [("bits", "u8", 4), ("strong", "u8", 4)]
 EQUAL, VIEW, RUN, SHARED, CASE = range(5)
 DTYPES = {
     EQUAL: np.dtype([*_FIELDS, ("content", "u8")]),  # All of a record's values.
     VIEW: np.dtype(  # An image or a crop of it, with the distance within which its bits match.
-        [*_FIELDS, ("content", "u4"), ("distance", "u2"), ("is_whole", "u2"), ("bits", "u8", 4)]
+        [*_FIELDS, ("content", "u4"), ("distance", "u2"), ("is_whole", "u2"), *_SIGNS]
     ),
     RUN: np.dtype([*_FIELDS, ("content", "u4"), ("runs", "u4")]),  # Eight words of a text.
     SHARED: np.dtype([*_FIELDS, *_OTHER, ("count", "u4"), ("runs", "u4")]),  # Two texts' runs.
