@@ -1,7 +1,7 @@
 """Edited copies and bad images beside CleanVision, edited texts, and growth, as Markdown tables.
 
 The photos are tiles of those in scikit-image and scikit-learn. `--peer` is a Python that has both,
-and cleanvision. The image hash was tuned on other photos of scikit-image than these.
+and cleanvision.
 """
 
 import argparse
@@ -89,6 +89,14 @@ def _tiles(peer: str) -> Iterator[Image.Image]:
                 tile = photo.crop((left, top, left + _TILE[0], top + _TILE[1]))
                 if np.asarray(tile.convert("L")).std() > 4:
                     yield tile
+
+
+def _mosaics(tiles: list[Image.Image], count: int) -> Iterator[Image.Image]:
+    """Of nine tiles each, so that they have the size of the photos in most datasets."""
+    rng = random.Random(0)
+    for _ in range(count):
+        rows = [np.hstack(list(map(np.asarray, rng.sample(tiles, 3)))) for _ in range(3)]
+        yield Image.fromarray(np.vstack(rows))
 
 
 def _write(folder: Path, **splits: Iterable[bytes | str]) -> Path:
@@ -244,7 +252,9 @@ def main() -> None:
         if flags.peer:
             tiles = list(_tiles(flags.peer))
             copies(Path(folder), tiles)
-            beside_cleanvision(Path(folder), tiles, flags.peer)
+            for name, photos in ("tiles", tiles), ("mosaics", list(_mosaics(tiles, 950))):
+                (scratch := Path(folder, name)).mkdir()
+                beside_cleanvision(scratch, photos, flags.peer)
         if flags.records:
             texts(Path(folder))
             growth(Path(folder), flags.records)

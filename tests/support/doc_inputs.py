@@ -27,6 +27,9 @@ def write_inputs(folder, demo):
     for name in "DATA", "OLD", "examples":
         dataset(folder / name, {"a.tfrecord": records})
     dataset(folder / "NEW", {"a.tfrecord": records[::-1]})
+    rule = 'feature { name: "text" } distinct { of: "text" match: SIMILAR }'
+    dataset(folder / "corpus", {"train.tfrecord": [{"text": "A document."}]}, rule)
+    dataset(folder / "benchmark", {"test.tfrecord": [{"question": "A question?"}]})
     save(folder / "schema.pbtxt", SCHEMA)
 
     digit = {"image": imagecodecs.png_encode(np.zeros((28, 28), np.uint8)), "label": 7}

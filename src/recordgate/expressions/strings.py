@@ -44,10 +44,14 @@ class Strings:
 
 def numbered(groups: Sequence[Strings], *, in_order: bool = False) -> list[NDArray[np.int64]]:
     """A number for each string of each group: equal for equal strings, and if asked, in order."""
+    distinct = list(dict.fromkeys(groups))
+    if sum(len(group.sizes) for group in distinct) <= 16:  # Arrow takes long to import.
+        items = [list(map(group.item, range(len(group.sizes)))) for group in groups]
+        names = sorted({item for own in items for item in own})
+        return [np.array(list(map(names.index, own)), np.int64) for own in items]
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    distinct = list(dict.fromkeys(groups))
     joined = pa.concat_arrays([group._arrow(pa.large_binary()) for group in distinct])
     found = pc.rank(joined, tiebreaker="dense") if in_order else joined.dictionary_encode().indices
     parts = np.split(_to_numpy(found, "int64"), np.cumsum([len(g.sizes) for g in distinct])[:-1])
