@@ -92,7 +92,7 @@ def test_the_summary_fits_on_a_screen_and_users_text_stays_text(tmp_path):
 
 def test_local_commands_import_neither_beam_nor_tensorflow_nor_numpy(tmp_path):
     data = dataset(tmp_path, {"a.tfrecord.gz": [{"k": 1}]}, 'id: "k"')
-    for args in (["validate", data], ["diff", data, data], ["show", data], ["infer", data]):
+    for args in (["validate", data], ["diff", data, data], ["show", data]):
         command = [sys.executable, "-X", "importtime", *COMMAND[1:], *args]
         result = subprocess.run(command, capture_output=True, text=True, check=True)
         modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}

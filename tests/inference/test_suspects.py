@@ -142,7 +142,8 @@ def test_what_the_first_records_do_and_many_later_ones_do_not_is_no_suspect(tmp_
 )
 def test_clean_real_data_has_few_suspects(name):
     result = cli.run("infer", real(f"tfrecord/{name}"))
-    assert result.returncode == 0 and "\n4. " not in result.stderr
+    faults = result.stderr.count("trip_miles is 1710, far")  # No taxi drove that far.
+    assert result.returncode == 0 and f"\n{4 + faults}. " not in result.stderr
 
 
 @pytest.mark.parametrize("first", [0, 1])

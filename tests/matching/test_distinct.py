@@ -180,6 +180,19 @@ def test_beam_and_the_cache_give_the_same_report(edited, tmp_path, monkeypatch):
     assert on_beam.to_json() == local.to_json() and on_beam.to_html() == local.to_html()
 
 
+def test_the_tfx_component_finds_them_too(edited, tmp_path):
+    pytest.importorskip("tfx")
+    from recordgate.components import ContractGen, RecordValidator
+    from tests.components.running import importer, reports, run
+
+    shards = {f"Split-{p.stem}/a.gz": payloads(p) for p in edited.glob("*.tfrecord")}
+    source = importer(dataset(tmp_path / "data", shards), "train", "val")
+    rules = ContractGen(edited / "contract.pbtxt")
+    checker = RecordValidator(source.outputs["result"], rules.outputs["contract"])
+    run(tmp_path, source, rules, checker)
+    assert counts(reports(tmp_path, "RecordValidator")[0]) == {LEAK: len(EDITS)}
+
+
 PROMPT, QUESTION = words(1, 60), words(2, 30)
 
 
@@ -226,10 +239,13 @@ def test_tokens_are_words(tmp_path):
 
 def test_against(tmp_path):
     bench = parquet(tmp_path / "bench/a.parquet", [{"q": QUESTION}] * 2 + [{"q": None}]).parent
-    data = splits(tmp_path / "a", SIMILAR, train=[PROMPT, f"{words(3, 99)} {QUESTION}"])
+    data = splits(
+        tmp_path / "a", SIMILAR, train=[PROMPT, f"{words(3, 300)} {QUESTION} {words(4, 300)}"]
+    )
     report, found = listed(data, tmp_path / "f", against=bench, against_feature="q")
     assert found == {"leaked-record": {("train.tfrecord", 1)}} and report.records == 2
     assert "--against at a.parquet, record 0" in report.findings[0].samples[0].detail
+    assert report.to_html().count(QUESTION) == 2  # Though it is far into the document.
     flags = "--against", bench, "--against-feature", "q"
     assert (
         cli.run("repair", data, tmp_path / "b", *flags, "--drop-leaks-from", "train").returncode

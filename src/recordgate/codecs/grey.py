@@ -45,7 +45,7 @@ def to_grey(pixels: NDArray[Any]) -> Grey:
         height,
         width,
         float(np.searchsorted(counts, 0.99 * counts[-1])),
-        edges / (float(grey.std()) or 1),
+        float(f"{edges / (float(grey.std()) or 1):.3g}"),
         _thumbnail(image),
         None if box == (0, 0, *image.size) else _thumbnail(image.crop(box)),
     )

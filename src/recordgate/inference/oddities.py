@@ -23,7 +23,7 @@ _RARE_PLACEHOLDER = re.compile(r"(?i)\s*(|-|na|none|nil|-9{3,})\s*")  # Else a c
 _NINES = re.compile(r"-?9{3,}(\.[09]+)?|-99(\.0)?")
 _FEWEST_VALUES = 5  # Fewer have no range to lie outside of.
 _MOST_RARE_CLASSES = 3  # More are a long tail.
-_DARK, _BLURRED = 40, 0.12
+_DARK, _BLURRED = 40, 0.1
 
 
 class Oddities:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from hashlib import sha256
 from itertools import product
 
@@ -57,7 +58,8 @@ def to_json(found: Inference) -> str:
         }
         for own in found.suspects
     ]
-    document = json.loads(found.report.to_json()) | {"suspects": suspects, "notes": found.remarks}
+    report = replace(found.report, contract=None)
+    document = json.loads(report.to_json()) | {"suspects": suspects, "notes": found.remarks}
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -75,6 +77,7 @@ def to_html(found: Inference) -> str:
         for preview in filter(None, (s.preview for s in suspects[number].samples[turn:][:1])):
             if (room := room - sum(map(len, urls := urls_of(preview)))) >= 0:
                 pictures[number, turn] = urls
+    found = replace(found, report=replace(found.report, contract=None))
     shown = suspects[:_MOST_ON_A_PAGE]
     return template("suspects").render(
         found=found, count=len(suspects), suspects=shown, pictures=pictures

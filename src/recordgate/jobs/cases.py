@@ -9,6 +9,7 @@ the id or the byte offset. Each such record is a case. To report the first few:
 4. `add_findings`: at the end of the job, the counts and the records are put together.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,7 @@ from recordgate.report.values import PREVIEWS_A_FINDING, Picture, Sample
 if TYPE_CHECKING:
     from recordgate._native import _Case, _Cases
 
+_EXCERPT = 590  # Characters, which a page shows whole.
 AGAINST = "--against"  # The split of the other dataset's records.
 
 
@@ -196,11 +198,24 @@ def describe(
         detail += ", which has another label" * (topic.code == "conflicting-labels")
         ours, theirs = this.preview, other.preview
         if isinstance(ours, Picture) and isinstance(theirs, Picture):
+            ours, theirs = _excerpt(ours, theirs), _excerpt(theirs, ours)
             return replace(this, detail=detail, preview=replace(ours, other=theirs, stays=True))
         return replace(this, detail=detail, preview=None)
     detail = _DETAILS[topic.code](this, other, _split(split), _split(other_split))
     control = replace(other, side=None) if topic.code == "split-changed" else None
     return replace(this, detail=detail, control=control)
+
+
+def _excerpt(own: Picture, other: Picture) -> Picture:
+    """A long text is cut down to where it first has five words of the other."""
+    if len(own.text) <= _EXCERPT:
+        return own
+    ours, theirs = (list(re.finditer(r"\w+", side.text.lower())) for side in (own, other))
+    known = {tuple(word[0] for word in theirs[n : n + 5]) for n in range(len(theirs))}
+    shared = (n for n in range(len(ours)) if tuple(word[0] for word in ours[n : n + 5]) in known)
+    start = max(0, next((ours[n].start() for n in shared), 0) - 40)
+    text = "\u2026" * bool(start) + own.text[start : start + _EXCERPT]
+    return replace(own, text=text + "\u2026" * (start + _EXCERPT < len(own.text)))
 
 
 def add_findings(tally: Tally) -> None:

@@ -16,6 +16,7 @@ from recordgate.report.values import Picture
 _SIDE = 256
 _MOST_PIXELS = 1 << 25
 _MOST_BOXES = 200
+_MOST_TEXT = 200_000  # In which the page looks for what two texts share.
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SOUND, _FAULTY = (40, 230, 90), (255, 40, 40)
 
@@ -71,9 +72,9 @@ def shown_of(
     else:
         own = (value for name in names if name in numbers for value in values(name, 100))
         text = " ".join(
-            v[:4000].decode(errors="replace") if isinstance(v, bytes) else str(v) for v in own
+            v[:_MOST_TEXT].decode(errors="replace") if isinstance(v, bytes) else str(v) for v in own
         )
-        picture = Picture(b"", name, " ".join(text.split())[:4000])
+        picture = Picture(b"", name, " ".join(text.split())[:_MOST_TEXT])
     if picture and label in numbers:
         classes = ", ".join(map(wording.value, values(label, 5)))
         picture = replace(picture, caption=f"{picture.caption}; {label} {classes}")
