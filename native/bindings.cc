@@ -278,6 +278,7 @@ void bind_scan(py::module_& m) {
       .def(init_visitor<Surveyor, bool, bool>(), "scan"_a, "counts_layouts"_a,
            "samples_values"_a = false, py::keep_alive<1, 2>())
       .def_readonly("records", &Surveyor::records)
+      .def("share_hashes", &Surveyor::share_hashes, "keys"_a, py::keep_alive<1, 2>())
       .def("facts",
            [](const Surveyor& s) {
              py::dict out;

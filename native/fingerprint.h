@@ -19,6 +19,12 @@ class Fingerprinter {
   explicit Fingerprinter(bool logical, bool hasty = false, Tolerances* tolerances = nullptr)
       : logical_(logical), hasty_(hasty), tolerances_(tolerances) {}
 
+  // Of one feature's name and values.
+  [[gnu::always_inline]] Hash of(const Record& record, const Feature& feature) {
+    Hash hash;
+    return hash_scalar(record, feature, hash) ? hash : hash_feature(record, feature);
+  }
+
   // The sum, over the features that `wanted` accepts, of a hash of the name and the values.
   // `seen` is given each such feature with its hash.
   template <class Wanted, class Seen>
@@ -26,8 +32,7 @@ class Fingerprinter {
     Hash sum;
     for (const Feature& feature : record.features) {
       if (!wanted(feature)) continue;
-      Hash hash;
-      if (!hash_scalar(record, feature, hash)) hash = hash_feature(record, feature);
+      const Hash hash = of(record, feature);
       seen(feature, hash);
       sum += hash;
     }

@@ -24,10 +24,15 @@ void KeyCollector::visit(const Frame& frame, const Record& record) {
     rows.push_back({fingerprinter_.id(record, identity_.id), frame.index, 0, kId, 0});
   }
   if (content_) {
-    Hash hash = fingerprinter_.content(record, [&](const Feature& feature) {
-      return counts_as_content(feature) &&
-             (feature.key >= left_out_.size() || !left_out_[feature.key]);
-    });
+    Hash hash;
+    hashes.resize(record.features.size());
+    Hash* own = hashes.data();
+    for (const Feature& feature : record.features) {
+      *own = fingerprinter_.of(record, feature);
+      const bool is_key = feature.key < left_out_.size() && left_out_[feature.key];
+      if (!is_key && counts_as_content(feature)) hash += *own;
+      ++own;
+    }
     rows.push_back({hash, frame.index, 0, *content_, 0});
   }
   for (size_t i = 0; i < identity_.group.size(); ++i) {

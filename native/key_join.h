@@ -38,6 +38,7 @@ class KeyCollector : public Visitor {
   void leave_out(const std::vector<std::string>& keys);
 
   std::vector<KeyRow> rows;
+  std::vector<Hash> hashes;  // Of each feature of the last record, if its content is wanted.
 
  private:
   std::vector<uint8_t> left_out_;  // By key.

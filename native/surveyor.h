@@ -6,7 +6,7 @@
 #include <map>
 #include <tuple>
 
-#include "fingerprint.h"
+#include "key_join.h"
 #include "media.h"
 #include "scan.h"
 
@@ -60,6 +60,9 @@ class Surveyor : public Visitor {
     if (samples_values_) add_samples(record);
   }
 
+  // Takes each feature's hash from a collector that visits each record first.
+  void share_hashes(const KeyCollector& keys) { hashed_ = &keys.hashes; }
+
   uint64_t records = 0;
   std::vector<Facts> facts;  // By key, as is the next.
   std::vector<ValueSample> samples;
@@ -67,23 +70,35 @@ class Surveyor : public Visitor {
 
  private:
   void add_samples(const Record& record) {
-    samples.resize(std::min(facts.size(), kMostSampled));
-    auto wanted = [&](const Feature& feature) {
+    if (samples.size() < facts.size()) samples.resize(std::min(facts.size(), kMostSampled));
+    const Hash* known =
+        hashed_ && hashed_->size() == record.features.size() ? hashed_->data() : nullptr;
+    for (const Feature& feature : record.features) {
       Facts& own = facts[feature.key];
-      size_t telling = 0;
-      for (const Values& values : record.lists(feature)) {
-        const bool is_text = values.kind() == Kind::kBytes;
-        own.values += values.count;
-        own.size += is_text ? size_of_strings(values) : 8 * values.count;
-        if (!is_text && telling < kLongList && (values.count >= kLongList || feature.steps))
-          telling += count_telling(values);
+      Hash hash = known ? *known++ : Hash();
+      if (feature.values.count == 1 && feature.values.type != Type::kBytes) {
+        ++own.values, own.size += 8;
+      } else if (add_lists(record, feature, own)) {
+        continue;
       }
-      own.long_lists += telling >= kLongList;
-      return telling < kLongList && feature.key < kMostSampled && counts_as_content(feature);
-    };
-    fingerprinter_.content(record, wanted, [&](const Feature& feature, const Hash& hash) {
+      if (feature.key >= kMostSampled || !counts_as_content(feature)) continue;
+      if (!known) hash = fingerprinter_.of(record, feature);
       samples[feature.key].add(hash.high % ValueSample::kSlots, hash.low | 1);
-    });
+    }
+  }
+
+  // True for a long list, which is taken to be unique.
+  bool add_lists(const Record& record, const Feature& feature, Facts& own) {
+    size_t telling = 0;
+    for (const Values& values : record.lists(feature)) {
+      const bool is_text = values.kind() == Kind::kBytes;
+      own.values += values.count;
+      own.size += is_text ? size_of_strings(values) : 8 * values.count;
+      if (!is_text && telling < kLongList && (values.count >= kLongList || feature.steps))
+        telling += count_telling(values);
+    }
+    own.long_lists += telling >= kLongList;
+    return telling >= kLongList;
   }
 
   static size_t size_of_strings(const Values& values) {
@@ -133,6 +148,7 @@ class Surveyor : public Visitor {
   static constexpr size_t kLongList = 16;
   bool counts_layouts_, samples_values_;
   Fingerprinter fingerprinter_{false};
+  const std::vector<Hash>* hashed_ = nullptr;
   Layout layout_;  // Kept between calls, so that its shape is not allocated again.
   std::string scratch_;
 };

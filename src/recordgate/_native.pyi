@@ -166,6 +166,8 @@ class ColumnGatherer(Visitor):
 class Surveyor(Visitor):
     records: int
     def __init__(self, scan: Scan, counts_layouts: bool, samples_values: bool = False) -> None: ...
+    def share_hashes(self, keys: KeyCollector) -> None:
+        """`keys` must come before it among the visitors."""
     def samples(self) -> dict[tuple[bool, str], bytes]:
         """Each feature's ValueSample of surveyor.h, as uint64s."""
     def facts(self) -> dict[tuple[bool, str], tuple[int, ...]]:

@@ -320,3 +320,12 @@ def test_an_image_leaks_by_itself_and_a_placeholder_does_not(tmp_path):
     val = [*map(photo, range(95, 130)), *[blank()] * 9]
     report = recordgate.validate(splits(tmp_path, None, train=train, val=val))
     assert failing(report)[LEAK] == [0, 1, 2, 3, 4] and not report.passed
+
+
+def test_large_records_are_read_once(tmp_path, monkeypatch):
+    """A shard's first batch has one record, in which every feature looks like a key."""
+    noise = np.random.default_rng(0).bytes
+    records = [{"at": n, "y": n % 2, "x": noise(1 << 20), "same": "a" * 200} for n in range(8)]
+    data = dataset(tmp_path, {"train.tfrecord": records[:5], "val.tfrecord": records[5:]})
+    monkeypatch.delattr("recordgate.validation.job.Validation._scan")
+    assert not recordgate.validate(data).findings

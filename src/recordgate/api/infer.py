@@ -10,6 +10,7 @@ from recordgate.datasets.discovery import Dataset
 from recordgate.inference import infer as inference
 from recordgate.inference.profile import Profiling
 from recordgate.inference.trial import Trial, Tried
+from recordgate.report.tally import MAX_SAMPLES
 from recordgate.validation.defaults.presets import fitting_preset, over_preset
 from recordgate.validation.defaults.rules import DEFAULTS
 
@@ -29,12 +30,13 @@ def infer(
     *,
     strict: bool = False,
     label: str | None = None,
+    pictures: bool = False,
 ) -> inference.Inference:
     described = None if dataset.reading.container else descriptions.built_contract(dataset)
 
-    def validate(contract: Contract) -> Tried:
+    def validate(contract: Contract, keys: tuple[str, ...]) -> Tried:
         job = validation_job(dataset, contract, max_pixels=max_pixels, on_beam=runner.is_beam)
-        return runner.run(Trial(replace(job, is_trial=True)))
+        return runner.run(Trial(replace(job, trial_keys=keys, previews=MAX_SAMPLES * pictures)))
 
     profile = runner.run(Profiling(dataset, describes=True))
     return inference.infer(profile, described, validate, strict=strict, label=label)

@@ -73,7 +73,12 @@ def infer(
     data = inputs.whole_dataset(dataset)
     with progress_bar():
         found = infer(
-            data, max_pixels, JobRunner(jobs, runner, context.obj), strict=strict, label=label
+            data,
+            max_pixels,
+            JobRunner(jobs, runner, context.obj),
+            strict=strict,
+            label=label,
+            pictures=bool(html),
         )
     write_output(json, lambda: to_json(found))
     write_output(html, lambda: to_html(found))

@@ -121,6 +121,7 @@ class Distinct:
     is_similar: bool = False
     within_splits: bool = False
     by_default: bool = False  # No contract states it, so a few matches only warn.
+    is_idle: bool = False  # It is by default, and the feature's values turned out to repeat.
 
     @property
     def name(self) -> str:

@@ -66,7 +66,9 @@ class Norms:
     required: tuple[tuple[str, ...], ...] = ()  # A tar's sample needs one name of each of these.
     never_finite: tuple[FeatureKey, ...] = ()  # In the shard's split.
     keys: tuple[str, ...] = ()  # Equal records are judged without these.
-    distinct: tuple[str, ...] = ()  # The images and long texts that are mostly unique.
+    large: tuple[str, ...] = ()  # The features of images, sounds or long texts.
+    # Those of them whose values mostly repeat. No scan depends on it.
+    repeating: tuple[str, ...] = field(default=(), compare=False)
     # The share of records with no image, sound, long text or long list. No scan depends on it.
     small_share: float = field(default=1, compare=False)
 

@@ -64,7 +64,7 @@ class Draft:
         ) > 1000 * profile.records.total() ** 2 or any(
             own.small_share < 1 for own in survey.facts().values()
         )
-        large = set(variety.large_and_unique())
+        large = {name for name, is_varied in variety.large().items() if is_varied}
         large -= {name for rule in self.preset.distincts for name in rule.of}
         self.distincts = {f.name: f.distinct() for f in self.features if f.name in large}
         self.guesses += self._relations()

@@ -57,14 +57,14 @@ class _Excuse(NamedTuple):
 def infer(
     profile: Profile,
     described: Contract | None,
-    validate: Callable[[Contract], Tried],
+    validate: Callable[[Contract, tuple[str, ...]], Tried],
     *,
     strict: bool,
     label: str | None = None,
 ) -> Inference:
-    """`validate` checks the same data against a contract. `strict` leaves the budgets out."""
+    """`validate` checks the same data by a contract and its keys. `strict` has no budgets."""
     draft = Draft(profile, described, label)
-    report, counts, certain_leaks = validate(draft.trial([_TOLERATED]))
+    report, counts, certain_leaks = validate(draft.trial([_TOLERATED]), draft.keys)
     found = {(finding.code, finding.feature): finding for finding in report.findings}
     failed = _failed(draft.guesses, found)
     draft.guesses = [guess for guess in draft.guesses if guess not in failed]

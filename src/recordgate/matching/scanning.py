@@ -61,10 +61,13 @@ class Matcher:
         compared, usable = named[: len(rule.of)], np.ones(features.rows, bool)
         for feature in named[len(rule.of) :]:
             usable &= feature.readable
-        having = sum(feature.readable.astype(object) << n for n, feature in enumerate(compared))
-        for which in sorted(set((having * usable).tolist()) - {0}):
-            own = [feature for n, feature in enumerate(compared) if which >> n & 1]
-            rows = np.flatnonzero(having * usable == which)
+        having = np.array([feature.readable for feature in compared])
+        usable &= having.any(axis=0)
+        while usable.any():
+            which = having[:, usable.argmax()]
+            own = [feature for feature, is_had in zip(compared, which, strict=True) if is_had]
+            rows = np.flatnonzero(usable & (having == which[:, None]).all(axis=0))
+            usable[rows] = False
             for group in in_groups(rows, [*own, *named[len(rule.of) :]]):
                 some = rows[group]
                 steps = Evaluation(lambda name: features[name or ""], some, self._images)

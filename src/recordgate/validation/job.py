@@ -24,8 +24,8 @@ from recordgate.progress import Progress
 from recordgate.report.model import Report
 from recordgate.report.parts import Part
 from recordgate.report.renames import suggest_renames
-from recordgate.report.tally import MAX_SAMPLES, Tally
-from recordgate.report.values import Finding, Sample
+from recordgate.report.tally import Tally
+from recordgate.report.values import PREVIEWS_A_FINDING, Finding, Sample
 from recordgate.report.words import listing, plural
 from recordgate.validation.advice import with_sound_advice
 from recordgate.validation.census import check_min_presence, check_min_records, find_misnamed
@@ -72,7 +72,7 @@ class _Normal(Part):
     """What the end of the job must know of the dataset's norms."""
 
     presets: set[str] = field(default_factory=set)
-    distinct: set[tuple[str, ...]] = field(default_factory=set)
+    large: set[tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=set)
     small_shares: set[float] = field(default_factory=set)
 
 
@@ -83,7 +83,9 @@ class Validation(Joining):
     tensors: tuple[Rule, ...] | None = None
     python_checks: tuple[SourceFile | Function, ...] = ()
     cache: "Cache | None" = None
-    is_trial: bool = False  # For `infer`: it finds repeated records too, and draws every sample.
+    # For `infer`, which also looks for records that repeat but for these keys.
+    trial_keys: tuple[str, ...] | None = None
+    previews: int = PREVIEWS_A_FINDING  # Pictures of each finding.
     _rules: _RulesMemo = field(default_factory=_RulesMemo, init=False, repr=False, compare=False)
 
     @property
@@ -98,7 +100,7 @@ class Validation(Joining):
         yield tally_listing(found, None)
         yield leaks.tally_overlap_by_design(file.name for file in found.files)
         yield Progress(expected=sum(file.size for file in found.files))
-        compares = len({f.split for f in found.files}) > 1 or bool(self.against) or self.is_trial
+        compares = len({f.split for f in found.files}) > 1 or bool(self.against)
         norms = Norms(has_splits=self.base.defaults and compares)
         dataset = replace(self.dataset, reading=replace(self.dataset.reading, norms=norms))
         for numbered in to_numbered(dataset, found, range_bytes=self.range_bytes):
@@ -136,9 +138,9 @@ class Validation(Joining):
         rules = self.rules_for(shard)
         options |= {"id": rules.contract.id, "group": rules.contract.group}
         options |= {"content": rules.content, "tensors": self.tensors, "slices": True}
-        options |= {"matches": True}
-        if self.is_trial and self.keyed:
-            options |= {"content": _native.UNIQUE_CONTENT, "previews": MAX_SAMPLES}
+        options |= {"matches": True, "previews": self.previews, "left_out": self.trial_keys}
+        if self.trial_keys is not None and self.keyed:
+            options |= {"content": _native.UNIQUE_CONTENT}
         return ShardCheck(rules, shard, self.max_pixels, **options)
 
     def for_any_shard(self) -> "Validation":
@@ -216,7 +218,7 @@ class Validation(Joining):
         """Takes what a ShardCheck yields, and sends each part of it to the stage that needs it."""
         norms, tally = numbered.shard.reading.norms, split_name_of(numbered)
         tally[_Normal].presets.update(filter(None, [norms.preset]))
-        tally[_Normal].distinct.add(norms.distinct)
+        tally[_Normal].large.add((norms.large, norms.repeating))
         tally[_Normal].small_shares.add(norms.small_share)
         yield tally
         yield from self.send_to_join(numbered, scanned)
@@ -247,8 +249,9 @@ class Validation(Joining):
         find_misnamed(tally, contract)
         in_python = functions_of(self.python_checks)
         add_not_checked(tally, contract, in_python, filled, is_one_split=self.is_one_split)
-        norms = Norms(preset=preset, distinct=max(tally[_Normal].distinct, default=()))
-        distincts = distincts_of(self.base, norms)
+        large, repeating = max(tally[_Normal].large, default=((), ()))
+        norms = Norms(preset=preset, large=large, repeating=repeating)
+        distincts = [rule for rule in distincts_of(self.base, norms) if not rule.is_idle]
         self._conclude_matching(tally, contract, distincts, records)
         self._add_notes(tally, preset if contract is not self.base else None)
         name = (self.contract and self.contract.name) or None

@@ -100,7 +100,7 @@ class Joining(ListingJob):
         return self._with_norms(shard.reading.norms)
 
     def _with_norms(self, norms: Norms) -> "Joining":
-        if not (norms.preset or norms.distinct):
+        if not (norms.preset or norms.large):
             return self
         contract, distincts = over_preset(self.base, norms.preset), distincts_of(self.base, norms)
         return replace(self, contract=replace(contract, distincts=distincts))
@@ -118,7 +118,7 @@ class Joining(ListingJob):
         if self._seeks_leaks:
             split = numbered.shard.file.split, numbered.split_number
             norms = numbered.shard.reading.norms
-            shared = Norms(preset=norms.preset, distinct=norms.distinct)  # By every shard.
+            shared = Norms(preset=norms.preset, large=norms.large, repeating=norms.repeating)
             yield Send("weigh", 0, (*split, records, numbered.buckets, shared))
 
     def weigh(self, key: int, shards: Iterable[tuple[Any, ...]]) -> Iterator[Output]:

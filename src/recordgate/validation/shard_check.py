@@ -69,7 +69,8 @@ class ShardCheck:
     `keys` gathers a row for each value of these `id` and `group` features, and with the field
     `content`, for each record as a whole. `failures` gets every finding of every record, and must
     be emptied whenever this yields. With `tensors`, even none, it makes the summary for statistics.
-    With `matches` it makes the rows of each `distinct`, and counts the labels.
+    With `matches` it makes the rows of each `distinct`, and counts the labels. `left_out`
+    names the features that are no part of a record's content, in place of the norms' keys.
     """
 
     def __init__(
@@ -87,6 +88,7 @@ class ShardCheck:
         surveys: bool = False,
         matches: bool = False,
         previews: int = PREVIEWS_A_FINDING,
+        left_out: Sequence[str] | None = None,
         failures: list[Finding] | None = None,
     ) -> None:
         self._rules, self._shard, self._max_pixels, self._id = rules, shard, max_pixels, id
@@ -109,7 +111,7 @@ class ShardCheck:
         if failures is not None:
             self._checker.describe_all()
         self.keys = _native.KeyCollector(scan, id, group, content)
-        self.keys.leave_out(rules.keys)
+        self.keys.leave_out(rules.keys if left_out is None else left_out)
         self._visitors = [self._checker, *([self.keys] if id or group or content else [])]
         self._slicer = slicer_for(scan, rules.contract, first) if slices else None
         self._visitors += [self._slicer] if self._slicer else []
@@ -118,7 +120,9 @@ class ShardCheck:
             self._summarizer = Summarizer(scan, self._slicer, tensors, max_pixels)
             self._visitors.append(self._summarizer.native)
         self._surveyor = surveyor_for(scan, shard) if surveys else None
-        self._visitors += [self._surveyor] if self._surveyor else []
+        if self._surveyor:
+            self._surveyor.share_hashes(self.keys)
+            self._visitors.append(self._surveyor)
         self._gatherer: _native.ColumnGatherer | None = None
         self._images: Images | None = None
         self._matcher: Matcher | None = None

@@ -10,6 +10,7 @@ from recordgate.validation.defaults.survey import Facts, Survey
 
 _ALWAYS_A_KEY = re.compile(r"__index_level_\d+__|__key__")
 _NAMED_AS_A_KEY = re.compile(r"(?i:.*(^|[^a-z])(g?u?u?id|key|index|path|file_?name))|.*[a-z]I[dD]")
+_PLAIN_KEYS = ("id", "key", "uuid", "index")
 _MOST_FEATURES = 2000  # The scanner samples the values of at least so many.
 _EMPTY = (1 << 64) - 1
 
@@ -44,7 +45,7 @@ class Variety:
             for split, size in self._sizes.items()
         )
 
-    def keys(self) -> tuple[str, ...]:
+    def keys(self, *, by_name: bool = False) -> tuple[str, ...]:
         """None, if records would then be equal by chance, as paths with their labels would."""
 
         def weight(key: FeatureKey) -> float:
@@ -55,12 +56,17 @@ class Variety:
         keys = [key for key in self._facts if _ALWAYS_A_KEY.fullmatch(key[1])]
         others = [key for key in self._facts if key not in keys]
         room = sum(map(weight, others)) / 3
-        unique = [key for key in others if self._may_be_a_key(key, self._facts[key])]
+        tried = (key for key in others if not by_name or key[1].lower() in _PLAIN_KEYS)
+        unique = [key for key in tried if self._may_be_a_key(key, self._facts[key])]
         for key in sorted(unique, key=lambda k: (not _NAMED_AS_A_KEY.fullmatch(k[1]), weight(k))):
             if (room := room - weight(key)) >= 0:
                 keys.append(key)
         names = tuple(sorted(name for _, name in keys))
-        return names if self.combinations(names) >= 0.6 * self._sizes[self._largest] else ()
+        return (
+            names
+            if not names or self.combinations(names) >= 0.6 * self._sizes[self._largest]
+            else ()
+        )
 
     def combinations(self, keys: tuple[str, ...]) -> float:
         """How many different records the other features could make."""
@@ -69,11 +75,11 @@ class Variety:
         seldom = max(100, self._sizes[self._largest] / 4)
         return math.prod(count * count if count > seldom else max(1.0, count) for count in seen)
 
-    def large_and_unique(self) -> tuple[str, ...]:
-        """The features of images, sounds or long texts whose values mostly differ."""
-        return tuple(
-            key[1]
-            for key, own in self._in_split(self._largest).items()
+    def large(self) -> dict[str, bool]:
+        """The features of images, sounds or long texts, and whether their values mostly differ."""
+        in_largest = self._in_split(self._largest)
+        return {
+            key[1]: 2 * self._distinct(key, self._largest) > in_largest.get(key, own).held
+            for key, own in self._facts.items()
             if own.strings and own.small_share < 1 and self._is_sampled
-            if 2 * self._distinct(key, self._largest) > own.held
-        )
+        }

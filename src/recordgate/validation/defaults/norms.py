@@ -40,8 +40,11 @@ class NormFinder:
         self._mixed = {key: usual_kind(own) for key, own in facts.items() if len(own.kinds) > 1}
         self._small_share = min((own.small_share for own in facts.values()), default=1)
         variety = Variety(whole) if defaults and self._has_splits else None
-        self._keys = variety.keys() if variety else ()
-        self._distinct = variety.large_and_unique() if variety else ()
+        large = variety.large() if variety else {}
+        self._large, self._repeating = tuple(large), tuple(n for n in large if not large[n])
+        # A large feature is compared alone, which no key hides. And a shard's first few large
+        # records could not tell a key, so it would be read twice.
+        self._keys = variety.keys(by_name=any(large.values())) if variety else ()
 
     def norms(self, split: str | None, part: Survey) -> Norms:
         """The norms that bear on a part of one split, such as a shard.
@@ -78,7 +81,8 @@ class NormFinder:
             if is_labelled
             else (),
             keys=self._keys,
-            distinct=self._distinct,
+            large=self._large,
+            repeating=self._repeating,
             small_share=self._small_share,
         )
 

@@ -33,8 +33,9 @@ def distincts_of(base: Contract, norms: Norms) -> tuple[Distinct, ...]:
     """The contract's, and one for each large feature that it says nothing of."""
     contract = over_preset(base, norms.preset)
     stated = {*contract.group, *(name for rule in contract.distincts for name in rule.of)}
-    unstated = (name for name in dict.fromkeys(norms.distinct) if name not in stated)
-    return *contract.distincts, *(Distinct((name,), by_default=True) for name in unstated)
+    unstated = (name for name in norms.large if name not in stated)
+    own = (Distinct((n,), by_default=True, is_idle=n in norms.repeating) for n in unstated)
+    return *contract.distincts, *own
 
 
 def encoding_for(medium: str, *, for_tensorflow: bool) -> str:
