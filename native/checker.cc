@@ -360,6 +360,16 @@ void Checker::check_shape(const Ready& rule, const Feature& feature) {
         return Detail{"flat-shape", {*rule.shape_from, stated, size, length}};
       });
     }
+    // One number alone is the list's size, and says nothing of its shape.
+    auto fits = [](int64_t wanted, int64_t found) { return wanted == -1 || wanted == found; };
+    const auto& fixed = rule.flat_shape;
+    if (fixed.size() > 1 && shape->size() > 1 &&
+        !std::equal(fixed.begin(), fixed.end(), shape->begin(), shape->end(), fits)) {
+      report(Code::kWrongShape, feature.key, [&] {
+        auto bits = [](auto& sizes) { return std::vector<uint64_t>(sizes.begin(), sizes.end()); };
+        return Detail{"two-shapes", {*rule.shape_from, bits(fixed), bits(*shape)}};
+      });
+    }
     if (feature.any_form().depth) check_levels(*shape, feature);
   }
 }

@@ -4,6 +4,7 @@ import json
 import pickle
 import struct
 
+import numpy as np
 import pytest
 from google.protobuf import descriptor_pb2, json_format, text_format
 
@@ -18,7 +19,9 @@ from tests.support.records import counts, dataset, save
 # A generator of pileup images: samples are stacked, and options add channels and labels.
 PROTO = """name: "pileup.proto" package: "pileup"
 enum_type { name: "Mode" value { name: "CALLING" number: 0 } value { name: "TRAINING" number: 1 }
-  value { name: "OFF" number: 2 } }
+  value { name: "OFF" number: 2 } value { name: "IDLE" number: 2 } options { allow_alias: true } }
+message_type { name: "Count"
+  field { name: "value" number: 1 type: TYPE_INT32 label: LABEL_REQUIRED } }
 message_type { name: "Image"
   field { name: "width" number: 1 type: TYPE_INT32 default_value: "5" }
   field { name: "channels" number: 2 type: TYPE_STRING label: LABEL_REPEATED }
@@ -39,6 +42,7 @@ message_type { name: "Options"
   field { name: "extras" number: 4 type: TYPE_MESSAGE type_name: ".pileup.Options.ExtrasEntry"
     label: LABEL_REPEATED }
   field { name: "num_classes" number: 5 type: TYPE_UINT64 }
+  field { name: "count" number: 6 type: TYPE_MESSAGE type_name: ".pileup.Count" }
   extension_range { start: 100 end: 101 } }
 extension { name: "seed" number: 100 type: TYPE_INT32 extendee: ".pileup.Options" }"""
 HEAD = 'options { message: "pileup.Options" descriptors: "pileup.desc" file: "Job.pb" }\n'
@@ -147,6 +151,10 @@ LOOPS = {
         "child shape: [-1, 2]|no shape: [-1, 1]"
     ),
     loop("samples", 'name: "a" derive { max: "1 // x.height" }', 'where: "x.height > 9"'): "",
+    loop("[num_classes + 1]", 'name: "f{x:02d}/{x:03}"'): "f04/004",
+    loop("samples", 'name: "{x.role}" derive { max: "x.height / max(samples.height)" }'): (
+        "child max: 1.0|no max: 0.5"
+    ),
     'feature { name: "a" derive { allowed: "[0, extras.value]" min: "2 ** 60 + 1" } }': (
         f'a allowed: "0" allowed: "1" allowed: "2" min: {2**60 + 1}'
     ),
@@ -165,6 +173,58 @@ def test_a_check_takes_the_fields_of_a_loops_item(expanded):
         f'block {{ for_each {{ name: "x" option: "samples" }} {check} }} feature {{ name: "a" }}'
     )
     assert 'name: "no" expr: "a[:2] <= 0.1"' in expanded(rules)
+
+
+@pytest.mark.parametrize("text", ["it's", 'a"b', "a\\tb\\", "a`b", "' or '1", "a\nb", "{n}"])
+def test_an_option_in_a_check_stays_what_it_is(tmp_path, text):
+    checks = {"text": "a == '{t}'", "name": "`f/{t}` == 0", "power": "b > {n} ** 2"}
+    rules = "".join(f'check {{ name: "{name}" expr: "{e}" }}' for name, e in checks.items())
+    records = [{"a": text, f"f/{text}": 0, "b": 10}, {"a": "other", f"f/{text}": 1, "b": 1}]
+    data = dataset(tmp_path, {"a.tfrecord": records}, f"allow_unexpected: true block {{ {rules} }}")
+    found = counts(recordgate.validate(data, options={"t": text, "n": -3}))
+    assert found == {("check-failed", name): 1 for name in checks}
+
+
+def test_a_loops_own_item_can_be_a_word_or_a_number_of_a_check(expanded):
+    rules = """allow_unexpected: true
+        block { for_each { name: "x" option: "v" } check { name: "{x}" expr: "a > {x}" } }"""
+    found = expanded(rules, {"v": ["b", "0.5"]}, head="")
+    assert '"a > b"' in found and '"a > 0.5"' in found
+    with pytest.raises(RecordgateError, match="in backticks for a feature"):
+        expanded(rules, {"v": ["b-c"]}, head="")
+
+
+def test_a_bound_admits_the_generators_own_float32_arithmetic(tmp_path, message):
+    message.image.alpha = 0.3
+    rules = 'feature { name: "a" derive { min: "image.alpha * 3" max: "image.alpha * 3" } }'
+    records = [{"a": x} for x in (message.image.alpha * 3, 0.9, 0.900001, 0.899999)]
+    report = recordgate.validate(dataset(tmp_path, {"a.tfrecord": records}, rules), options=message)
+    assert counts(report) == {("out-of-range", "a"): 2}
+
+
+def test_numbers_from_numpy_and_powers_in_yaml(expanded):
+    rules = 'feature { name: "a" derive { max: "num_classes * sum(v)" } }'
+    wanted = 'feature { name: "a" max: 6.0 }\n'
+    assert expanded(rules, {"num_classes": np.int64(3), "v": np.ones(2)}, head="") == wanted
+    assert expanded(rules, "num_classes: 3e3\nv: [2e-3]", "o.yaml", head="") == wanted
+    assert "a < 0.5" in expanded(
+        'block { check { name: "c" expr: "a < {n}" } } feature { name: "a" }',
+        "n: 0.50",
+        "o.yaml",
+        head="",
+    )
+    assert '"1e-05"' in expanded(loop("v", 'name: "{x}"'), "v: [1e-05]", "o.yaml", head="")
+
+
+def test_a_field_that_some_items_lack_is_not_counted(expanded):
+    rules = 'feature { name: "a" derive { max: "len(v.h)" } }'
+    with pytest.raises(RecordgateError, match="absent from item 1"):
+        expanded(rules, {"v": [{"h": 1}, {"g": 2}]}, head="")
+
+
+def test_a_total_is_not_read_again_for_each_item(expanded):
+    rules = loop("v", 'name: "{x}"', 'where: "x == max(v)"')
+    assert expanded(rules, {"v": list(range(3000))}, head="") == 'feature { name: "2999" }\n'
 
 
 def off(rules):
@@ -192,6 +252,20 @@ MISTAKES = {
     loop("samples", 'name: "{x.name}"'): 'no option "x.name"',
     loop("samples", 'name: "{y.role}"'): "uses {y.role}",
     loop("extras", 'name: "a" derive { length: "x.val" }'): 'no option "x.val"',
+    loop("2", 'name: "f{x+1}"'): '"{x+1}" is not filled in',
+    loop("2", 'name: "f{ x }"'): "is not filled in",
+    loop("2", 'name: "a" allowed: "{x}"'): "derive `allowed`",
+    loop("['a']", 'name: "{x:02d}"'): "must be an integer",
+    loop("['a', '']", 'name: "{x}"'): "o.pbtxt; x is item 1",
+    loop("[1, 2.5]", 'name: "a" derive { length: "x" }'): "not 2.5; x is item 1",
+    loop("2", 'name: "{image.alpha}"'): "a string or an integer, not 0.0",
+    'feature { name: "f{num_classes}" }': "only a block has placeholders",
+    off('check { name: "c" expr: "`f{num_classes-1}` > 0" }'): "is not filled in",
+    off('check { name: "c" expr: "a == {mode}" }'): "put it in quotes",
+    'block { when: "s.skip" for_each { name: "s" option: "samples" } }': "for_each's `where`",
+    "block { when: \"mode == 'IDLE'\" }": "write OFF",
+    'feature { name: "a" derive { max: "count" } }': "write count.value",
+    'feature { name: "a" derive { max: "1 / num_classes" } }': "num_classes is 0",
     loop("image", 'name: "a"'): "a count or a list, not a message",
     'feature { name: "a" derive { allowed: "image.channels" } }': "so it gives no allowed",
     'feature { name: "a" derive { shape: "[num_classes - 1]" } }': "which is no size",
@@ -237,6 +311,11 @@ BAD_OPTIONS = [
     ("o.pb", b"\x08\x07", r'o\.pb: option "1"'),
     ("o.pb", b"\x2d" + struct.pack("<f", 3), r'o\.pb: option "5"'),
     ("o.pb", b"mode: OFF", "not a binary pileup.Options"),
+    ("o.bin", b"\x28\x80\x01", "binary protobuf; name it .pb"),
+    ("o.pbtxt", "count {}", 'option "count.value": it is required'),
+    ("o.yaml", "image: {alpha: yes}", "must be a number"),
+    ("o.json", '{"image": {"alpha": true}}', "must be a number"),
+    ("", descriptor_pb2.FileOptions, "not the class FileOptions"),
     ("", descriptor_pb2.FileOptions(), "are pileup.Options, not google.protobuf.FileOptions"),
 ]
 

@@ -277,3 +277,10 @@ def test_the_printed_schema_reads_back_as_its_contract(tmp_path):
     schema = contract(text).to_schema()
     assert text_format.Parse(printed.stdout, type(schema)()) == schema
     assert expand(read_schema(printed.stdout, "c"), "c") == contract(text)
+
+
+def test_a_split_that_looks_misspelled_is_refused():
+    text = 'feature { name: "a" kind: INT64 length: 1 not_in_split: "test" }'
+    with pytest.raises(RecordgateError, match='the split "test", and not "tset"'):
+        parser(contract(text), "tset")
+    assert feature_spec(contract(text + ' optional_split: "tset"'), "tset").keys() == {"a"}

@@ -15,16 +15,16 @@ from recordgate.report.words import quote
 _TYPES = {"BYTES": TEXT, "FLOAT": FLOAT, "INT64": INTEGER}
 
 
-def to_check(message: pb.Check, fill: Callable[[str], str]) -> Check:
-    """`fill` puts a block's items in the place of their `{name}`."""
+def to_check(message: pb.Check, fill: Callable[[str, bool], str]) -> Check:
+    """`fill` puts a block's items in the place of their `{name}`, in text or an expression."""
     require(message.name, "a check needs a name")
     check = Check(
-        name=fill(message.name),
-        expr=fill(message.expr),
-        where=fill(message.where) if message.HasField("where") else None,
-        each=tuple(map(fill, message.each)),
-        each_except=tuple(map(fill, message.each_except)),
-        hint=fill(message.hint) or None,
+        name=fill(message.name, False),
+        expr=fill(message.expr, True),
+        where=fill(message.where, True) if message.HasField("where") else None,
+        each=tuple(fill(glob, False) for glob in message.each),
+        each_except=tuple(fill(glob, False) for glob in message.each_except),
+        hint=fill(message.hint, False) or None,
     )
     with about(check):
         require(message.HasField("expr"), "it needs an expr")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from recordgate.contract import formulas
@@ -28,7 +29,12 @@ def derived(scope: Scope, name: str, text: str, stated: Fields) -> list[Any]:
     tree = formulas.tree_of(scope, text)
     column = formulas.results(scope, tree)
     if name not in ("allowed", "shape"):
-        return scope.each([_number(scope, name, text, value) for value in column])
+        column = [_number(scope, name, text, value) for value in column]
+        if name in ("min", "max") and tree.op != "feature":
+            # The generator may reckon with a float field's 0.3 as 0.30000001. Either will do.
+            held = formulas.results(replace(scope, is_float32=True), tree)
+            column = list(map(min if name == "min" else max, column, held))
+        return scope.each(column)
     lists: list[Sequence[Any]] = [value if is_list(value) else [value] for value in column]
     # An empty list would be no rule at all.
     require(all(lists), f"{quote(text)} is empty in {scope.given.name}, so it gives no {name}")

@@ -25,6 +25,7 @@ from recordgate.contract.model import (
     Tolerance,
 )
 from recordgate.contract.options.values import Options
+from recordgate.contract.placeholders import in_check, in_name, outside_block, unfilled
 from recordgate.contract.rules import (
     COUNTS,
     Mistake,
@@ -147,6 +148,7 @@ class _Expansion:
         scope = Scope(self.options)
         for index, condition in enumerate(block.when):
             with self.at(where, ("when", -1 - index)):
+                formulas.refuse_loops(scope, condition, {loop.name for loop in block.for_each})
                 scope = formulas.where(scope, condition)
         for index, loop in enumerate(block.for_each):
             with self.at(where, ("for_each", index)):
@@ -175,7 +177,7 @@ class _Expansion:
     def add(self, part: pb.Contract | pb.Block, where: FieldPath, scope: Scope) -> None:
         """A scope with no turn adds nothing, and the rules are still checked for mistakes."""
         self.grow(part, where, scope.count)
-        fill = scope.filled if where else lambda name: [name]  # Only a block has placeholders.
+        fill = partial(in_name, scope) if where else lambda name: [unfilled(scope, name)]
         for field in self.rules:
             for index, message in enumerate(getattr(part, field)):
                 self.add_feature(message, (*where, (field, index)), scope, fill)
@@ -188,9 +190,10 @@ class _Expansion:
             here = (*where, ("check", index))
             with self.at(*here):
                 if not scope.count:
-                    to_check(message, partial(scope.in_check, None))
+                    to_check(message, partial(in_check, scope, None))
                 for turn in range(scope.count):
-                    check = to_check(message, partial(scope.in_check, turn) if where else str)
+                    own = partial(in_check, scope, turn)
+                    check = to_check(message, own if where else partial(outside_block, scope))
                     if self.checks.setdefault(check.name, (check, here))[0] != check:
                         loop = "; put the block's {name} in it" if scope.items else ""
                         raise Mistake(f'two checks have the name "{check.name}"{loop}')
@@ -205,6 +208,8 @@ class _Expansion:
             stated = to_fields(message)
             check(to_rule(message.name, stated), whole=self.whole and not sources)
             names = fill(message.name)
+            for item in (*message.allowed, *message.not_in_split) if scope.options else ():
+                unfilled(scope, item, "`allowed` and `not_in_split` take none; derive `allowed`")
             if message.HasField("shape_from"):
                 columns["shape_from"] = fill(message.shape_from)
             if message.required_with:

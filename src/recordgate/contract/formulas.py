@@ -1,5 +1,6 @@
 """Works out `when`, `where`, `for_each` and `derive`, which are expressions over the options."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -42,6 +43,13 @@ def where(scope: Scope, text: str) -> Scope:
     for value in (value for value in column if not isinstance(value, bool)):
         raise scope.wrong(text, value, "true or false")
     return scope.kept(scope.each(column))
+
+
+def refuse_loops(scope: Scope, text: str, loops: set[str]) -> None:
+    """A `when` is worked out before the block's loops."""
+    for name in (str(path).partition(".")[0] for path in tree_of(scope, text).features()):
+        cause = f"`when` cannot see the loop {name}; put the condition in its for_each's `where`"
+        require(name not in loops or scope.is_path(name), cause)
 
 
 def looping(scope: Scope, name: str, text: str) -> Scope:
@@ -95,11 +103,12 @@ def _examine(scope: Scope, tree: Node) -> None:
         literals += node.value if node.op == "in" else node.value[0] if node.op == "lookup" else ()
         named = (x.operands[0] if x.op in ("index", "slice") else x for x in node.operands)
         for path in (x.value for x in named if x.op == "feature"):
-            for names in {value.names for value in possible[path] if isinstance(value, Enum)}:
-                for literal in (x for x in map(_as_option, literals) if x not in names):
-                    raise Mistake(
-                        f'option "{path}" is never {quote(literal)}: it is one of {listing(names)}'
-                    )
+            for enum in {x.names: x for x in possible[path] if isinstance(x, Enum)}.values():
+                for literal in (x for x in map(_as_option, literals) if x not in enum.names):
+                    cause = f"it is one of {listing(enum.names)}"
+                    if literal in enum.aliases:
+                        cause = f"write {enum.aliases[literal]}, the first name of that value"
+                    raise Mistake(f'option "{path}" is never {quote(literal)}: {cause}')
 
 
 def _flat(possible: list[Any]) -> list[Any]:
@@ -112,7 +121,9 @@ def _type_of(possible: list[Any]) -> Type:
     types = {type(getattr(x, "value", x) if not is_nested(x) else None) for x in possible}
     if types and types <= {str, Enum}:
         return TEXT
-    return None if not types or types - {bool, int, float} else FLOAT if float in types else INTEGER
+    if not types or types - {bool, int, float, values.Float32}:
+        return None
+    return INTEGER if types <= {bool, int} else FLOAT
 
 
 def _computed(scope: Scope, tree: Node, *, as_truth: bool = False) -> list[Any]:
@@ -124,6 +135,9 @@ def _computed(scope: Scope, tree: Node, *, as_truth: bool = False) -> list[Any]:
         path = str(name)
         roots, parts = scope.roots(path, scope.items)
         columns[path] = column = scope.column(path)
+        for value in column if not is_read and path not in asked else ():
+            if isinstance(value, Absent) and value.item is not None:
+                raise scope.wrong(path, value, "in every item")
         operands = [_operand(scope, path, value, is_read) for value in column]
         kinds = {
             (isinstance(x, list), isinstance(item, bytes))
@@ -143,11 +157,14 @@ def _computed(scope: Scope, tree: Node, *, as_truth: bool = False) -> list[Any]:
     count = max((len(named.values) for named in names.values()), default=1)
     with _about(tree.text):
         found = evaluate(tree, names, count, as_truth=as_truth)
+    if any(node.op == "arithmetic" and "/" in node.value for node in tree.walk()):
+        found = [None if x in (math.inf, -math.inf) else x for x in found]
     if None in found:
         turn = found.index(None)
         given = (f"{path} is {described(x[turn % len(x)])}" for path, x in columns.items())
         raise Mistake(
             f"{quote(tree.text, 100)} has no answer: in {scope.given.name}, {' and '.join(given)}"
+            + (scope.place(turn) if count > 1 else "")
         )
     return list(map(_as_option, found))
 
@@ -165,6 +182,8 @@ def _operand(scope: Scope, path: str, value: Any, is_read: bool) -> Any:
 
 def _scalar(scope: Scope, path: str, value: Any) -> Any:
     value = scope.plain(path, value)
+    if isinstance(value, values.Float32) and scope.is_float32:
+        return values.as_float32(value)
     if isinstance(value, str):
         return scope.text(path, value).encode()
     if not (isinstance(value, float) or (isinstance(value, int) and -(1 << 63) <= value < 1 << 64)):

@@ -1,9 +1,9 @@
 """The names that a contract's expressions can use: the options, and the items of loops."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any
 
 from recordgate.contract.options import values
@@ -12,7 +12,7 @@ from recordgate.contract.options.values import Absent, Options, described, is_li
 from recordgate.contract.rules import Mistake, require
 from recordgate.limits import MAX_FEATURES, TOO_MANY_FEATURES
 
-_PLACEHOLDER = re.compile(r"\{(\w+(?:\.\w+)*)\}")
+PATH = r"\w+(?:\.\w+)*"
 MAX_TURNS = 10 * MAX_FEATURES  # Of one block's loops, before `where` leaves some out.
 
 
@@ -28,6 +28,8 @@ class Scope:
     items: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     examples: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     guarded: frozenset[str] = frozenset()  # The paths that `present` has asked about.
+    positions: Mapping[str, Sequence[int]] = field(default_factory=dict)  # Of `items`, in lists.
+    is_float32: bool = False  # Whether a float field is what it holds, and not what was written.
 
     @property
     def given(self) -> Options:
@@ -49,9 +51,13 @@ class Scope:
         tree = self.options and self.options.tree
         return not isinstance(values.at(tree, path.split(".")), Absent)
 
+    def knows(self, path: str) -> bool:
+        """Whether it starts with a loop's name, or is an option."""
+        return path.partition(".")[0] in self.items or (path[0].isalpha() and self._is_option(path))
+
     def is_path(self, text: str) -> bool:
         """Whether this is just a name, even one such as `use-radar` that no expression could be."""
-        is_of_loop = text.partition(".")[0] in self.items and _PLACEHOLDER.fullmatch(f"{{{text}}}")
+        is_of_loop = text.partition(".")[0] in self.items and re.fullmatch(PATH, text)
         return bool(is_of_loop) or self._is_option(text)
 
     def column(self, path: str) -> list[Any]:
@@ -77,16 +83,27 @@ class Scope:
         return is_asked and isinstance(self.given.tree, Mapping)
 
     def wrong(self, path: str, value: Any, wanted: str) -> Mistake:
-        return Mistake(
-            f'option "{path}" in {self.given.name} must be {wanted}, not {described(value)}'
-        )
+        found = described(value)
+        if values.is_wrapper(value):
+            found += f"; write {path}.value"
+        column = self.column(path) if path.partition(".")[0] in self.items else []
+        turns = (turn for turn, x in enumerate(column) if type(x) is type(value) and x == value)
+        found += next(map(self.place, turns), "")
+        return Mistake(f'option "{path}" in {self.given.name} must be {wanted}, not {found}')
+
+    def place(self, turn: int) -> str:
+        """The end of a message about this turn."""
+        return "".join(f"; {name} is item {at[turn]}" for name, at in self.positions.items())
 
     def kept(self, are_kept: Iterable[bool]) -> "Scope":
         return self._of_turns([turn for turn, is_kept in enumerate(are_kept) if is_kept])
 
     def _of_turns(self, turns: list[int]) -> "Scope":
-        items = {name: [column[turn] for turn in turns] for name, column in self.items.items()}
-        return replace(self, count=len(turns), items=items)
+        items, positions = (
+            {name: [column[turn] for turn in turns] for name, column in columns.items()}
+            for columns in (self.items, self.positions)
+        )
+        return replace(self, count=len(turns), items=items, positions=positions)
 
     def looping(self, name: str, path: str, column: list[Any], possible: list[Any]) -> "Scope":
         """With a turn for each item of each value of `column`, which `path` gave."""
@@ -101,6 +118,7 @@ class Scope:
         return replace(
             inner,
             items={**inner.items, name: [item for items in lists for item in items]},
+            positions={**inner.positions, name: [n for items in lists for n in range(len(items))]},
             examples={**self.examples, name: examples},
         )
 
@@ -127,49 +145,14 @@ class Scope:
 
     def text(self, path: str, value: Any) -> str:
         """The value as part of a name, or as an allowed value."""
+        if isinstance(value, Respelled) and value.is_also_text:
+            return value.text
         if isinstance(value, bool) or not isinstance(value, str | int):
-            advice = "name one of its fields" if is_nested(value) else "quote the item"
-            raise self.wrong(path, value, f"a string or an integer ({advice})")
+            advice = " (name one of its fields)" if is_nested(value) else ""
+            is_scalar = isinstance(value, Respelled | float | bool | date)
+            if is_scalar and isinstance(self.given.tree, Mapping):
+                advice = " (quote the item)"
+            raise self.wrong(path, value, f"a string or an integer{advice}")
         if re.search("[\ud800-\udfff]", text := str(value)):
             raise self.wrong(path, value, "UTF-8")
         return text
-
-    def filled(self, template: str) -> list[str]:
-        """A name in each turn, with each `{path}` replaced."""
-        columns = []
-        for position, piece in enumerate(_PLACEHOLDER.split(template)):
-            if position % 2 == 0:
-                columns.append([piece] * self.count)
-                continue
-            with _placeholder(template, piece):
-                if not (piece.partition(".")[0] in self.items or self._is_option(piece)):
-                    require(self.guarded, "no for_each or option has that name")
-                self.possible(piece)
-                column = self.column(piece) if self.count else []
-                columns.append(self.each([self.text(piece, value) for value in column]))
-        return list(map("".join, zip(*columns, strict=True)))
-
-    def in_check(self, turn: int | None, template: str) -> str:
-        """Leaves other braces, which may be a set or part of a pattern. None tries an example."""
-
-        def fill(match: re.Match[str]) -> str:
-            path = match[1]
-            is_option = path[0].isalpha() and self._is_option(path)
-            if not (path.partition(".")[0] in self.items or is_option):
-                return match[0]
-            if turn is None:
-                usable = (x for x in self.possible(path) if isinstance(x, str | int) and x != "")
-                return str(next(usable, 0))
-            roots, parts = self.roots(path, self.items)
-            value = values.at(roots[turn % len(roots)], parts)
-            return repr(value) if isinstance(value, float) else self.text(path, value)
-
-        return _PLACEHOLDER.sub(fill, template)
-
-
-@contextmanager
-def _placeholder(template: str, path: str) -> Iterator[None]:
-    try:
-        yield
-    except Mistake as mistake:
-        raise Mistake(f'"{template}" uses {{{path}}}: {mistake}') from None

@@ -11,7 +11,7 @@ from recordgate.expressions.features import Feature
 from recordgate.expressions.grades import FALSE, TRUE
 from recordgate.expressions.images import Images
 from recordgate.expressions.lists import Array, Lists, offsets_of
-from recordgate.expressions.parsing import BadExpression, Node
+from recordgate.expressions.parsing import LIST_FUNCTIONS, BadExpression, Node
 from recordgate.limits import MAX_LISTED
 
 
@@ -47,7 +47,7 @@ class _Values(Feature):
 def evaluate(tree: Node, names: Mapping[str, Named], count: int, *, as_truth: bool) -> list[Any]:
     """The result in each row: a value, a list of them, or None if it has no answer."""
     features = {name: _Values(named, count) for name, named in names.items()}
-    tree = _with_tables(tree, names)
+    tree = _with_tables(_with_totals(tree, names) if count > 1 else tree, names)
     evaluation = Evaluation(
         lambda name: features[str(name)], np.arange(count), Images(0), keeps_steps=as_truth
     )
@@ -67,6 +67,16 @@ def evaluate(tree: Node, names: Mapping[str, Named], count: int, *, as_truth: bo
         ends = result.offsets.tolist()
         values = [values[ends[row] : ends[row + 1]] for row in range(count)]
     return [None if is_unknown else x for x, is_unknown in zip(values, unknown, strict=True)]
+
+
+def _with_totals(node: Node, names: Mapping[str, Named]) -> Node:
+    """A sum or the like that every row shares is worked out once."""
+    if node.op in LIST_FUNCTIONS and node.op != "diff":
+        own = {str(name): names[str(name)] for name in node.features()}
+        if all(len(named.values) == 1 for named in own.values()):
+            [total] = evaluate(node, own, 1, as_truth=False)
+            return node if total is None else Node("literal", value=total, text=node.text)
+    return replace(node, operands=tuple(_with_totals(x, names) for x in node.operands))
 
 
 def _with_tables(node: Node, names: Mapping[str, Named]) -> Node:

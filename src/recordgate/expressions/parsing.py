@@ -116,6 +116,16 @@ def in_backticks(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
+def pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """The text in order, and whether each piece is in quotes or backticks."""
+    end = 0
+    for match in _TOKEN.finditer(text):
+        if match.lastgroup in ("quoted", "string"):
+            yield from ((text[end : match.start()], False), (match[0], True))
+            end = match.end()
+    yield text[end:], False
+
+
 def spelled(name: str) -> str:
     """A feature's name as an expression writes it."""
     is_bare = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name not in (*_KEYWORDS, *_REFUSED)

@@ -97,6 +97,12 @@ def _list_shape(unsigned: Sequence[int], found: int) -> str:
     return f"expected {shape(extents)} ({wanted}), found {plural(found, 'value')}"
 
 
+def two_shapes(name: str, fixed: Sequence[int], stated: Sequence[int]) -> str:
+    """The scanner gives a negative size as its unsigned bits."""
+    wanted, found = (shape(n - (1 << 64) * (n >= 1 << 63) for n in x) for x in (fixed, stated))
+    return f"expected {wanted}, and {name} says {found}"
+
+
 def _inner_list(level: int, position: int) -> str:
     return f"list {position:,} at depth {level + 1}" if level else "the outer list"
 
@@ -194,6 +200,7 @@ _DETAILS: dict[str, Callable[..., str]] = {
     "first-shape": lambda a, b: f"the shape is {shape(b)}, and {shape(a)} in most records",
     "no-shape": lambda name: f"{name} gives no shape to check against",
     "flat-shape": _flat_shape,
+    "two-shapes": two_shapes,
     "list-shape": _list_shape,
     "level-shape": _level_shape,
     # Diff

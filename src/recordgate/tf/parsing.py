@@ -1,6 +1,7 @@
 """Parses records in TensorFlow, as their contract describes them."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any
 
 import tensorflow as tf
@@ -57,7 +58,15 @@ def parser(contract: Contracts, split: str | None = None) -> Callable[[Any], dic
 
 
 def _parsable(given: Contracts, split: str | None) -> Contract:
-    contract = as_passed(find_contract(None, given) or Contract("the contract"), split)
+    contract = find_contract(None, given) or Contract("the contract")
+    special = {name for rule in contract.rules for name in rule.not_in_split}
+    if split and split not in (*special, *contract.required_splits, *contract.optional_splits):
+        for close in get_close_matches(split.lower(), special, 1, 0.75):
+            raise RecordgateError(
+                f'{contract.name} has the split "{close}", and not "{split}"; '
+                "if that is another split, list it as optional_split"
+            )
+    contract = as_passed(contract, split)
     if not contract.keys:
         raise RecordgateError(f"{contract.name} lists no feature to parse")
     if unknown := sorted(rule.name for rule in contract.rules if rule.kind is None):

@@ -54,6 +54,8 @@ def faults(
         )
     elif rule.shape and not _fits(array, rule.shape, rule):
         yield "wrong-shape", f"expected {_misfit(array, rule.shape, rule, open_ended=True)}"
+    elif rule.encoding == "RAW" and rule.shape and not (stated is None or _is(stated, rule.shape)):
+        yield "wrong-shape", wording.two_shapes(str(rule.shape_from), rule.shape, stated)
     if rule.finite or rule.is_bounded:
         yield from _value_faults(rule, array)
     if rule.allowed:
@@ -119,7 +121,10 @@ def _fits(array: NDArray[Any], shape: Sequence[int], rule: Rule) -> bool:
         return array.size % known == 0 if -1 in shape and known else array.size == known
     # A GIF has its frames before its height. They count if the rule says how it is decoded.
     one_frame = rule.is_image and len(shape) == 3 and rule.channels is None
-    found = array.shape[-3:] if one_frame else array.shape
+    return _is(array.shape[-3:] if one_frame else array.shape, shape)
+
+
+def _is(found: Sequence[int], shape: Sequence[int]) -> bool:
     return len(found) == len(shape) and all(b in (a, -1) for a, b in zip(found, shape, strict=True))
 
 

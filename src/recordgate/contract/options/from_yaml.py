@@ -1,5 +1,7 @@
 """Reads YAML options, and keeps the spelling of each value that YAML does not take as written."""
 
+import gc
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,9 +43,15 @@ class _Loader(Composer, yaml.CSafeLoader):
 
 for _name in ("int", "float", "bool", "timestamp"):
     _Loader.add_constructor(f"{_TAG}{_name}", _Loader.construct_spelled)
+_Loader.add_implicit_resolver(
+    "!power", re.compile(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+]?[0-9]+$"), "+-0123456789"
+)
+_Loader.add_constructor("!power", lambda _, node: Respelled(float(node.value), node.value, True))
 
 
 def parse_yaml(source: str, path: str) -> Any:
+    was_collecting = gc.isenabled()
+    gc.disable()  # Searching the growing tree for garbage would take most of the time.
     try:
         return yaml.load(source, _Loader)
     except yaml.YAMLError as error:
@@ -55,6 +63,9 @@ def parse_yaml(source: str, path: str) -> Any:
         raise RecordgateError(f"{path}{line}: not YAML: {cause}") from error
     except (KeyError, AttributeError, IndexError, TypeError) as error:  # As from `!!bool maybe`.
         raise RecordgateError(f"{path}: not YAML: a value does not fit its tag") from error
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def line_of(source: str, steps: Sequence[str | int]) -> int | None:

@@ -36,8 +36,12 @@ def syntax_of(path: str) -> str:
 
 
 def load_options(given: OptionsLike, declared: Declared) -> Options:
+    if not isinstance(given, str | os.PathLike | Message | Mapping):
+        found = f"the class {given.__name__}" if isinstance(given, type) else type(given).__name__
+        raise RecordgateError(f"options must be a path, a message or a mapping, not {found}")
     name = "the options" if isinstance(given, Message | Mapping) else os.fspath(given)
     try:
+        given = _without_numpy(given, {})
         if declared.message or isinstance(given, Message):
             return Options(name, _typed(given, name, declared))
         if isinstance(given, Mapping):
@@ -45,6 +49,17 @@ def load_options(given: OptionsLike, declared: Declared) -> Options:
         return Options(name, _tree(name) if _is_tree(name) else _of_safetynet(name))
     except RecursionError as error:
         raise RecordgateError(f"{name}: nested too deeply") from error
+
+
+def _without_numpy(value: Any, done: dict[int, Any]) -> Any:
+    """`done` has each container by its id, since one may be in many places."""
+    if type(value).__module__ == "numpy" and not isinstance(value, type):
+        return value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict) and id(value) not in done:
+        done[id(value)] = {key: _without_numpy(item, done) for key, item in value.items()}
+    elif isinstance(value, list | tuple) and id(value) not in done:
+        done[id(value)] = [_without_numpy(item, done) for item in value]
+    return done.get(id(value), value)
 
 
 def _is_tree(path: str) -> bool:
@@ -71,8 +86,15 @@ def _typed(given: OptionsLike, name: str, declared: Declared) -> Message:
         elif given is not message and syntax_of(name) == "pb":
             typed.from_binary(storage.read_bytes(name), message, name)
         elif given is not message:
-            text.parse(storage.read_text(name), message, name)
+            try:
+                text.parse(storage.read_text(name), message, name)
+            except RecordgateError:
+                if typed.is_binary(storage.read_bytes(name), message):
+                    raise RecordgateError(f"{name} is a binary protobuf; name it .pb") from None
+                raise
         typed.refuse_unknown(message, fields=bool(declared.message))
+        for path in message.FindInitializationErrors():  # type: ignore[attr-defined]
+            raise typed.BadValue((path,), "it is required, and is not set")
     except typed.BadValue as error:
         from recordgate.contract.options.from_yaml import line_of
 

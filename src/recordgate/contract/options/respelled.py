@@ -10,6 +10,7 @@ class Respelled:
 
     value: Any
     text: str
+    is_also_text: bool = False  # As `1e-3` is, to YAML 1.1.
 
     @property
     def is_in_doubt(self) -> bool:

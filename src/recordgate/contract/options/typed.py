@@ -43,6 +43,15 @@ def from_binary(data: bytes, message: Message, path: str) -> None:
         ) from error
 
 
+def is_binary(data: bytes, message: Message) -> bool:
+    try:
+        message.ParseFromString(data)
+        refuse_unknown(message, fields=True)
+    except (DecodeError, BadValue):
+        return False
+    return True
+
+
 def from_tree(tree: Mapping[str, Any], message: Any) -> None:
     """`tree` is proto JSON, or YAML of that form. Raises BadValue."""
 
@@ -114,7 +123,7 @@ def _as_json(value: Any, descriptor: Any, steps: Steps, field: Any = None) -> An
         return [_as_json(item, descriptor, (*steps, n), field) for n, item in enumerate(value)]
     if isinstance(value, Mapping):
         return dict(_members(value, descriptor, steps))
-    if field and (field.enum_type or field.type == field.TYPE_STRING):
+    if field and (field.enum_type or field.type in (field.TYPE_STRING, field.TYPE_BYTES)):
         if isinstance(value, Respelled) and not (field.enum_type and value.is_in_doubt):
             return value.text
         if isinstance(value, bool | float) and field.enum_type:  # ParseDict would round it.
@@ -140,6 +149,9 @@ def _lacks(value: Any, field: Any, steps: Steps) -> str | None:
         return None if isinstance(value, Mapping) else "a mapping"
     if field.type == field.TYPE_STRING and isinstance(value, int | float):
         return "in quotes"
+    is_float = field.cpp_type in (field.CPPTYPE_FLOAT, field.CPPTYPE_DOUBLE)
+    if is_float and isinstance(getattr(value, "value", value), bool):
+        return "a number"
     return "one value" if is_list(value) or isinstance(value, Mapping) else None
 
 

@@ -27,6 +27,11 @@ class Enum(str):
     """The name of an enum's value. `names` are all that the enum can give."""
 
     names: tuple[str, ...]
+    aliases: dict[str, str]  # The first name of the value, by each of its names.
+
+
+class Float32(float):
+    """A float field's value as it was written: 0.1, and not 0.10000000149."""
 
 
 class Items(list[Any]):
@@ -43,6 +48,7 @@ class Absent:
     part: str = ""
     others: tuple[str, ...] = ()
     is_slip: bool = True
+    item: int | None = None  # The first that lacks it, of a list in which others have it.
 
     @property
     def advice(self) -> str:
@@ -59,6 +65,11 @@ def is_list(value: Any) -> bool:
 
 def is_nested(value: Any) -> bool:
     return isinstance(value, Message | Mapping)
+
+
+def is_wrapper(value: Any) -> bool:
+    """Whether it is a message such as Int32Value."""
+    return isinstance(value, Message) and tuple(_fields(value.DESCRIPTOR)) == ("value",)
 
 
 def with_blank(items: Sequence[Any]) -> list[Any]:
@@ -92,7 +103,7 @@ def described(value: Any) -> str:
     if all(item is None or isinstance(item, str | int | float) for item in scalars):
         return shorten(json.dumps(list(value) if is_list(value) else value), 60)
     if isinstance(value, Absent):
-        return "absent"
+        return "absent" if value.item is None else f"absent from item {value.item}"
     return "a list" if is_list(value) else "a message" if is_nested(value) else "of its type"
 
 
@@ -119,7 +130,8 @@ def _of_each(items: Sequence[Any], part: str) -> Any:
             return blank
         found.blank = getattr(blank, "blank", blank)
     if absent := [child for child in children if isinstance(child, Absent)]:
-        return absent[0] if len(absent) == len(children) else Absent(part, is_slip=False)
+        partly = Absent(part, is_slip=False, item=children.index(absent[0]))
+        return absent[0] if len(absent) == len(children) else partly
     for child in children:
         found.extend(child if is_list(child) else [child])
     return found
@@ -163,13 +175,15 @@ def _plain(value: Any, field: Any) -> Any:
         return _enums(field.enum_type)[value]
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
-    if field.type == field.TYPE_FLOAT:  # The 0.1 that was written, and not 0.10000000149.
+    if field.type == field.TYPE_FLOAT:
         rounded = (float(f"{value:.{digits}g}") for digits in range(1, 10))
-        return next((x for x in rounded if abs(x) < 3.4e38 and _as_float32(x) == value), value)
+        return Float32(
+            next((x for x in rounded if abs(x) < 3.4e38 and as_float32(x) == value), value)
+        )
     return value
 
 
-def _as_float32(number: float) -> Any:
+def as_float32(number: float) -> Any:
     return struct.unpack("f", struct.pack("f", number))[0]
 
 
@@ -178,6 +192,7 @@ def _enums(enum: Any) -> dict[int, Enum]:
     """Of several names for one number, the first."""
     by_number = {value.number: Enum(value.name) for value in reversed(enum.values)}
     names = tuple(map(str, reversed(by_number.values())))
+    aliases = {value.name: str(by_number[value.number]) for value in enum.values}
     for value in by_number.values():
-        value.names = names
+        value.names, value.aliases = names, aliases
     return by_number
