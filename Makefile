@@ -11,7 +11,7 @@ ENV := $(VENVS)/$(TFX)
 BIN := $(ENV)/bin
 NATIVE := $(wildcard native/*.cc native/*.h)
 # Libraries that tests compare against, and that do not fit beside TFX.
-ORACLES := $(VENVS)/sagemaker/.ready $(VENVS)/tfds/.ready
+ORACLES := $(VENVS)/sagemaker/.ready $(VENVS)/tfds/.ready $(VENVS)/writers/.ready
 
 .PHONY: uv install oracles demo check test debian13 install-latest test-latest test-lowest \
   test-newest test-wheel lint protos lock snapshot clean
@@ -112,7 +112,7 @@ lock: | $(UV)
 	  -o requirements/tfx116.txt
 	$(COMPILE) pyproject.toml requirements/tfx121.in --all-extras --python-version 3.13 \
 	  --python-platform x86_64-manylinux_2_39 -o requirements/tfx121.txt
-	for name in sagemaker tfds; do \
+	for name in sagemaker tfds writers; do \
 	  $(COMPILE) requirements/$$name.in -o requirements/$$name.txt || exit; done
 
 snapshot: install

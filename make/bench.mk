@@ -6,6 +6,7 @@ bench: install
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.streaming
 	$(BIN)/python -m benchmarks.containers
+	$(BIN)/python -m benchmarks.tables
 	$(BIN)/python -m benchmarks.rtp
 	$(BIN)/python -m benchmarks.graph
 	$(BIN)/python -m benchmarks.drift

@@ -45,16 +45,37 @@ TableColumn to_column(const py::tuple& given) {
           array_of<int64_t>(bytes_in(given[3])), levels, bytes_in(given[5]),  form};
 }
 
-py::object batch_of_columns(const py::sequence& given, size_t rows, uint64_t first, uint64_t offset,
-                            uint64_t limit) {
+py::object batch_of_table(const py::sequence& given, std::vector<Frame> frames, uint64_t limit) {
   py::tuple kept(given);
   std::vector<TableColumn> columns;
   for (py::handle column : kept) columns.push_back(to_column(column.cast<py::tuple>()));
   auto make = [&] {
     py::gil_scoped_release unlocked;
-    return table_batch(std::move(columns), rows, first, kNoOffset | offset, limit);
+    return table_batch(std::move(columns), std::move(frames), limit);
   };
   return holding(make(), kept);
+}
+
+py::object batch_of_columns(const py::sequence& given, size_t rows, uint64_t first, uint64_t offset,
+                            uint64_t limit) {
+  std::vector<Frame> frames;
+  frames.reserve(rows);
+  for (size_t row = 0; row < rows; ++row) frames.push_back({{}, first + row, kNoOffset | offset});
+  return batch_of_table(given, std::move(frames), limit);
+}
+
+py::object batch_of_lines(const py::sequence& given, const py::object& indexes,
+                          const py::object& offsets, uint64_t limit) {
+  const auto index = array_of<uint64_t>(bytes_in(indexes));
+  const auto offset = array_of<uint64_t>(bytes_in(offsets));
+  std::vector<Frame> frames;
+  frames.reserve(index.size);
+  for (size_t row = 0; row < index.size; ++row) {
+    if (offset.size != index.size || (row && index[row] <= index[row - 1]))
+      throw py::value_error("expected ascending indexes, and an offset for each");
+    frames.push_back({{}, index[row], offset[row]});
+  }
+  return batch_of_table(given, std::move(frames), limit);
 }
 
 py::object batch_of_strings(Bytes parser, const py::tuple& given, size_t rows, uint64_t first,
@@ -113,6 +134,7 @@ void bind_rows(py::module_& m) {
   m.def("batch_of", &batch_of, "parser"_a, "payloads"_a, "first"_a, "offset"_a = 0);
   m.def("batch_of_columns", &batch_of_columns, "columns"_a, "rows"_a, "first"_a, "offset"_a,
         "limit"_a);
+  m.def("batch_of_lines", &batch_of_lines, "columns"_a, "indexes"_a, "offsets"_a, "limit"_a);
   m.def("batch_of_strings", &batch_of_strings, "parser"_a, "column"_a, "rows"_a, "first"_a,
         "offset"_a);
   m.def("batch_of_dicts", &batch_of_dicts, "samples"_a, "expected"_a);

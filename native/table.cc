@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -63,8 +64,11 @@ std::pair<size_t, size_t> extent(const TableColumn& column, size_t row) {
 
 class ArrowTable : public Table {
  public:
-  ArrowTable(std::vector<TableColumn> columns, uint64_t first)
-      : columns(std::move(columns)), first_(first) {}
+  ArrowTable(std::vector<TableColumn> columns, const std::vector<Frame>& frames)
+      : columns(std::move(columns)), first_(frames.empty() ? 0 : frames[0].index) {
+    if (frames.empty() || frames.back().index - first_ < frames.size()) return;
+    for (const Frame& frame : frames) indexes_.push_back(frame.index);
+  }
 
   void fill(uint64_t index, Record& record) const override {
     if (std::exchange(record.table_serial, serial_) != serial_) {
@@ -74,7 +78,9 @@ class ArrowTable : public Table {
         record.column_keys.push_back(record.names.label(column.name));
     }
     // The features of the row before are refilled, as far as this row has the same.
-    const size_t row = index - first_;
+    size_t row = index - first_;
+    if (!indexes_.empty())
+      row = size_t(std::lower_bound(indexes_.begin(), indexes_.end(), index) - indexes_.begin());
     const Key* keys = record.column_keys.data();
     size_t filled = 0, earlier = record.features.size();
     for (const TableColumn& column : columns) {
@@ -119,6 +125,7 @@ class ArrowTable : public Table {
   static inline std::atomic<uint64_t> tables_made_{0};
 
   const uint64_t first_, serial_ = ++tables_made_;
+  std::vector<uint64_t> indexes_;  // Empty if they have no gap.
   Names names_;
   Record record_{names_};
   std::optional<Batch> written_;
@@ -136,16 +143,15 @@ void TableColumn::check(size_t rows) const {
     throw std::invalid_argument("the arrays of the column " + name + " do not agree");
 }
 
-Batch table_batch(std::vector<TableColumn> columns, size_t rows, uint64_t first, uint64_t offset,
-                  uint64_t limit) {
+Batch table_batch(std::vector<TableColumn> columns, std::vector<Frame> frames, uint64_t limit) {
+  const size_t rows = frames.size();
   for (const TableColumn& column : columns) column.check(rows);
   Batch batch(parser_named("row"));
-  auto table = std::make_unique<ArrowTable>(std::move(columns), first);
-  batch.frames.reserve(rows);
-  for (size_t row = 0; row < rows; ++row) batch.frames.push_back({{}, first + row, offset});
+  auto table = std::make_unique<ArrowTable>(std::move(columns), frames);
+  batch.frames = std::move(frames);
   // A row that is no record gets a payload, which says why.
   auto refuse = [&](size_t row, Bytes reason) {
-    Bytes payload = table->write(first + row, limit, reason);
+    Bytes payload = table->write(batch.frames[row].index, limit, reason);
     if (payload[0] == 0) batch.frames[row].payload = batch.owned.emplace_back(payload);
   };
   size_t most = 0;  // No row takes more bytes.

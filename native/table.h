@@ -30,9 +30,8 @@ struct TableColumn {
   }
 };
 
-// The rows have indexes from `first`. The batch points into the columns' arrays. A row of more than
-// `limit` bytes is unparsable.
-Batch table_batch(std::vector<TableColumn> columns, size_t rows, uint64_t first, uint64_t offset,
-                  uint64_t limit);
+// Each frame has a row's index and offset, and the indexes ascend. The batch points into the
+// columns' arrays. A row of more than `limit` bytes is unparsable.
+Batch table_batch(std::vector<TableColumn> columns, std::vector<Frame> frames, uint64_t limit);
 
 }  // namespace recordgate

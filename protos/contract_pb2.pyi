@@ -122,6 +122,9 @@ class Feature(_message.Message):
         WAV: _ClassVar[Feature.Encoding]
         ANY_IMAGE: _ClassVar[Feature.Encoding]
         ANY_SOUND: _ClassVar[Feature.Encoding]
+        JSON: _ClassVar[Feature.Encoding]
+        NPY: _ClassVar[Feature.Encoding]
+        WEBP: _ClassVar[Feature.Encoding]
     IMAGE: Feature.Encoding
     RAW: Feature.Encoding
     TENSOR_PROTO: Feature.Encoding
@@ -130,6 +133,9 @@ class Feature(_message.Message):
     WAV: Feature.Encoding
     ANY_IMAGE: Feature.Encoding
     ANY_SOUND: Feature.Encoding
+    JSON: Feature.Encoding
+    NPY: Feature.Encoding
+    WEBP: Feature.Encoding
     NAME_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     OPTIONAL_FIELD_NUMBER: _ClassVar[int]
@@ -197,20 +203,24 @@ class SameLength(_message.Message):
     def __init__(self, feature: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Check(_message.Message):
-    __slots__ = ("name", "expr", "where", "each", "each_except", "hint")
+    __slots__ = ("name", "expr", "where", "each", "each_except", "hint", "not_in_split", "if_usual")
     NAME_FIELD_NUMBER: _ClassVar[int]
     EXPR_FIELD_NUMBER: _ClassVar[int]
     WHERE_FIELD_NUMBER: _ClassVar[int]
     EACH_FIELD_NUMBER: _ClassVar[int]
     EACH_EXCEPT_FIELD_NUMBER: _ClassVar[int]
     HINT_FIELD_NUMBER: _ClassVar[int]
+    NOT_IN_SPLIT_FIELD_NUMBER: _ClassVar[int]
+    IF_USUAL_FIELD_NUMBER: _ClassVar[int]
     name: str
     expr: str
     where: str
     each: _containers.RepeatedScalarFieldContainer[str]
     each_except: _containers.RepeatedScalarFieldContainer[str]
     hint: str
-    def __init__(self, name: _Optional[str] = ..., expr: _Optional[str] = ..., where: _Optional[str] = ..., each: _Optional[_Iterable[str]] = ..., each_except: _Optional[_Iterable[str]] = ..., hint: _Optional[str] = ...) -> None: ...
+    not_in_split: _containers.RepeatedScalarFieldContainer[str]
+    if_usual: bool
+    def __init__(self, name: _Optional[str] = ..., expr: _Optional[str] = ..., where: _Optional[str] = ..., each: _Optional[_Iterable[str]] = ..., each_except: _Optional[_Iterable[str]] = ..., hint: _Optional[str] = ..., not_in_split: _Optional[_Iterable[str]] = ..., if_usual: bool = ...) -> None: ...
 
 class Distinct(_message.Message):
     __slots__ = ("of", "pick", "match", "within_splits")

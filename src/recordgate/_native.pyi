@@ -64,6 +64,11 @@ def batch_of_columns(
 ) -> Batch:
     """A column is a Leaf of formats/parquet/arrow_leaves.py. Its arrays are not copied."""
 
+def batch_of_lines(
+    columns: Sequence[tuple[Any, ...]], indexes: Any, offsets: Any, limit: int
+) -> Batch:
+    """The same, for rows that each have an index and an offset, in arrays of int64."""
+
 def batch_of_strings(
     parser: str, column: tuple[Any, ...], rows: int, first: int, offset: int
 ) -> Batch:

@@ -4,6 +4,7 @@ from recordgate import _native
 from recordgate.errors import RecordgateError, TooManyFindings
 
 MAX_RECORD_BYTES = 1 << 30
+MAX_LINE_BYTES = 1 << 27  # Of JSON Lines.
 MAX_PIXELS = 1 << 27
 MAX_FEATURES = 100_000
 MAX_LISTED = 5_000_000  # Items of `allowed` and `not_in_split`, over all features.

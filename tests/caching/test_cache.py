@@ -315,6 +315,12 @@ def test_in_a_bucket(kind, cached):
         assert [cached(data, cache=cache, max_cache_bytes=4096) for _ in "ab"] == [2, 1]
 
 
+def test_json_lines_are_reused_with_their_presets_votes(tmp_path, cached):
+    for name in "ab":
+        save(tmp_path / f"data/{name}.jsonl", '{"input_ids": [1, 2], "labels": [3]}\n')
+    assert [cached(tmp_path / "data") for _ in "ab"] == [0, 2] and cached.result.passed
+
+
 def test_every_setting_changes_the_digest():
     rule = recordgate.contract.model.Rule("x", max=1)
     others = [replace(rule, max=1.0), replace(rule, min=1, max=None), replace(rule, name="y")]

@@ -207,7 +207,7 @@ def spark_folder(folder):
     for number in range(3):
         write(folder / f"part-0000{number}-c000.snappy.parquet", [[number]] * (number != 1), INTS)
         save(folder / f".part-0000{number}-c000.snappy.parquet.crc", b"crc")
-    write(folder / "_temporary/0/part-00009.parquet", [[9]], INTS)
+    write(folder / "_earlier/0/part-00009.parquet", [[9]], INTS)
     save(folder / "_SUCCESS", b"")
     return folder
 

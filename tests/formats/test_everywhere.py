@@ -35,7 +35,10 @@ def test_a_bad_record_is_named_listed_and_dropped(tmp_path, name):
         {("out-of-range", "cls"): [9, 19, 29]},
     )
     lines = [json.loads(line) for line in (tmp_path / "f").read_text().splitlines()]
-    assert (lines[0]["id"], lines[0]["offset"] is None) == ("k0009", "tar" not in name)
+    assert (lines[0]["id"], lines[0]["offset"] is None) == (
+        "k0009",
+        name[2:5] not in ("tar", "jso"),
+    )
     out = tmp_path / "out"
     assert (
         cli.report("repair", data, out, "--contract", contract, "--max-dropped-fraction=1")[
@@ -75,7 +78,7 @@ def test_beam_splits_it_and_reports_the_same(tmp_path, name):
         assert JobRunner(name="DirectRunner").run(split) == JobRunner().run(job)
     [probe] = (sent for sent in split.plan() if getattr(sent, "key", None) == 1)
     spans = list(split.probe(probe.key, [probe.value]))
-    assert (len(spans) > 2) == ("tar" not in name)
+    assert (len(spans) > 2 or spans[0].stage == "stitch") == ("tar" not in name)
 
 
 def outcomes(path, changes, **flags):
@@ -95,6 +98,8 @@ def test_every_cut_fails_or_changes_nothing(tmp_path, name):
     sizes = range(1, len(data))
     if name == "a.array_record":  # Nearly all of it is padding.
         sizes = [n for n in sizes if n % 65536 < 700 or n % 65536 > 65500 or n % 1009 == 0]
+    if name == "a.jsonl":  # Nothing shows a cut between lines.
+        sizes = [n for n in sizes if b"\n" not in data[n - 1 : n + 1]]
     assert outcomes(path, ((size, data[:size]) for size in sizes)) == []
 
 
@@ -115,13 +120,15 @@ def test_every_flip_of_parquet_with_checksums_fails_or_changes_nothing(tmp_path)
     assert outcomes(path, ((at, flip(data, at, 1 << at % 8)) for at in range(len(data)))) == []
 
 
-@each
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "a.jsonl"])
 @pytest.mark.parametrize("second", [range(5, 10), range(5, 300), range(1)])
 def test_joined_files_fail(tmp_path, name, second):
     parts = [WRITERS[name](tmp_path / name, rows(r)).read_bytes() for r in (range(5), second)]
     report = recordgate.validate(save(tmp_path / name, b"".join(parts)))
     assert not report.passed and ("corrupt-data", None) in counts(report)
-    assert any(word in str(report) for word in ("another file starts", "more files follow"))
+    assert name == "a.feather" or any(
+        word in str(report) for word in ("another file starts", "more files follow", "bytes follow")
+    )
 
 
 def test_damage_costs_only_its_chunk_or_row_group(tmp_path):

@@ -1,11 +1,16 @@
 """Writes records in each container, with that container's own library."""
 
+import bz2
+import gzip
 import inspect
 import io
+import json
+import lzma
 import tarfile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import zstandard
 
 from recordgate.datasets.discovery import Dataset
 from recordgate.protos import example_pb2
@@ -29,6 +34,25 @@ def parquet(path, records, **options):
     table = pa.Table.from_pylist(records) if isinstance(records, list) else records
     pq.write_table(table, save(path, b""), **options)
     return path
+
+
+def arrow(path, records, rows_a_batch=7, **options):
+    table = pa.Table.from_pylist(records) if isinstance(records, list) else records
+    start = pa.ipc.new_file if path.suffix == ".feather" else pa.ipc.new_stream
+    options = pa.ipc.IpcWriteOptions(**options)
+    with start(str(save(path, b"")), table.schema, options=options) as writer:
+        writer.write_table(table, rows_a_batch)
+    return path
+
+
+PACKERS = {".gz": gzip.compress, ".xz": lzma.compress, ".bz2": bz2.compress}
+PACKERS[".zst"] = zstandard.ZstdCompressor(write_checksum=True).compress
+
+
+def json_lines(path, records):
+    """A record is a dict, or the bytes of its line."""
+    lines = (r if isinstance(r, bytes) else json.dumps(r).encode() for r in records)
+    return save(path, PACKERS.get(path.suffix, bytes)(b"".join(line + b"\n" for line in lines)))
 
 
 def tar(path, files, mode=None):
@@ -57,6 +81,9 @@ def rows(numbers):
 WRITERS = {
     "a.array_record": array_record,
     "a.parquet": lambda path, records: parquet(path, records, row_group_size=7),
+    "a.arrow": arrow,
+    "a.feather": arrow,
+    "a.jsonl": json_lines,
     "a.tar": webdataset,
     "a.tar.gz": webdataset,
 }

@@ -162,7 +162,30 @@ def _differences(pair, folder):
 
 _RECORDIO = struct.pack("<II", 0xCED7230A, (1 << 29) - 1) + bytes(100)
 _DEEP, _FINDINGS = "nested too deeply", "more than 100,000 distinct findings"
+
+
+def _line(folder):
+    return ["validate", save(folder / "a.jsonl.gz", _mebibytes(1024, b"{"))]
+
+
+def _manifest(name, text, folder):
+    save(folder / "data" / name, text)
+    return ["validate", save(folder / "data/a.tar", bytes(1024)).parent]
+
+
+_ALIASES = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+_SHARDS = '{"splits": {"train": {"filenames": "{0..99999999999}.tar"}}}'
+
 CASES = {
+    "line": Case("A line of JSON", _line, 1, "past the limit of 134,217,728"),
+    **{
+        name: Case("A manifest", partial(_manifest, file, text), 1, "the limit")
+        for name, file, text in (
+            ("card aliases", "README.md", f"---\na0: &a0 [1]\n{_ALIASES}configs: *a12\n---\n"),
+            ("card nesting", "README.md", f"---\nconfigs: {'[' * 200}{']' * 200}\n---\n"),
+            ("timm shards", "_info.json", _SHARDS),
+        )
+    },
     "record": Case("A record", _record, 1, "past the limit of 1,073,741,824 (see --max-record"),
     "RTP row": Case("A record", _row, 1, "--max-record-bytes"),
     **{

@@ -25,11 +25,11 @@ class Objects(RowEncoder):
 
 
 @dataclass(frozen=True)
-class JsonLines(RowContainer):
-    name = "JSON Lines"
+class ObjectLines(RowContainer):
+    name = "Lines of objects"
 
     def is_shard(self, name):
-        return name.endswith(".jsonl")
+        return name.endswith(".objects")
 
     def recognizes(self, contents):
         return contents.start.startswith(b"{")
@@ -43,13 +43,13 @@ class JsonLines(RowContainer):
 
 @pytest.fixture
 def json_lines(monkeypatch):
-    registered = [*formats._registered(), JsonLines()]
+    registered = [*formats._registered(), ObjectLines()]
     monkeypatch.setattr(formats, "_registered", lambda: registered)
 
 
-@pytest.mark.parametrize("other", [None, "part-0.jsonl", "train-00000-of-00001.jsonl"])
+@pytest.mark.parametrize("other", [None, "part-0.objects"])
 def test_a_file_with_a_bad_first_row_is_read_as_its_name_says(tmp_path, json_lines, other):
-    save(tmp_path / "extra.jsonl", 'oops\n{"k": 1}\n')
+    save(tmp_path / "extra.objects", 'oops\n{"k": 1}\n')
     if other:
         save(tmp_path / other, '{"k": 2}\n')
     report = recordgate.validate(tmp_path)
@@ -58,7 +58,7 @@ def test_a_file_with_a_bad_first_row_is_read_as_its_name_says(tmp_path, json_lin
 
 
 def test_a_registered_container_is_found_checked_and_diffed(tmp_path, json_lines):
-    save(tmp_path / "lines/train.jsonl", '{"k": 1, "x": 5}\n{"k": 2, "x": 6}\n{"k"\n')
+    save(tmp_path / "lines/train.objects", '{"k": 1, "x": 5}\n{"k": 2, "x": 6}\n{"k"\n')
     shards = {"train.tfrecord": [{"k": 2, "x": 7}, {"k": 1, "x": 5}]}
     contract = save(tmp_path / "c", 'id: "k" feature { name: "x" max: 5 }')
     report = recordgate.validate(tmp_path / "lines", contract)

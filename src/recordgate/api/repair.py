@@ -18,8 +18,8 @@ from recordgate.contract.text import to_text
 from recordgate.datasets.discovery import Dataset, Listing
 from recordgate.datasets.enclosing import standing_alone
 from recordgate.errors import RecordgateError
-from recordgate.repair.carrying import REJECTED, Carrier, copy_side_file
-from recordgate.repair.job import ACCOUNT, Repair
+from recordgate.repair.carrying import REJECTED, Carrier, account_name, copy_side_file
+from recordgate.repair.job import Repair
 from recordgate.repair.leaks import finding_leaks
 from recordgate.repair.losses import check_ceiling
 from recordgate.repair.unrepairable import refuse_holes_in_episodes, refuse_tables_with_a_log
@@ -87,7 +87,7 @@ def repair(
         carrier = Carrier(found, copied, staging)
         notes = _carry_with_contract(carrier, staging, dataset, contracts or (), inputs, rules)
         account = replace(account, notes=(*account.notes, *notes))
-        with write_for(readers, os.path.join(staging, ACCOUNT)) as file:
+        with write_for(readers, os.path.join(staging, account_name(found))) as file:
             file.write(account.to_json().encode())
         copy = replace(dataset, location=staging)
         if found.single:

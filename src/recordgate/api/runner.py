@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from recordgate import storage
 from recordgate.errors import RecordgateError
 from recordgate.jobs import Job, Result
-from recordgate.jobs.local import run_local
+from recordgate.jobs.local import run_local, thread_count
+from recordgate.jobs.planning import DatasetJob
 from recordgate.limits import MAX_CACHE_BYTES
 from recordgate.report.words import printable
 from recordgate.storage import PathLike, flags
@@ -49,6 +50,8 @@ class JobRunner(NamedTuple):
         if self.name is None:
             if any(flag.partition("=")[0] == "--runner" for flag in self.beam_args):
                 raise RecordgateError("give --runner before the `--` that starts Beam's flags")
+            if isinstance(job, DatasetJob) and thread_count(self.jobs) > 1 and self.cache is None:
+                return cast(Result, run_local(job.for_threads(), self.jobs))
             return run_local(job, self.jobs)
         if self.jobs is not None:
             raise RecordgateError("--jobs sets local threads; with --runner, use Beam's own flags")

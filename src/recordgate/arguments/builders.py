@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recordgate import formats, storage
 from recordgate.arguments.options import Names
 from recordgate.contract.model import Contract
 from recordgate.datasets.discovery import Dataset
+from recordgate.datasets.shards import read_for
 from recordgate.errors import RecordgateError
 from recordgate.formats.messages import Payload
+from recordgate.formats.shard import Container
 from recordgate.limits import MAX_PIXELS, positive
 from recordgate.storage import PathLike
 
@@ -31,16 +34,16 @@ def names_of(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names or ()))
 
 
-def _default_id(datasets: Iterable[Dataset]) -> tuple[str, ...]:
-    """The id that a format gives its records, going by the name of each side's first shard."""
+def _of_tars(datasets: Iterable[Dataset]) -> Container | None:
+    """The container of tars if a side has them, going by the name of its first shard."""
     for dataset in (dataset for dataset in datasets if not dataset.reading.container):
         with suppress(RecordgateError):  # The job reports this error when it runs.
             for file in dataset.discover().files[:1]:
                 format = dataset.format
                 found = formats.of_format(format) if format else formats.guess(file.name)
-                if found.default_id:
-                    return found.default_id
-    return ()
+                if found.has_members:
+                    return found
+    return None
 
 
 def _failures_path(failures: PathLike | None, in_memory: bool) -> str | None:
@@ -84,7 +87,7 @@ def validation_job(
         raise RecordgateError(NEEDS_DISTINCT)
     return Validation(
         against=against,
-        dataset=dataset,
+        dataset=dataset and read_for(dataset, contract or (Contract("") if keys_only else None)),
         contract=contract,
         keys_only=keys_only,
         max_pixels=positive("max_pixels", max_pixels),
@@ -142,8 +145,10 @@ def diff_job(
 
     rules = contract or Contract("")
     parts = names_of(id) or rules.id
-    if not parts and pair in (None, "id"):
-        parts = _default_id(datasets or ())
+    datasets = datasets and (read_for(datasets[0], contract), read_for(datasets[1], contract))
+    tars = _of_tars(datasets or ()) if contract is None or not parts else None
+    if tars and not parts and pair in (None, "id"):
+        parts = tars.default_id
     if pair is None:
         pair = "id" if parts else "content" if datasets is None else "position"
     if pair not in PAIR_MODES:
@@ -152,7 +157,8 @@ def diff_job(
         raise RecordgateError("--pair id needs an id; give --id FEATURE, or `id` in the contract")
     if pair == "position" and datasets is None:
         raise RecordgateError("a PCollection has no order; pair its records by id or content")
-    tolerances = Tolerances(rules, names_of(ignore), rtol, atol)
+    members = replace(datasets[0].reading, container=tars) if datasets and tars else None
+    tolerances = Tolerances(rules, names_of(ignore), rtol, atol, members=members)
     job = (PositionDiff if pair == "position" else KeyDiff)(
         datasets=datasets,
         contract=contract,

@@ -130,6 +130,7 @@ class Inputs:
             names_of(self.values["pattern"]),
             _splits(self.values["split"]),
             format=format and formats.of_format(format).format,
+            config=self.values["config"],
             reading=Reading(limit, rows, payload),
         )
 

@@ -40,6 +40,7 @@ class ContractOptions(TypedDict, total=False):
 class ShardOptions(TypedDict, total=False):
     pattern: Annotated[Names, Flag("GLOB", "Which files of a folder are shards. Repeatable.")]
     split: Annotated[Splits, Flag("NAME=GLOB", "Put these shards in this split. Repeatable.")]
+    config: Annotated[Text, Flag("NAME", "Which config of a Hugging Face dataset to read.")]
     max_record_bytes: Annotated[int, Flag("N", "Refuse a larger record.", MAX_RECORD_BYTES)]
 
 
@@ -48,7 +49,8 @@ class FormatOptions(ShardOptions, total=False):
         Text,
         Flag(
             "FORMAT",
-            "The shards of a folder: tfrecord, recordio, arrayrecord, parquet or webdataset.",
+            "The shards of a folder: tfrecord, recordio, arrayrecord, parquet, arrow, jsonl or "
+            "webdataset.",
         ),
     ]
 

@@ -32,13 +32,19 @@ def decode(value: bytes, encoding: str, dtype: str | None, max_pixels: int) -> "
 
         is_image = encoding == "ANY_IMAGE"
         return decode_any_image(value, max_pixels) if is_image else decode_any_sound(value)
+    if encoding == "WEBP":
+        from recordgate.codecs.any_format import decode_webp
+
+        return decode_webp(value, max_pixels)
     if encoding == "WAV":
         from recordgate.codecs.wav import decode_wav
 
         return decode_wav(value)
 
-    from recordgate.codecs.tensors import decode_raw, decode_tensor_proto
+    from recordgate.codecs.tensors import decode_json, decode_npy, decode_raw, decode_tensor_proto
 
+    if encoding in ("NPY", "JSON"):
+        return decode_npy(value, dtype) if encoding == "NPY" else decode_json(value)
     if encoding == "TENSOR_PROTO":
         return decode_tensor_proto(value, dtype, max_pixels)
     if encoding == "RAW" and dtype not in (None, "string"):

@@ -32,6 +32,13 @@ def decode_any_image(value: bytes, max_pixels: int) -> NDArray[Any]:
     return pixels[..., None] if pixels.ndim == 2 else pixels
 
 
+def decode_webp(value: bytes, max_pixels: int) -> NDArray[Any]:
+    if (found := image_format(value)) != "WEBP":
+        what = f"a {found} image" if found else f"it starts with {value[:8]!r}"
+        raise Undecodable(f"not a WebP image: {what}")
+    return decode_any_image(value, max_pixels)
+
+
 def _decode_with_libraries(value: bytes, max_pixels: int) -> NDArray[Any]:
     from PIL import Image, UnidentifiedImageError
 

@@ -1,5 +1,7 @@
 """Tensors: plain little-endian elements, and the TensorProto that tf.io.parse_tensor reads."""
 
+import io
+import json
 import math
 from typing import Any
 
@@ -7,8 +9,11 @@ import numpy as np
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
+from recordgate.codecs.json_text import load_json
+from recordgate.codecs.npy import read_header
 from recordgate.codecs.refusal import Undecodable
 from recordgate.protos.tensor_pb2 import Tensor
+from recordgate.report.words import shorten
 
 # By TensorFlow's number for a type: its name, and the field that lists values of it.
 _TYPES = {
@@ -41,6 +46,42 @@ def decode_raw(value: bytes, dtype: str) -> NDArray[Any]:
     if dtype == "bfloat16":
         return (elements.astype(np.uint32) << 16).view(np.float32)
     return elements.astype(bool) if dtype == "bool" else elements
+
+
+def decode_npy(value: bytes, dtype: str | None) -> NDArray[Any]:
+    try:
+        shape, fortran, stored = read_header(file := io.BytesIO(value))
+    except ValueError as error:
+        raise Undecodable(f"not a .npy file: {shorten(str(error), 100)}") from None
+    if stored.hasobject:
+        raise Undecodable("an array of pickled objects, which is never loaded")
+    found = "string" if stored.kind in "SU" else stored.name
+    if dtype not in (None, found):
+        raise Undecodable(f"expected an array of {dtype}, found {found}")
+    count, size = math.prod(shape), len(value) - file.tell()
+    if (
+        min(shape, default=0) < 0
+        or math.prod(filter(None, shape)) > _MAX_EXTENT
+        or shape[_MAX_RANK:]
+    ):
+        raise Undecodable(f"the array has the impossible shape {shorten(str(shape), 100)}")
+    if count * stored.itemsize != size or not stored.itemsize:
+        raise Undecodable(f"the array has {size:,} bytes, and needs {count * stored.itemsize:,}")
+    if stored.kind not in "biufc" or stored.itemsize > 8 * (1 + (stored.kind == "c")):
+        items = np.frombuffer(value, f"V{stored.itemsize}", offset=file.tell()).tolist()
+        codec = "utf-32-be" if stored.byteorder == ">" else "utf-32-le"
+        texts = (i.decode(codec, "replace").encode() if stored.kind == "U" else i for i in items)
+        array = np.fromiter((text.rstrip(b"\0") for text in texts), object, count)
+    else:
+        array = np.frombuffer(value, stored, offset=file.tell()).astype(
+            stored.newbyteorder("="), copy=False
+        )
+    return array.reshape(shape, order="F" if fortran else "C")
+
+
+def decode_json(value: bytes) -> NDArray[Any]:
+    """As one string, spelled so that equal values are equal."""
+    return np.array(json.dumps(load_json(value), sort_keys=True).encode(), object)
 
 
 def declared_dtype(value: bytes) -> str:

@@ -25,6 +25,8 @@ def to_check(message: pb.Check, fill: Callable[[str, bool], str]) -> Check:
         each=tuple(fill(glob, False) for glob in message.each),
         each_except=tuple(fill(glob, False) for glob in message.each_except),
         hint=fill(message.hint, False) or None,
+        not_in_split=tuple(message.not_in_split),
+        if_usual=message.if_usual,
     )
     with about(check):
         require(message.HasField("expr"), "it needs an expr")

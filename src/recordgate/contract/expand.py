@@ -290,7 +290,12 @@ def to_message(contract: Contract | Layer) -> pb.Contract:
         same_length=(pb.SameLength(feature=names) for names in layer.same_length),
         tolerance=map(tolerance_message, layer.tolerances),
         not_checked=(pb.NotChecked(feature=name, rule=rule) for name, rule in layer.not_checked),
-        check=(pb.Check(**asdict(check)) for check, _ in layer.checks.values()),
+        check=(
+            pb.Check(
+                **{field: said for field, said in asdict(check).items() if said or field == "expr"}
+            )
+            for check, _ in layer.checks.values()
+        ),
         size=(pb.Size(**asdict(size)) for size in layer.sizes),
         budget=(pb.Budget(**asdict(budget)) for budget in layer.budgets),
         drift=(

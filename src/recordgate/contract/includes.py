@@ -13,7 +13,7 @@ from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_INCLUDES
 from recordgate.protos import contract_pb2 as pb
 
-PRESETS = ("detection", "rlds", "safetynet")
+PRESETS = ("chat", "detection", "lerobot", "rlds", "safetynet", "tokens")
 _PREFIX = "preset:"
 
 

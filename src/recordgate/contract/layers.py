@@ -117,7 +117,8 @@ class _Stack:
             with located(layer.path, layer.source, where), checks.about(check):
                 checks.check_against(check, listed)
                 for feature, is_read in checks.features(check).items():
-                    if feature is not None and (is_read or not self.allow_unexpected):
+                    is_optional = self.allow_unexpected or str(feature).endswith("/__null__")
+                    if feature is not None and (is_read or not is_optional):
                         self.need_any([feature], "it")
         return tuple(layer.checks[name][0] for name, layer in owners.items())
 

@@ -64,7 +64,7 @@ class Rule:
     @property
     def is_tensor(self) -> bool:
         """Whether a check sees its decoded elements in place of its values."""
-        return self.encoding in ("RAW", "TENSOR_PROTO")
+        return self.encoding in ("RAW", "TENSOR_PROTO", "NPY")
 
 
 def matches_any(name: str, globs: Iterable[str]) -> bool:
@@ -107,6 +107,8 @@ class Check:
     each: tuple[str, ...] = ()
     each_except: tuple[str, ...] = ()
     hint: str | None = None
+    not_in_split: tuple[str, ...] = ()
+    if_usual: bool = False
 
     def runs_for(self, feature: str) -> bool:
         return matches_any(feature, self.each) and not matches_any(feature, self.each_except)

@@ -41,8 +41,14 @@ def without_splits(contract: Contract, split: str | None) -> Contract:
     stated = vars(sizes.get(split, Size())).items()
     own = {name: value for name, value in stated if name != "split" and value is not None}
     size = replace(sizes.get(None, Size()), **own)
+    checks = tuple(
+        replace(c, not_in_split=()) for c in contract.checks if split not in c.not_in_split
+    )
     return replace(
-        _with_rules(contract, rule_of), required_splits=(), sizes=() if size == Size() else (size,)
+        _with_rules(contract, rule_of),
+        required_splits=(),
+        sizes=() if size == Size() else (size,),
+        checks=checks,
     )
 
 

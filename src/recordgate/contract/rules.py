@@ -14,13 +14,15 @@ from recordgate.errors import RecordgateError
 from recordgate.protos import contract_pb2 as pb
 
 COUNTS = ("length", "steps")  # Each is short for its `min_` and `max_` at one number.
-_ONLY_CHECKED = ("ANY_IMAGE", "ANY_SOUND")  # What these decode to varies with the library.
+_ONLY_CHECKED = ("ANY_IMAGE", "ANY_SOUND", "JSON")  # What these decode to varies with the library.
 _DTYPES_OF = {
     **dict.fromkeys(IMAGE_ENCODINGS, ("uint8", "uint16")),
     "WAV": ("float32",),
     **dict.fromkeys(_ONLY_CHECKED, ()),
     "RAW": tuple(name for name in DTYPES if name != "string"),
     "TENSOR_PROTO": DTYPES,
+    "NPY": tuple(name for name in DTYPES if name != "bfloat16"),
+    "WEBP": ("uint8",),
 }
 _CONVERSIONS: dict[str, Any] = {
     "kind": pb.Feature.Kind.Name,

@@ -8,9 +8,9 @@ from typing import IO
 import numpy as np
 
 from recordgate import storage
+from recordgate.codecs.npy import read_header
 from recordgate.conversion.arrays import require_convertible
 from recordgate.conversion.values import Array, Damaged, require_row_fits
-from recordgate.formats.npy import read_header
 
 _CHUNK = 1 << 20
 _STRIP = 16 << 20  # A block of a column-major array costs one read for each column.

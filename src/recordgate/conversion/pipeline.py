@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from recordgate.contract.model import Contract
 from recordgate.conversion import encoding
 from recordgate.conversion.converter import Converter
 from recordgate.conversion.options import Columns, Options, choose, require
@@ -15,7 +16,7 @@ from recordgate.conversion.values import RowSource, Survey
 from recordgate.datasets.changes import Snapshot
 from recordgate.datasets.discovery import Dataset
 from recordgate.datasets.listing import Listings, tally_listing
-from recordgate.datasets.shards import to_shards
+from recordgate.datasets.shards import read_for, to_shards
 from recordgate.errors import RecordgateError
 from recordgate.formats.framed import RECORDIO, TFRECORD
 from recordgate.formats.writing import compressing
@@ -57,7 +58,8 @@ def convert_dataset(
             return replace(checked, notes=(_NOTHING, *checked.notes))
         tally = Tally()
         tally[Listings].snapshots[None] = Snapshot(found)
-        report = _convert_records(Records(to_shards(dataset, found)), out, options, tally)
+        shards = to_shards(read_for(dataset, Contract("")), found)  # A tar's JSON stays as it is.
+        report = _convert_records(Records(shards), out, options, tally)
         findings = {(f.severity, f.code, f.feature or ""): f for f in report.findings}
         findings |= {(f.severity, f.code, f.feature or ""): f for f in checked.findings}
         report = replace(

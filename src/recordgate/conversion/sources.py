@@ -22,12 +22,8 @@ def find_files(dataset: Dataset) -> tuple[Listing, str | None]:
     if dataset.reading.container:
         return found, None
     format = _format_of(found)
-    if not (found.single or dataset.patterns) and (format == "Parquet" or not found.files):
-        if any("_delta_log" in name.split("/") for name in found.passed_over):
-            raise RecordgateError(
-                f"{dataset.location} is a Delta table, whose folder also holds deleted rows; "
-                "save it as plain Parquet"
-            )
+    is_chosen = found.single or dataset.patterns or any(info.is_complete for info in found.infos)
+    if not is_chosen and (format == "Parquet" or not found.files):
         names = [file.name for file in found.files]
         names += [name for name in found.passed_over if name.lower().endswith(".parquet")]
         # Spark passes over these too: _temporary holds the files of unfinished tasks.

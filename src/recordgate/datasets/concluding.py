@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from recordgate.contract.model import Contract
+from recordgate.datasets.descriptions import is_description
 from recordgate.datasets.listing import Listings
 from recordgate.formats import compressions, stored_schemas
 from recordgate.formats.reader import RecordCounts
@@ -51,4 +52,6 @@ def conclude_reading(
     check_totals(tally, side)
     compressions.conclude(tally, side, for_training=for_training)
     if for_training:
-        stored_schemas.conclude(tally, {rule.name for rule in contract.rules if rule.optional})
+        # That a manifest or a preset lets a column be null does not let a shard lack it.
+        rules = [] if contract.defaults and is_description(contract.name) else contract.rules
+        stored_schemas.conclude(tally, {rule.name for rule in rules if rule.optional})

@@ -9,18 +9,26 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
-from recordgate import _native, storage
+from recordgate import _native, formats, storage
+from recordgate.contract.expand import as_layer
 from recordgate.contract.layers import merge
 from recordgate.contract.load import CONTRACT_FILES, beside, load_schema
 from recordgate.contract.model import Contract
 from recordgate.datasets.discovery import Dataset, Listing
+from recordgate.datasets.manifests import features, hugging_face
 from recordgate.datasets.manifests import tfds as dataset_info
+from recordgate.datasets.manifests.statement import Statement
 from recordgate.datasets.shards import to_shards
 from recordgate.errors import RecordgateError
+from recordgate.formats.ipc import ARROW
+from recordgate.formats.parquet.container import PARQUET
 from recordgate.formats.reader import Reader
+from recordgate.formats.shard import Shard
 from recordgate.report import words
 
-FILES = LABEL_MAP, FEATURES = "label_map.pbtxt", "features.json"
+LABEL_MAP, FEATURES, _CARD, _META = "label_map.pbtxt", "features.json", "README.md", "meta"
+FILES = LABEL_MAP, FEATURES, _CARD.lower(), _META
+_MANIFESTS = _CARD, "info.json", "state.json"
 # The Object Detection API's own label maps have names like pet_label_map.pbtxt.
 _NAMES = {LABEL_MAP: r"(.*[-_.])?label_?map\.pbtxt", FEATURES: re.escape(FEATURES)}
 _MOST_FOLDERS = 100  # That a glob is searched for a contract in.
@@ -28,7 +36,9 @@ _MOST_FOLDERS = 100  # That a glob is searched for a contract in.
 
 def is_description(name: str) -> bool:
     """Whether a contract of this name was built from a description."""
-    return not name or any(re.fullmatch(pattern, name.lower()) for pattern in _NAMES.values())
+    return name in ("", *_MANIFESTS) or any(
+        re.fullmatch(pattern, name.lower()) for pattern in _NAMES.values()
+    )
 
 
 def is_in(folder: str) -> bool:
@@ -38,6 +48,10 @@ def is_in(folder: str) -> bool:
             return True
         if path := beside(lambda: folder, FEATURES):
             return _is_of_tfds(path)
+        if storage.file_size(path := os.path.join(folder, _META, "info.json")):
+            return b'"codebase_version"' in storage.read_bytes(path)
+        if storage.file_size(path := os.path.join(folder, _CARD)):
+            return hugging_face.is_card(storage.read_text(path))
     return False
 
 
@@ -50,20 +64,29 @@ def built_contract(dataset: Dataset) -> Contract | None:
     except RecordgateError:  # The job will tell of it.
         return None
     _refuse_other_contracts(listing)
-    _refuse_several_configs(listing)
     found, unread = [], []
-    for name in FILES:
+    for name in _NAMES:
         try:
             for path in _describing_all(listing, name):
                 if name == LABEL_MAP:
                     found.append(load_schema(path))
-                elif _is_of_tfds(path) and _describes(path, features := load_schema(path), listing):
-                    found.append(features)
+                elif _is_of_tfds(path) and _describes(path, schema := load_schema(path), listing):
+                    found.append(schema)
         except RecordgateError as error:
             unread.append((None, f"{name} was not applied: {error}"))
+    stating = [info.name for info in listing.infos if info.contract]
+    if sum(info.has_splits for info in listing.infos) > 1:
+        raise RecordgateError(
+            f"there are several LeRobot datasets ({words.listing(stating)}), and each numbers its "
+            "own episodes; check one at a time"
+        )
+    if stating[1:] and not _stating(listing):
+        unread.append((None, f"the features of {words.listing(stating)} differ, so none applied"))
+    with suppress(RecordgateError):  # A file cannot be read, which the job will tell of.
+        found += _of_manifests(listing)
     if not found and not unread:
         return None
-    layers = [layer for contract in found for layer in contract.layers]
+    layers = [layer for contract in found for layer in contract.layers or [as_layer(contract)]]
     built = merge(layers) if layers else Contract("")
     return replace(
         built,
@@ -96,19 +119,47 @@ def _refuse_other_contracts(listing: Listing) -> None:
             raise RecordgateError(f"{name} would not apply; rename it to {name.lower()}")
 
 
-def _refuse_several_configs(listing: Listing) -> None:
-    """What is normal for one config of a Hugging Face dataset need not be for another."""
-    names = {file.name for file in listing.files}
-    for info in listing.infos:
-        shards: dict[str, set[str]] = defaultdict(set)
-        for total in info.totals:
-            shards[total.config] |= total.names & names
-        if len({frozenset(own) for own in shards.values() if own}) > 1:
-            configs = words.listing([config for config, own in shards.items() if own])
-            raise RecordgateError(
-                f"{info.name} has several configs ({configs}), and each is a dataset of its own; "
-                "name one's folder, or its shards with --pattern"
-            )
+def _stating(listing: Listing) -> Statement | None:
+    """The manifest that gives the features of all these shards, or of the first split's.
+
+    For a part of a dataset, it is in the folder above.
+    """
+    dataset, names = listing.dataset, {file.name for file in listing.files}
+    if (place := dataset.place) and place.folder != dataset.location and not listing.infos:
+        with suppress(RecordgateError):
+            above = replace(dataset, location=place.folder or os.curdir, place=None, splits=())
+            listing = replace(above, config=place.config or dataset.config).discover()
+            names = {file.name for file in listing.files}
+    stating = [
+        info for info in listing.infos if info.contract and not names.isdisjoint(info.files())
+    ]
+    whole = [info for info in stating if names <= info.files()]
+    is_alike = len({info.columns for info in stating}) == 1 and all(i.columns for i in stating)
+    if not whole and is_alike and names <= set().union(*(info.files() for info in stating)):
+        whole = stating
+    return whole[-1] if whole else None
+
+
+def _of_manifests(listing: Listing) -> Iterator[Contract]:
+    info, first = _stating(listing), listing.files[0].name if listing.files else ""
+    if not info and formats.named_by(first) not in (PARQUET, ARROW):
+        return
+    shards = to_shards(listing.dataset, listing)
+    if info and info.contract:
+        yield replace(info.contract(shards), name=os.path.basename(info.name))
+    elif stored := features.in_files(shards):
+        # Files that disagree are `mixed-schemas`, so the first gives no rule about kinds.
+        own = [
+            feature for feature in stored if feature.classes or feature.type in ("image", "audio")
+        ]
+        yield from [features.to_contract(own, shards)] if own else ()
+
+
+def class_names(listing: Listing, shards: list[Shard]) -> dict[str, tuple[str, ...]]:
+    """The names that a dataset's labels stand for."""
+    info = _stating(listing)
+    stated = info.columns.classes if info and info.columns else ()
+    return dict(stated or features.classes_of(features.in_files(shards)))
 
 
 def _is_of_tfds(path: str) -> bool:
@@ -136,7 +187,7 @@ def _describing_all(listing: Listing, name: str) -> Iterator[str]:
         yield paths[0]
 
 
-def _describes(path: str, features: Contract, listing: Listing) -> bool:
+def _describes(path: str, schema: Contract, listing: Listing) -> bool:
     """Whether TFDS lists these shards; or if it lists none, whether a record has such a feature."""
     listed: set[str] = set()
     if info := beside(lambda: os.path.dirname(path), dataset_info.FILE):
@@ -150,5 +201,5 @@ def _describes(path: str, features: Contract, listing: Listing) -> bool:
             for position in range(len(batch)):
                 view = _native.RecordView(batch, position)
                 if not view.error and (names := {name for name, *_ in view.features()}):
-                    return not names.isdisjoint(features.keys)
+                    return not names.isdisjoint(schema.keys)
     return False

@@ -5,14 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from recordgate import formats, storage
 from recordgate.datasets import shard_names
+from recordgate.datasets.manifests import read_manifests
 from recordgate.datasets.manifests import tfds as dataset_info
-from recordgate.datasets.manifests.infos import Info, other_infos, tfds_info
+from recordgate.datasets.manifests.statement import Folder, Statement
 from recordgate.datasets.splits import splits_of
 from recordgate.errors import RecordgateError
+from recordgate.formats.jsonl.container import JSON_LINES, NAMED
 from recordgate.formats.names import Split, bare
 from recordgate.formats.partitions import Partitioning
 from recordgate.formats.shard import Container, File, Reading
@@ -30,7 +33,7 @@ class Listing(NamedTuple):
     assumed_splits: tuple[str, ...] = ()  # Sub-folders that were taken for splits.
     idle_splits: tuple[tuple[str, str], ...] = ()  # The `--split` flags that match no file.
     idle_patterns: tuple[str, ...] = ()
-    infos: tuple[Info, ...] = ()
+    infos: tuple[Statement, ...] = ()
     is_left_out: Callable[[str], bool] | None = None  # By a glob or `--pattern`, if there is one.
 
     def partitioning(self, above: str = "") -> Partitioning:
@@ -51,6 +54,7 @@ class Place(NamedTuple):
     others: frozenset[str | None] = frozenset()
     is_all: bool = True  # It has every shard that there is.
     partitioning: Partitioning | None = None  # That dataset's.
+    config: str | None = None  # The one of its configs that has these shards.
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Dataset:
     # its name, and `location` is just what the names are relative to.
     exact: tuple[tuple[str, str], ...] = ()
     format: str | None = None  # Which container its shards are, as `--format` says.
+    config: str | None = None  # Of a Hugging Face dataset.
     reading: Reading = Reading()  # noqa: RUF009 (it is frozen)
     place: Place | None = None  # None until `enclosing.placed` has looked for it.
 
@@ -143,10 +148,8 @@ class _Search:
 
     def run(self) -> Listing:
         dataset = self.dataset
-        infos = tuple(self._tfds_infos())
+        infos = tuple(self._manifests())
         shards = self._shards(infos)
-        if not dataset.reading.container:
-            infos += tuple(other_infos(self.stats, set(shards), self._read, self._is_wanted))
         for name in shards:
             _require_readable(self._path(name), self.stats[name])
         splits = self._splits(shards, infos)
@@ -155,7 +158,7 @@ class _Search:
             splits = self._splits([name for name in shards if name not in aliases], infos)
         files = list(self._files(splits, infos))
         passed_over = [name for name in self.names if name not in splits]
-        known = aliases.union(*(info.twins for info in infos))
+        known = aliases.union(*(info.twins | info.others for info in infos))
         unknown = [n for n in passed_over if n not in known and self._is_asked_for(n) is None]
         return Listing(
             dataset,
@@ -170,21 +173,22 @@ class _Search:
             is_left_out=self._is_left_out if self.glob or dataset.patterns else None,
         )
 
-    def _files(self, splits: dict[str, Split], infos: Sequence[Info]) -> Iterator[File]:
-        listed: dict[str, tuple[int | None, str]] = {}
-        totals = defaultdict(list)
+    def _files(self, splits: dict[str, Split], infos: Sequence[Statement]) -> Iterator[File]:
+        said: dict[str, dict[str, Any]] = defaultdict(dict)
         for info in infos:
-            own_name = os.path.basename(info.name)
-            listed |= {name: (shard.records, own_name) for name, shard in info.shards.items()}
+            for name, shard in info.shards.items():
+                if shard.records is not None:
+                    listed_in = os.path.basename(info.name)
+                    said[name] |= {"listed_records": shard.records, "listed_in": listed_in}
+                    said[name] |= {"listed_md5": shard.md5} if shard.md5 else {}
+            for name in info.counts_by[1]:
+                said[name]["counted_by"] = info.name, info.counts_by[0]
             for total in info.totals:
                 for name in total.names:
-                    totals[name].append((info.name, total.label))
+                    said[name]["totals"] = *said[name].get("totals", ()), (info.name, total.label)
         for name, split in splits.items():
             size, version, *_ = self.stats[name]
-            stated = listed.get(name, (None, ""))
-            yield File(
-                name, self._path(name), size, split.name, version, *stated, tuple(totals[name])
-            )
+            yield File(name, self._path(name), size, split.name, version, **said.get(name, {}))
 
     def _path(self, name: str) -> str:
         return os.path.join(self.root, name)
@@ -215,24 +219,47 @@ class _Search:
             return any(_matches(name, glob) for glob in dataset.patterns)
         return globbed or None
 
-    def _shards(self, infos: Sequence[Info]) -> list[str]:
-        """`infos` are TFDS's."""
-        answers = {name: self._is_asked_for(name) for name in self.names}
-        twins = {name for info in infos for name in info.twins}
-        undecided = [n for n, answer in answers.items() if answer is None and n not in twins]
-        stated = {info.format for info in infos if info.format}
-        format = self.dataset.format
-        if len(stated) == 1 and stated != {"tfrecord"}:
-            [format] = stated
+    def _usual(self, names: list[str], format: str | None = None) -> set[str]:
+        """Which of these files are shards, by the flags and by their names."""
+        answers = {name: self._is_asked_for(name) for name in names}
+        undecided = [name for name, answer in answers.items() if answer is None]
+        asked, format = (
+            {n for n, answer in answers.items() if answer},
+            format or self.dataset.format,
+        )
         if rows := self.dataset.reading.container:
-            usual = {name for name in undecided if rows.is_shard(bare(name))}
-        else:
-            wanted = formats.of_format(format) if format else None
-            usual = shard_names.find_shards(undecided, self.stats, self._sniff, wanted)
-        usual.update(name for info in infos for name in info.shards)
-        return [name for name, asked in answers.items() if asked or name in usual]
+            return asked | {name for name in undecided if rows.is_shard(bare(name))}
+        wanted = formats.of_format(format) if format else None
+        usual = asked | shard_names.find_shards(undecided, self.stats, self._sniff, wanted)
+        if usual or wanted not in (None, JSON_LINES):
+            return usual
+        return shard_names.json_with_lines(
+            dict.fromkeys(filter(self._is_wanted, names)), self._holds_lines
+        )
 
-    def _splits(self, shards: list[str], infos: Sequence[Info]) -> dict[str, Split]:
+    def _shards(self, infos: Sequence[Statement]) -> list[str]:
+        """What a manifest says wins over a file's name."""
+        listed = {name for info in infos for name in info.files() if self._is_wanted(name)}
+        twins = {name for info in infos for name in info.twins} - listed
+        others = {name for info in infos for name in info.others} - listed
+        complete = tuple(info.folder for info in infos if info.is_complete)
+        old = {name for info in infos if info.is_complete for name in (*info.twins, *info.others)}
+        left = [
+            name
+            for name in self.names
+            if name in listed
+            or (name not in old and self._is_asked_for(name))
+            or not (name in twins or name in others or name.startswith(complete))
+        ]
+        stated = {info.format for info in infos if info.format}
+        format = min(stated) if len(stated) == 1 and stated != {"tfrecord"} else None
+        unlisted = [name for name in left if not (name in listed and name.startswith(complete))]
+        usual = self._usual(unlisted, format)
+        if listed and not all(map(NAMED.search, listed)):
+            usual = {name for name in usual if not NAMED.search(name) or self._is_asked_for(name)}
+        return [name for name in left if name in listed or name in usual]
+
+    def _splits(self, shards: list[str], infos: Sequence[Statement]) -> dict[str, Split]:
         splits = dict(zip(shards, splits_of(shards), strict=True))
         for name in shards if not self.dataset.reading.container else ():
             if (container := formats.named_by(name)) and (own := container.split_of(name)):
@@ -265,6 +292,10 @@ class _Search:
         """Whether a shard that a side file lists is missed if it is not there."""
         if not name:  # One whose name is not known.
             return not (self.glob or self.dataset.patterns or self.dataset.only)
+        dataset = self.dataset
+        if NAMED.search(name) and dataset.only is None and not shard_names.is_hidden(name):
+            is_matched = not dataset.patterns or any(_matches(name, g) for g in dataset.patterns)
+            return self._is_within(name) and is_matched  # A .json file may hold lines.
         return self._is_within(name) and self._is_asked_for(name) is not False
 
     def _is_left_out(self, name: str) -> bool:
@@ -274,11 +305,23 @@ class _Search:
         _require_readable(self._path(name), self.stats[name])
         return storage.read_text(self._path(name))
 
-    def _tfds_infos(self) -> Iterator[Info]:
-        for name in self.stats if not self.dataset.reading.container else ():
-            if os.path.basename(name) == dataset_info.FILE and not shard_names.is_hidden(name):
-                text, format = self._read(name), self.dataset.format
-                yield tfds_info(name, text, self._is_wanted, self.stats, format)
+    def _manifests(self) -> Iterator[Statement]:
+        dataset = self.dataset
+        usual = cache(lambda: self._usual([n for n in self.names if not self._is_left_out(n)]))
+        folder = Folder(
+            self.root,
+            self.stats,
+            self._read,
+            self._is_wanted,
+            usual,
+            dataset.format,
+            dataset.config,
+        )
+        return iter(()) if dataset.reading.container else read_manifests(folder)
+
+    def _holds_lines(self, name: str) -> bool:
+        size = self.stats[name].size
+        return size > 0 and JSON_LINES.holds_lines(File(name, self._path(name), size))
 
     def _sniff(self, name: str) -> Container | None:
         return formats.peek(self._path(name), self.stats[name].size)

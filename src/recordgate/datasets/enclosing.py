@@ -17,6 +17,7 @@ from recordgate.contract.model import Contract
 from recordgate.contract.options import OptionsLike
 from recordgate.datasets import descriptions
 from recordgate.datasets.discovery import Dataset, Listing, Place
+from recordgate.datasets.manifests.hugging_face import SeveralConfigs
 from recordgate.datasets.shard_names import SeveralFormats, is_hidden
 from recordgate.datasets.splits import splits_of
 from recordgate.errors import Denied, RecordgateError
@@ -133,7 +134,7 @@ def _place_in(root: str, below: str, dataset: Dataset) -> Place | None:
         return None
     names = {os.path.join(below, file.name): file for file in own.files}
     try:
-        around = _listing_of(root, own)
+        around = _listing_of(root, own, set(names))
         splits = {file.name: file.split for file in around.files}
         assumed = set(around.assumed_splits)
     except RecordgateError as error:
@@ -159,17 +160,24 @@ def _place_in(root: str, below: str, dataset: Dataset) -> Place | None:
         if split in unread:
             partial.add(by_name[file.name])
     if not unread and all(by_name[f.name] in (f.split, *assumed) for f in own.files):
-        return Place(root, partitioning=partitioning)  # It is that dataset, by another path.
+        return Place(
+            root, partitioning=partitioning, config=around.dataset.config
+        )  # It is that dataset, by another path.
     whole = set(by_name.values()) - partial
     part = _part(root, by_name, whole, {*splits.values(), *partial} - whole, is_all=not unread)
-    return part._replace(partitioning=partitioning)
+    return part._replace(partitioning=partitioning, config=around.dataset.config)
 
 
-def _listing_of(root: str, own: Listing) -> Listing:
+def _listing_of(root: str, own: Listing, names: set[str]) -> Listing:
     """The dataset at `root`, as the same flags read it. The globs of `--split` are the part's."""
     around = replace(own.dataset, location=root or os.curdir, splits=())
     try:
         return around.discover()
+    except SeveralConfigs as error:
+        holding = [(len(files), name) for name, files in error.files.items() if names <= files]
+        if not holding:
+            raise
+        return replace(around, config=min(holding)[1]).discover()
     except SeveralFormats:
         format = formats.guess(own.files[0].name if own.files else "").format
         return replace(around, format=format).discover()

@@ -4,13 +4,14 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from recordgate import formats
 from recordgate.datasets import shard_names
 from recordgate.datasets.changes import Snapshot
 from recordgate.datasets.discovery import Listing
 from recordgate.datasets.numbering import check_numbering
 from recordgate.datasets.unread import find_unread
-from recordgate.formats import foreign
-from recordgate.formats.totals import Totalled
+from recordgate.formats import foreign, stored_schemas
+from recordgate.formats.totals import Totalled, label_of
 from recordgate.report import words
 from recordgate.report.parts import NamedCounts, Part, Totals
 from recordgate.report.tally import Tally
@@ -40,6 +41,10 @@ def tally_listing(listing: Listing, side: str | None) -> Tally:
     # A split with no shard is `empty-split`, and a dataset with none is `empty-dataset`.
     idle = [f"--split {split}={glob}" for split, glob in listing.idle_splits if split in splits]
     idle += [f"--pattern {glob}" for glob in listing.idle_patterns if listing.files]
+    place, has_card = listing.dataset.place, any(info.config for info in listing.infos)
+    if listing.dataset.config and not (side or has_card or (place and place.config)):
+        detail = "no card here has configs, so --config had no effect"
+        tally.add("not-checked", None, Sample(detail=detail), hint="Name the card's folder.")
     for flag in idle:
         detail = f"{flag} matches no shard's name or relative path"
         tally.add("not-checked", None, Sample(detail=detail, side=side), hint="Check the glob.")
@@ -76,8 +81,6 @@ def _add_notes(tally: Tally, listing: Listing, of: str) -> None:
             "These shards are a part of a larger dataset, so rules of size and presence held only "
             f"for the splits that were read whole: {whole}."
         )
-    if names and any("_delta_log" in name.split("/") for name in listing.passed_over):
-        tally.notes.add(f"The folder{of} is a Delta table, whose files may also hold deleted rows.")
     if listing.aliases:
         tally.notes.add(
             f"These files{of} are other shards again, through a link, and were not read twice: "
@@ -99,31 +102,42 @@ def _add_notes(tally: Tally, listing: Listing, of: str) -> None:
 def _add_infos(tally: Tally, listing: Listing, side: str | None) -> None:
     """Holds the files against each side file. A shard's reader checks its count."""
     names = {file.name for file in listing.files}.union(listing.aliases)
+    listed = {name for info in listing.infos for name in info.shards}
+    own = formats.named_by(min(names, default="")) if listing.infos else None
+    unknown = [file.name for file in listing.unnamed if own and formats.named_by(file.name) == own]
     by_folder = defaultdict(list)
     for file in listing.files if listing.infos else ():
         by_folder[os.path.dirname(file.name)].append(file)
     for info in listing.infos:
-        beside = by_folder[os.path.dirname(info.name)]
         for total in (total for total in info.totals if total.records is not None):
             stated = total.split, total.records or 0
             tally[Totalled].stated[side, (info.name, total.label)] = stated
-        if info.absent:
-            tally.notes.add(
-                f"No file matches these configs of {info.name}, so their counts were not checked: "
-                f"{words.listing(info.absent)}."
-            )
-        if info.fault:
-            tally.add("bad-metadata", None, Sample(info.name, detail=info.fault, side=side))
-        elif info.shards and not names:  # That is `empty-dataset`.
+        feature, counts = info.counts_by
+        for name in counts.keys() & names:
+            for value, records in counts[name].items():
+                total_name = info.name, label_of(name, feature, value)
+                tally[Totalled].stated[side, total_name] = None, records
+        tally.notes.update(info.notes)
+        for code, name, detail in info.faults:
+            tally.add(code, None, Sample(name, detail=detail, side=side))
+        if info.columns and side is None and names <= info.files():
+            stored_schemas.state(tally, info.name, info.columns)
+        if info.shards and not (names or info.is_complete):  # That is `empty-dataset`.
             tally.notes.add(f"None of the shards that {info.name} lists is there.")
-        elif info.shards:
-            for name in info.shards.keys() - names:
-                split = info.shards[name].split
-                detail = f"{info.name} lists it" + (f' in the split "{split}"' if split else "")
-                tally.add("missing-shard", None, Sample(name, detail=detail, side=side))
-            if unlisted := [file.name for file in beside if file.listed_records is None]:
-                reader = "TFDS" if info.format else "its reader"
-                tally.notes.add(
-                    f"{info.name} does not list these shards, so {reader} would not read them: "
-                    f"{words.listing(unlisted)}."
-                )
+            continue
+        for name in info.shards.keys() - names:
+            split = info.shards[name].split
+            detail = f"{info.name} lists it" + (f' in the split "{split}"' if split else "")
+            tally.add("missing-shard", None, Sample(name, detail=detail, side=side))
+        if info.is_complete:
+            unlisted = [n for n in unknown if n.startswith(info.folder)]
+        else:
+            is_list = info.shards and not info.is_one_of_many
+            beside = by_folder[os.path.dirname(info.name)] if is_list else []
+            unlisted = [file.name for file in beside if file.name not in listed]
+        if unlisted:
+            reader = "TFDS" if info.format else "its reader"
+            tally.notes.add(
+                f"{info.name} does not list these shards, so {reader} would not read them"
+                f"{', and they were not checked' * info.is_complete}: {words.listing(unlisted)}."
+            )

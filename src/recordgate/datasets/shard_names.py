@@ -4,10 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from itertools import islice
 
 from recordgate.errors import RecordgateError
 from recordgate.formats import named_by
-from recordgate.formats.names import NUMBERED, bare, split_words_in
+from recordgate.formats.jsonl.container import JSON_LINES, NAMED
+from recordgate.formats.names import NUMBERED, WORDS, bare, split_words_in
 from recordgate.formats.shard import Container
 
 _SHARD = re.compile(
@@ -67,6 +69,18 @@ def _is_companion(name: str, every: set[str]) -> bool:
 Sniff = Callable[[str], Container | None]  # Opens a file, so is used sparingly.
 
 
+def json_with_lines(names: Collection[str], holds_lines: Callable[[str], bool]) -> set[str]:
+    """The .json files that hold lines, with those that are named like them or after a split."""
+    alike = defaultdict(list)
+    for name in names:
+        if NAMED.search(name) and not (named_by(name) or JSON_LINES.is_side_file(name, names)):
+            alike[re.sub(r"\d+", "", name)].append(name)
+    opened = (group for group in islice(alike.values(), _MOST_OPENED**2))
+    found = {n for group in opened if any(map(holds_lines, group[:_MOST_OPENED])) for n in group}
+    of_splits = (n for group in alike.values() for n in group if bare(n).split(".")[0] in WORDS)
+    return found.union(of_splits) if found else found
+
+
 class SeveralFormats(RecordgateError):
     """A folder has files of several containers, and nothing says which are its shards."""
 
@@ -80,6 +94,11 @@ def find_shards(
     If there are none, the files of the one container that has any are.
     """
     owners = {name: named_by(name) for name in names}
+    if wanted != JSON_LINES:  # It lies beside shards of every kind, so comes last.
+        lines = {name for name, owner in owners.items() if owner == JSON_LINES}
+        if lines:
+            found = find_shards([name for name in names if name not in lines], every, sniff, wanted)
+            return found if found or wanted else find_shards(lines, every, sniff, JSON_LINES)
     if wanted:
         every = {name for name in every if named_by(name) in (None, wanted)}
     by_container: dict[Container, set[str]] = {}
@@ -96,6 +115,6 @@ def find_shards(
     if usual:
         return usual.union(*(files for files in by_container.values() if files & usual))
     if len(by_container) > 1:
-        found = " and ".join(f"{c.name} ({min(files)})" for c, files in by_container.items())
-        raise SeveralFormats(f"there are files of {found}; say which are the shards with --format")
+        kinds = " and ".join(f"{c.name} ({min(files)})" for c, files in by_container.items())
+        raise SeveralFormats(f"there are files of {kinds}; say which are the shards with --format")
     return set().union(*by_container.values())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from recordgate import formats
+from recordgate.contract.model import Contract
 from recordgate.datasets.discovery import Dataset, Listing
 from recordgate.formats import stream
 from recordgate.formats.shard import Container, File, Shard
@@ -16,8 +17,24 @@ def to_shards(dataset: Dataset, found: Listing, side: str | None = None) -> list
     if dataset.reading.container:
         return shards
     container = formats.of_format(dataset.format) if dataset.format else _container_of(shards)
-    reading = replace(reading, container=container)
+    reading = container.prepared(replace(reading, container=container), found.files)
+    numbers = tuple(item for item in reading.numbers if reading.is_from_json(item[0]))
+    reading = replace(reading, numbers=numbers)
     return [replace(shard, reading=reading) for shard in shards]
+
+
+def read_for(dataset: Dataset, contract: Contract | None) -> Dataset:
+    """The dataset, with what the contract says of how to read its JSON."""
+    if contract is None:
+        return dataset
+    rules = contract.features.values()
+    reading = replace(
+        dataset.reading,
+        json_features=tuple(rule.name for rule in rules if rule.encoding == "JSON"),
+        by_extension=contract.defaults and contract.allow_unexpected,
+        numbers=tuple((r.name, str(r.kind)) for r in rules if r.kind in ("FLOAT", "INT64")),
+    )
+    return replace(dataset, reading=reading)
 
 
 def _container_of(shards: Sequence[Shard]) -> Container:

@@ -17,11 +17,7 @@ def find_unread(listing: Listing) -> tuple[list[str], list[str]]:
     """The files that seem to belong among the shards, and the other files that hold records."""
     found = dict(_holding_records(listing))
     own = _container_of(listing) if found else None
-    chosen = tuple(
-        os.path.join(os.path.dirname(info.name), "")
-        for info in listing.infos
-        if info.shards or any(total.split for total in info.totals)
-    )
+    chosen = tuple(info.folder for info in listing.infos if info.shards or info.is_complete)
     unread, others = [], []
     for name, container in found.items():
         is_aside = "/_" in f"/{os.path.dirname(name)}" or name.startswith(chosen)

@@ -19,7 +19,9 @@ from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
 
-_FORMAT_WORD = re.compile(r"[._](tfrecords?|array_?records?|parquet|tar|tgz|gz)(?![a-z])")
+_FORMAT_WORD = re.compile(
+    r"[._](tfrecords?|array_?records?|parquet|arrow|feather|jsonl|tar|tgz|gz|xz|bz2|zst)(?![a-z])"
+)
 _Partners = tuple[Numbered | None, Numbered | None]
 
 

@@ -83,6 +83,8 @@ class DecodedComparison:
             encoding = self._rule.encoding
             if self._rule.is_image or (images and not encoding):
                 encoding = "IMAGE"  # Which format it is, is for `validate` to say.
+            if encoding in ("IMAGE", "WEBP") and "WEBP" in map(image_format, (before, after)):
+                encoding = "ANY_IMAGE"
             if encoding is None:
                 self._add_strings([before], [after], f"{number}")
             elif before == after and not self._stated.rescales:

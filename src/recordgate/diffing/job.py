@@ -16,6 +16,7 @@ from recordgate.datasets.listing import tally_listing
 from recordgate.diffing.digests import Marks, hold_to_digests
 from recordgate.diffing.ledger import Accounts, Ledger
 from recordgate.diffing.tolerances import Needed, Tolerances
+from recordgate.diffing.unlike import read_alike
 from recordgate.formats.framed import TFRECORD
 from recordgate.formats.reader import RecordCounts
 from recordgate.formats.shard import Numbered
@@ -129,6 +130,9 @@ class Diff(ListingJob):
             shards += to_numbered(
                 dataset, found, side=side, others=[other], range_bytes=self.range_bytes
             )
+        sides = [[s.shard for s in shards if s.shard.side == side] for side in SIDES]
+        alike = dict(zip(SIDES, read_alike(listings, sides), strict=True))
+        shards = [s._replace(shard=s.shard.read_with(**alike[s.shard.side or ""])) for s in shards]
         for numbered in self.arrange(shards, listings):
             yield split_name_of(numbered)
             yield from self.send(numbered)

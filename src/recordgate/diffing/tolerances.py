@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from recordgate import _native
 from recordgate.contract.model import Contract, Rule, Tolerance, matches_any
 from recordgate.errors import RecordgateError
+from recordgate.formats.shard import Reading
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 from recordgate.report.words import quote
@@ -34,6 +35,7 @@ class Tolerances:
     atol: float | None = None
     # The features that only one side nests, and that only one knows as times or decimals.
     unlike: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
+    members: Reading | None = None  # Of tars, whose members are decoded by their extensions.
 
     def __post_init__(self) -> None:
         for name, value in (("rtol", self.rtol), ("atol", self.atol)):
@@ -59,7 +61,9 @@ class Tolerances:
 
     def rule(self, name: str, is_list: bool) -> Rule | None:
         rules = self.contract.feature_lists if is_list else self.contract.features
-        return rules.get(name) or rules.get(self.old_name(name))
+        found = rules.get(name) or rules.get(self.old_name(name))
+        encoding = self.members and self.members.encoding_of(name)
+        return found or (Rule(name, encoding=encoding) if encoding else None)
 
     @cached_property
     def _listed(self) -> tuple[Tolerance, ...]:

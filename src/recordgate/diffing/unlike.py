@@ -5,9 +5,13 @@ out of it what only the table knows.
 """
 
 import re
+from typing import Any
 
 from recordgate import _native
+from recordgate.datasets.descriptions import class_names
+from recordgate.datasets.discovery import Listing
 from recordgate.formats import stored_schemas
+from recordgate.formats.jsonl.values import name_of, with_fields_of
 from recordgate.formats.reader import Reader
 from recordgate.formats.shard import Shard
 
@@ -29,6 +33,34 @@ def unlike_features(
         for i in (0, 1)
     )
     return nested, typed
+
+
+def read_alike(listings: list[Listing], sides: list[list[Shard]]) -> list[dict[str, Any]]:
+    """For each side, the changes to its reading that make equal values of the two look equal.
+
+    Labels are read as their names if those differ. JSON's numbers are floats if either side's are.
+    """
+    if not all(sides) or all(side[0].container.framing for side in sides):
+        return [{}, {}]
+    classes = [*map(class_names, listings, sides)]
+    renamed = sorted(n for n in classes[0].keys() & classes[1] if classes[0][n] != classes[1][n])
+    changes: list[dict[str, Any]] = [
+        {"class_names": tuple((name, own[name]) for name in renamed)} for own in classes
+    ]
+    readings = [side[0].reading for side in sides]
+    for own, reading, other in zip(changes, readings, sides[::-1], strict=True):
+        if reading.json_types:
+            theirs = dict(other[0].reading.json_types)
+            floats = {name_of(path) for path, kind in theirs.items() if kind == "float"}
+            if not theirs:
+                next(filter(len, reader := Reader(other[0])), None)
+                columns = stored_schemas.columns_seen(reader.tally)
+                floats = {
+                    name for name, kind, _ in columns if re.search("float|double", kind or "")
+                }
+            own["numbers"] = *((name, "FLOAT") for name in sorted(floats)), *reading.numbers
+            own["json_types"] = tuple(with_fields_of(dict(reading.json_types), theirs).items())
+    return changes
 
 
 def _forms(shard: Shard) -> dict[str, tuple[bool, bool]]:

@@ -142,8 +142,10 @@ def find(x: Lists, keys: Sequence[Literal]) -> Array:
         table = Lists.of_literals(keys).strings
         assert table
         numbers, sought = numbered([x.strings, table])
-        values = numbers[values]
-    elif values.dtype == np.float32:
+        positions: Array = np.full(max(numbers.max(), sought.max()) + 1, -1)
+        positions[sought[::-1]] = usable[::-1]
+        return positions.take(numbers[values])
+    if values.dtype == np.float32:
         sought = np.array(keys, np.float64).astype(np.float32)
     else:
         values = _cast(values, np.int64) if values.dtype == bool else values

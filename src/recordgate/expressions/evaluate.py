@@ -10,7 +10,7 @@ from recordgate.expressions import elementwise, reductions
 from recordgate.expressions.features import Feature, in_groups
 from recordgate.expressions.grades import EMPTY, FALSE, SKIPPED, TRUE, UNKNOWN, Grades
 from recordgate.expressions.images import Images
-from recordgate.expressions.lists import Array, Lists, Mask, either, pair_up, repeated
+from recordgate.expressions.lists import Array, Lists, Mask, either, pair_up, repeated, with_gaps
 from recordgate.expressions.parsing import FEATURE_FUNCTIONS, IMAGE_FUNCTIONS, Node
 from recordgate.expressions.typing import misuse
 
@@ -146,6 +146,11 @@ class Evaluation:
         feature = self.feature(node.operands[0].value)
         if node.op == "lengths":
             return feature.inner_lengths.of_records(self._rows)
+        if node.op == "filled":
+            nulls = self.feature(node.operands[1].value)
+            rows = np.flatnonzero(self._of_rows(nulls.present))
+            values = feature.values(self._rows)
+            return with_gaps(values, rows, nulls.values(self._rows[rows])) if len(rows) else values
         if node.op == "kind":
             return feature.kinds.of_records(self._rows)
         return Lists(self._of_rows(feature.lengths if node.op == "len" else feature.present))

@@ -104,6 +104,25 @@ class Lists:
         return found
 
 
+def with_gaps(x: Lists, rows: Array, gaps: Lists) -> Lists:
+    """The lists with '' or 0 at the positions `gaps`, which has a list for each of `rows`."""
+    lengths = x.lengths
+    lengths[rows] += gaps.lengths
+    offsets = offsets_of(lengths)
+    is_value = np.ones(offsets[-1], bool)
+    if gaps.values.dtype.kind == "i":
+        at = np.repeat(offsets[rows], gaps.lengths) + gaps.values
+        is_value[at[(at >= 0) & (at < len(is_value))]] = False
+    if np.count_nonzero(is_value) != len(
+        x.values
+    ):  # A feature only has the name of such positions.
+        return x
+    strings = x.strings and Strings(x.strings.data, np.append(x.strings.ends, x.strings.ends[-1]))
+    values = np.full(len(is_value), len(strings.ends) - 2 if strings else 0, x.values.dtype)
+    values[is_value] = x.values
+    return Lists(values, offsets, strings=strings)
+
+
 def repeated(one: Array, count: int) -> Array:
     """An array of one value, seen so many times. It is np.broadcast_to, and far quicker."""
     if one.dtype == object:

@@ -24,7 +24,7 @@ from recordgate.limits import (
 from recordgate.report.words import quote
 
 LIST_FUNCTIONS = ("len", "sum", "min", "max", "mean", "all", "any", "diff", "distinct")
-FEATURE_FUNCTIONS = ("present", "kind", "lengths")
+FEATURE_FUNCTIONS = ("present", "kind", "lengths", "filled")
 VALUE_FUNCTIONS = ("abs", "finite", "size", "matches")
 OF_GREY = ("brightness", "sharpness")
 OF_PIXELS = ("decodes", "spread", *OF_GREY)
@@ -106,7 +106,7 @@ class Node:
     def features(self) -> dict[str | None, bool]:
         """Each feature named, and whether its values are read. `len` and `present` read none."""
         nodes = list(self.walk())
-        counted = {node.operands[0] for node in nodes if node.op in ("len", "present")}
+        counted = {n.operands[-1] for n in nodes if n.op in ("len", "present", "filled")}
         named = [node for node in nodes if node.op == "feature"]
         read = {node.value for node in named if node not in counted}
         return {node.value: node.value in read for node in named}
@@ -294,7 +294,7 @@ class _Parser:
             raise BadExpression(
                 f"{quote(name)} is not one of the functions: {', '.join(FUNCTIONS)}"
             )
-        if self.of_options and name in ("kind", "lengths", *IMAGE_FUNCTIONS):
+        if self.of_options and name in ("kind", "lengths", "filled", *IMAGE_FUNCTIONS):
             raise BadExpression(f"{name} is about a record's features, and not about options")
         return name
 
@@ -308,6 +308,11 @@ class _Parser:
             raise BadExpression(f"{call.op} takes one argument, not {len(given)}")
         if call.op in FEATURE_FUNCTIONS and given != ["feature"]:
             raise BadExpression(f"{call.op} takes the name of a feature")
+        if call.op == "filled":
+            if (name := call.operands[0].value) is None:
+                raise BadExpression("filled takes the name of a feature, and not `it`")
+            nulls = Node("feature", (), f"{name}/__null__", call.operands[0].text)
+            return Node("filled", (*call.operands, nulls), None, call.text)
         if call.op == "len" and given == ["literal"]:
             raise BadExpression("len takes a list; a feature's name goes in backticks, not quotes")
         return call

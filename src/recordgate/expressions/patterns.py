@@ -17,9 +17,11 @@ def check_pattern(pattern: bytes) -> None:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    zeros = pa.py_buffer(bytes(8))
+    empty = pa.StringArray.from_buffers(1, zeros, zeros)  # pa.array would import pandas.
     try:
-        pc.match_substring_regex(pa.array([""]), pattern)  # Alone, so that `a)(b` is refused.
-        match_whole(pa.array([""]), pattern)
+        pc.match_substring_regex(empty, pattern)  # Alone, so that `a)(b` is refused.
+        match_whole(empty, pattern)
     except (pa.ArrowException, UnicodeError) as error:
         cause = shorten(str(error).removeprefix("Invalid regular expression: "), 100)
         raise BadExpression(f"{quote(pattern)} is not an RE2 pattern: {cause}") from None

@@ -29,6 +29,15 @@ class Strings:
     def sizes(self) -> NDArray[np.int64]:
         return np.diff(self.ends)
 
+    @cached_property
+    def encoded(self) -> tuple[NDArray[np.int64], Any]:
+        """Each string's position among the distinct ones, and those as an Arrow array."""
+        import pyarrow as pa
+        import pyarrow.compute as pc  # In pyarrow 10, an array's own methods import pandas.
+
+        found = pc.dictionary_encode(self._arrow(pa.large_binary()))
+        return _to_numpy(found.indices, "int64"), found.dictionary
+
     def matches(self, pattern: bytes) -> NDArray[np.bool_]:
         import pyarrow as pa
 
@@ -52,13 +61,22 @@ def numbered(groups: Sequence[Strings], *, in_order: bool = False) -> list[NDArr
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    joined = pa.concat_arrays([group._arrow(pa.large_binary()) for group in distinct])
-    found = pc.rank(joined, tiebreaker="dense") if in_order else joined.dictionary_encode().indices
-    parts = np.split(_to_numpy(found, "int64"), np.cumsum([len(g.sizes) for g in distinct])[:-1])
+    # Short strings, such as roles, are numbered once for all the checks that compare them.
+    is_short = all(len(group.data) <= 16 * len(group.ends) for group in distinct)
+    arrays = [g.encoded[1] if is_short else g._arrow(pa.large_binary()) for g in distinct]
+    joined = pa.concat_arrays(arrays)
+    found = (
+        pc.rank(joined, tiebreaker="dense") if in_order else pc.dictionary_encode(joined).indices
+    )
+    parts = np.split(_to_numpy(found, "int64"), np.cumsum([*map(len, arrays)])[:-1])
+    if is_short:
+        parts = [part[group.encoded[0]] for part, group in zip(parts, distinct, strict=True)]
     return [parts[distinct.index(group)] for group in groups]
 
 
 def _to_numpy(array: Any, dtype: str) -> NDArray[Any]:
     """Arrow's own way imports pandas, which takes longer than most checks."""
-    cast = array.cast(dtype)
+    import pyarrow.compute as pc
+
+    cast = pc.cast(array, dtype)
     return np.frombuffer(cast.buffers()[1] or b"", dtype)[cast.offset :][: len(cast)]

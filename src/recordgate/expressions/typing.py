@@ -13,7 +13,7 @@ Type = str | None  # None if it is not known.
 
 _OF_NUMBERS = ("arithmetic", "negate", "sum", "min", "max", "mean", "diff", "abs", "finite")
 _OF_TEXT = ("size", "matches", *IMAGE_FUNCTIONS)
-_AS_ITS_OPERAND = ("negate", "sum", "min", "max", "diff", "abs", "index", "slice")
+_AS_ITS_OPERAND = ("negate", "sum", "min", "max", "diff", "abs", "index", "slice", "filled")
 _CONDITIONS = ("compare", "in", "among", "and", "or", "not", "finite", "matches", "decodes")
 _RESULTS = {
     "kind": (b"", b"BYTES", b"FLOAT", b"INT64"),

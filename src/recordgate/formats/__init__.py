@@ -17,6 +17,8 @@ _REGISTERED = (
     "array_record:ARRAY_RECORD",
     "parquet.container:PARQUET",
     "webdataset.container:WEBDATASET",
+    "ipc:ARROW",
+    "jsonl.container:JSON_LINES",
 )
 
 

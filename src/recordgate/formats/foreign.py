@@ -25,7 +25,7 @@ _SIGNATURES = {
     (b"PARE",): OtherFormat("encrypted Parquet"),
     (b"Obj\x01",): OtherFormat("Avro"),
     (b"\x89HDF\r\n",): OtherFormat("HDF5"),
-    (b"ARROW1",): OtherFormat("Arrow"),
+    (b"ARROW1", b"FEA1"): OtherFormat("Arrow, compressed whole, or Feather 1"),
     (b"ORC",): OtherFormat("ORC"),
     (b"SQLite format 3",): OtherFormat("SQLite"),
     (b"\x93NUMPY",): OtherFormat("a numpy array", "`recordgate convert` reads numpy files."),
@@ -57,15 +57,14 @@ _SIGNATURES = {
 }
 _MXNET = OtherFormat("MXNet's RecordIO, which is not SageMaker's")
 _TEXT = f"{_MEANT} --fg-config reads RTP rows."
+_LINES = "JSON Lines has one object on each line, and is named .jsonl or read with --format jsonl."
 _IMAGE = f"A shard holds records, so write the image as a feature of one. {_MEANT}"
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[-\d"{[])')
 _ENDINGS = {
     ".rec": _MXNET,
     **{f".{end}": OtherFormat(name) for end, name in (("avro", "Avro"), ("orc", "ORC"))},
     **dict.fromkeys((".h5", ".hdf5"), OtherFormat("HDF5")),
-    **dict.fromkeys((".arrow", ".feather"), OtherFormat("Arrow")),
     **dict.fromkeys((".csv", ".tsv"), OtherFormat("CSV", "--fg-config reads RTP rows.")),
-    ".jsonl": OtherFormat("JSON Lines"),
     ".zip": _SIGNATURES[b"PK\x03\x04",],
 }
 
@@ -83,7 +82,7 @@ def other_format(head: bytes) -> OtherFormat | None:
     if len(head) < 4 or not _is_text(start):
         return None
     if _JSON.match(start):
-        return OtherFormat("JSON or JSON Lines", f"{OtherFormat('').hint} {_MEANT}")
+        return OtherFormat("JSON or JSON Lines", f"{_LINES} {_MEANT}")
     text = quote(head[:27] + b"..." if head[30:] else head)
     return OtherFormat(f"text, such as CSV ({text})", _TEXT)
 

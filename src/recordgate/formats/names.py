@@ -36,3 +36,15 @@ def split_words_in(text: str) -> list[str]:
 def bare(name: str) -> str:
     """A file's own name, in lower case and less `.gz`."""
     return os.path.basename(name).lower().removesuffix(".gz")
+
+
+def table_split(name: str) -> Split | None:
+    """A table's split, if its path is as Hugging Face or LeRobot writes one."""
+    *folders, base = without_partitions(name.split("/"))
+    if any(map(split_words_in, folders)) or "/split=" in f"/{name}".lower():
+        return None
+    sharded = re.fullmatch(r"(\w+(\.\w+)*)-\d{5}-of-\d{5}.*", base)
+    if sharded and folders[-1:] == ["data"]:
+        return Split(sharded[1])
+    is_plain = all(re.fullmatch(r"data|chunk-\d+", folder) for folder in folders)
+    return Split(None) if is_plain and not split_words_in(base) else None

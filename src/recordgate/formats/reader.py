@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from recordgate import _native, formats
 from recordgate.formats import compressions, foreign, stream
 from recordgate.formats.framed import RECORDIO
-from recordgate.formats.shard import Batches, Container, Shard
+from recordgate.formats.jsonl.fields import JsonFields
+from recordgate.formats.shard import Batches, Container, Shard, Span
 from recordgate.formats.totals import MISCOUNTED, Totalled
 from recordgate.formats.webdataset.container import WEBDATASET
 from recordgate.limits import NO_END
@@ -15,7 +16,7 @@ from recordgate.progress import Progress
 from recordgate.report.parts import Part, Totals
 from recordgate.report.tally import Tally
 from recordgate.report.values import Finding
-from recordgate.report.words import plural
+from recordgate.report.words import plural, quote
 
 
 @dataclass
@@ -64,9 +65,12 @@ class Reader:
         records = 0
         payload, limit = shard.reading.payload, shard.reading.max_record_bytes
         convert = payload and payload.converter(limit, self.tally, shard.name, shard.side)
+        reading = shard.reading
+        has_json = reading.json_features or reading.encoding_of("json")
         for batch in self._batches():
             records += len(batch)
-            yield convert(batch) if convert and batch.parser != "row" else batch
+            batch = convert(batch) if convert and batch.parser != "row" else batch
+            yield JsonFields(shard)(batch) if has_json and batch.parser != "sagemaker" else batch
         self.tally[Totals].records = counts.by_split[shard.file.split, shard.side] = records
         if self.frames_seen or self.tally.findings():
             counts.with_data.add((shard.file.split, shard.side))
@@ -95,6 +99,8 @@ class Reader:
     def _read_file(self) -> Batches:
         shard = self.shard
         with stream.OpenFile(shard.file.path, shard.file.size, shard.span.offset) as file:
+            if is_hashed := shard.file.listed_md5 and shard.span == Span():
+                file.start_md5()
             contents = self._contents = stream.Contents(file)
             if not shard.container.needs_flag:
                 self.compression = contents.compression
@@ -106,7 +112,18 @@ class Reader:
                 # An empty gzip stream, too, stops a trainer that is told of no compression.
                 if shard.span.first == 0 and (contents.start or contents.head):
                     self._describe_file()
-            return (yield from self.container.read(shard, contents, self.tally))
+            frames = yield from self.container.read(shard, contents, self.tally)
+            # Another finding says more of what is wrong.
+            if is_hashed and shard.file.listed_records == frames and not self.tally.findings():
+                self._check_md5(file.md5())
+            return frames
+
+    def _check_md5(self, found: str) -> None:
+        file = self.shard.file
+        if found != file.listed_md5.lower():
+            detail = f"its MD5 is {found}, and {file.listed_in} says {quote(file.listed_md5, 40)}"
+            hint = "Copy the shard again. If it was changed on purpose, write the index again."
+            self.tally.add("bad-metadata", None, self.shard.sample(detail=detail), hint=hint)
 
     def _other_format(self, contents: stream.Contents) -> foreign.OtherFormat | None:
         if self.recognized == RECORDIO and not self.shard.reading.payload:

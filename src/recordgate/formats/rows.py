@@ -56,7 +56,7 @@ class RowsRead(Part):
 
 def with_lines(findings: list[Finding], shard: Shard | None) -> list[Finding]:
     """Findings of one shard, which give their lines if the shard is rows of text."""
-    if shard is None or not isinstance(shard.container, RowContainer):
+    if shard is None or shard.container.is_binary:
         return findings
     return _with_lines(findings, {(shard.side, shard.name)})
 
@@ -114,7 +114,7 @@ class RowContainer(Container):
             number, offset, content = row
             index = count if gapless else number
             if index != number:
-                tally.notes.add(_blank_lines(shard))
+                tally.notes.add(blank_lines(shard))
             if not span.first <= index < span.stop:
                 continue
             if isinstance(content, RowProblem):
@@ -158,7 +158,7 @@ def _report(problems: list[RowProblem], tally: Tally, shard: Shard, index: int, 
         tally.add(code, feature, *samples, severity=severity, hint=hint)
 
 
-def _blank_lines(shard: Shard) -> str:
+def blank_lines(shard: Shard) -> str:
     return (
         f"The {shard.side} has blank lines. Pairing by position does not count them, "
         "so find its records by their byte offsets."

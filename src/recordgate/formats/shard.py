@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 FILE_INDEX_BITS = 40
 MEMORY_INDEX_BITS = 10  # Shards in memory are small, and need the other bits for a random number.
 
+ClassNames = tuple[tuple[str, tuple[str, ...]], ...]  # Features, each with its classes in order.
+_MEMBER_ENCODINGS = {"json": "JSON", "npy": "NPY", "webp": "WEBP"}
+
 FeatureKey = tuple[bool, str]  # Whether it is a feature list, and its name.
 
 
@@ -43,6 +46,8 @@ class File(NamedTuple):
     listed_records: int | None = None  # How many a side file says that it holds.
     listed_in: str = ""  # That file's own name.
     totals: tuple[tuple[str, str], ...] = ()  # The totals that it counts toward.
+    counted_by: tuple[str, ...] = ()  # A side file, and a feature whose values it has totals for.
+    listed_md5: str = ""
 
 
 class FeatureLayout(NamedTuple):
@@ -62,6 +67,8 @@ class Norms:
     preset: str | None = None
     layouts: tuple[FeatureLayout, ...] = ()
     media: tuple[tuple[FeatureKey, str], ...] = ()  # The features of images or of sounds.
+    waived: tuple[str, ...] = ()  # The checks with `if_usual` that most records fail.
+    members: tuple[str, ...] = ()  # A tar's features whose extension gives their encoding.
     kinds: tuple[tuple[FeatureKey, str], ...] = ()  # The usual kind of those that have two.
     required: tuple[tuple[str, ...], ...] = ()  # A tar's sample needs one name of each of these.
     never_finite: tuple[FeatureKey, ...] = ()  # In the shard's split.
@@ -86,6 +93,24 @@ class Reading:
     unlike: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
     partitioning: Partitioning = Partitioning()  # noqa: RUF009 (it is a tuple)
     gapless: bool = False  # Whether rows are indexed without counting blank lines.
+    json_features: tuple[str, ...] = ()  # Those with `encoding: JSON`, whose fields are features.
+    by_extension: bool = True  # Whether a tar's member is decoded by its name, with no rule.
+    # JSON does not tell integers from floats. These features are FLOAT or INT64 by the contract.
+    numbers: tuple[tuple[str, str], ...] = ()
+    json_types: tuple[tuple[tuple[str | None, ...], str], ...] = ()  # See jsonl/values.py.
+    class_names: ClassNames = ()  # In a diff, the labels that are read as their names.
+
+    def encoding_of(self, name: str) -> str | None:
+        """The encoding that a tar's member has by its last extension."""
+        is_member = self.by_extension and self.container and self.container.has_members
+        return _MEMBER_ENCODINGS.get(name.rpartition(".")[2]) if is_member else None
+
+    def is_from_json(self, name: str) -> bool:
+        """Whether a feature is a field of JSON, in which integers and floats mix."""
+        if self.container and self.container.has_lines:
+            return True
+        parents = (name[:at] for at, letter in enumerate(name) if letter == "/")
+        return any(p in self.json_features or self.encoding_of(p) == "JSON" for p in parents)
 
     @property
     def holds_examples(self) -> bool:
@@ -105,6 +130,16 @@ class Span(NamedTuple):
     record: int = 0  # The index of the frame at `offset`.
     first: int = 0
     stop: int = NO_END
+    blank: int = 0  # The blank lines before `offset`.
+
+
+class Probe(NamedTuple):
+    """What jobs/spans.py must know of one byte range of a file."""
+
+    start: int  # The offset of the first frame.
+    end: int | None  # That of the first intact frame past the range, or None if there is none.
+    frames: int  # From `start` to `end`, damaged ones too.
+    blank: int = 0  # Lines.
 
 
 @dataclass(frozen=True)
@@ -186,6 +221,8 @@ class Container(ABC):
     first_record_is_schema = False  # Whether its readers hold every record to the first.
     is_binary = True  # If so, a file that starts as text or as another format is not one of these.
     default_id: tuple[str, ...] = ()  # What a diff pairs by, if nothing else says.
+    has_lines = False  # Whether it is text that can be split at any line, by `probe`.
+    has_members = False  # Whether its features are files.
     needs_flag = False  # Whether only a flag selects it, and then for every file.
 
     def is_shard(self, name: str) -> bool:
@@ -203,6 +240,14 @@ class Container(ABC):
     def split_points(self, shard: Shard, contents: Contents, parts: int) -> list[int]:
         """The indexes at which to cut a large file into at most so many spans, if it can seek."""
         return []
+
+    def probe(self, shard: Shard, start: int, stop: int) -> Probe | None:
+        """The lines that start in this range of bytes. None if there are none."""
+        raise NotImplementedError
+
+    def prepared(self, reading: Reading, files: Sequence[File]) -> Reading:
+        """The reading, with what each shard must know of the whole dataset."""
+        return reading
 
     def recognizes(self, contents: Contents) -> bool:
         """Whether the file starts as one of these does."""

@@ -1,10 +1,12 @@
 """Reports shards whose stored schemas differ. A reader uses one schema for them all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
 
-from recordgate.formats.shard import Shard
+from recordgate.formats.shard import ClassNames, Shard
 from recordgate.report.parts import NamedCounts, Part
 from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
@@ -14,17 +16,50 @@ from recordgate.report.words import listing, plural, quote
 Column = tuple[str, str | None, tuple[str, ...]]
 _Key = tuple[str | None, frozenset[Column]]  # A split, and a schema.
 _Variants = dict[object, list[_Key]]  # The shards that say each thing of one column.
+_MOST_NAMES = 1000
 _REWRITE = "Write every shard with one schema"
 _APART = "If the shards are different tables, check each table by itself."
+
+
+class Stated(NamedTuple):
+    """What a manifest says of the columns."""
+
+    names: tuple[str, ...] = ()
+    classes: ClassNames = ()
+    may_grow: bool = False  # Whether older shards may lack a column.
 
 
 @dataclass
 class _Schemas(Part):
     shards: NamedCounts[_Key] = field(default_factory=NamedCounts)
+    names: set[str] = field(default_factory=set)  # Of the outermost columns, of JSON Lines too.
+    stated: dict[str, Stated] = field(default_factory=dict)  # By the manifest's name.
 
 
 def count(tally: Tally, shard: Shard, columns: Collection[Column]) -> None:
     tally[_Schemas].shards.add((shard.file.split, frozenset(columns)), shard.file.name)
+
+
+def add_names(tally: Tally, names: Iterable[str]) -> None:
+    tally[_Schemas].names.update(islice(dict.fromkeys(names), _MOST_NAMES))
+
+
+def state(tally: Tally, manifest: str, stated: Stated) -> None:
+    tally[_Schemas].stated[manifest] = stated
+
+
+def _contradictions(seen: _Schemas, stated: Stated) -> Iterator[tuple[str, str]]:
+    """Each column that is not as a manifest says, and how."""
+    if stated.names and 0 < len(seen.names) < _MOST_NAMES:
+        for name in sorted(seen.names.symmetric_difference(stated.names)):
+            if name in seen.names:
+                yield name, "it does not list this column of the shards"
+            else:
+                yield name, "it lists this column, and no shard has it"
+    classes = dict(stated.classes)
+    for name, _, own in {column for _, columns in seen.shards.counts for column in columns}:
+        if own and (said := classes.get(name, own)) != own:
+            yield name, f"it has {_worded(said, own)}; in a shard there is {_worded(own, said)}"
 
 
 def columns_seen(tally: Tally) -> set[Column]:
@@ -34,6 +69,9 @@ def columns_seen(tally: Tally) -> set[Column]:
 def conclude(tally: Tally, optional: Collection[str]) -> None:
     """A shard may lack the `optional` columns."""
     shards = tally[_Schemas].shards
+    for manifest, stated in tally[_Schemas].stated.items():
+        for name, detail in sorted(_contradictions(tally[_Schemas], stated)):
+            tally.add("bad-metadata", name, Sample(manifest, detail=detail))
     types: dict[str, _Variants] = defaultdict(lambda: defaultdict(list))
     classes: dict[str, _Variants] = defaultdict(lambda: defaultdict(list))
     by_split = defaultdict(list)
@@ -45,7 +83,8 @@ def conclude(tally: Tally, optional: Collection[str]) -> None:
             if class_names:
                 classes[name][class_names].append(key)
     odd: dict[str, list[tuple[_Key, str]]] = defaultdict(list)
-    for keys in by_split.values():
+    may_grow = any(stated.may_grow for stated in tally[_Schemas].stated.values())
+    for keys in () if may_grow else by_split.values():
         for name, variants in _presence(keys):
             if name not in optional:
                 odd[name] += _odd_ones(shards, variants)

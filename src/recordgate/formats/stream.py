@@ -1,10 +1,13 @@
 """Opens a shard and gives its bytes in chunks, inflated if they are compressed."""
 
+import hashlib
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from types import TracebackType
+from typing import Any
 
 from isal import igzip_lib
 
@@ -18,6 +21,10 @@ HEADER = 12  # The most bytes that `_native.sniff` looks at.
 _READ = 1 << 18
 _GZIP = b"\x1f\x8b\x08"
 _ENDINGS = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
+# TensorFlow reads none of these, so only a tar or JSON Lines is taken out of them.
+_OTHERS = {"xz": b"\xfd7zXZ", "bzip2": b"BZh", "zstd": b"\x28\xb5\x2f\xfd"}
+_OTHER_ENDING = re.compile(r"(?i)\.(?:(?:tar|jsonl?|ndjson)\.|t)(xz|bz|zst)[2d]?$")
+_ZSTD_STEP = 1 << 11  # Its decoder takes no limit on its output, which is at most 64 MB for these.
 
 # glibc keeps freed memory up to twice the largest block that it has freed, and returns the rest to
 # the system. Without this block, never touched, each chunk's pages would be faulted in afresh.
@@ -44,6 +51,8 @@ class OpenFile:
     def __init__(self, path: str, size: int, offset: int = 0) -> None:
         self.path, self.size = path, size
         self.position = 0
+        self._md5: Any = None
+        self._hashed = 0
         self.file = storage.open_file(path)
         self.seek(offset)
 
@@ -70,8 +79,21 @@ class OpenFile:
                 f"cannot read {self.path}: it was listed with {self.size:,} bytes, "
                 "but the read was interrupted or the file changed"
             )
+        if self._md5 and self.position <= self._hashed < self.position + wanted:
+            self._md5.update(memoryview(data)[self._hashed - self.position :])
+            self._hashed = self.position + wanted
         self.position += wanted
         return data
+
+    def start_md5(self) -> None:
+        self._md5 = hashlib.md5(usedforsecurity=False)
+
+    def md5(self) -> str:
+        """Of the whole file. Only what has not been read since `start_md5` is read now."""
+        self.seek(self._hashed)
+        while self.read(CHUNK):
+            pass
+        return str(self._md5.hexdigest())
 
 
 class Contents:
@@ -109,6 +131,8 @@ class Contents:
 
 
 def promised_compression(name: str) -> str:
+    if other := _OTHER_ENDING.search(name):
+        return {"xz": "xz", "bz": "bzip2", "zst": "zstd"}[other[1].lower()]
     return _ENDINGS.get(os.path.splitext(name)[1].lower(), "none")
 
 
@@ -117,13 +141,17 @@ def is_tar(head: bytes) -> bool:
 
 
 def compression_of(head: bytes, path: str) -> str:
-    """ "none", "gzip" or "zlib". A valid header wins, since a length can look like gzip's magic."""
+    """Such as "none" or "gzip". A valid header wins, since a length can look like gzip's magic."""
     if not head:  # With no bytes, only the name can tell that a stream was cut.
         return promised_compression(path)
     if _native.sniff(head) is not None or is_tar(head):
         return "none"
     if head.startswith(_GZIP):
         return "gzip"
+    if _OTHER_ENDING.search(path):
+        if head[1:4] == b"\x2a\x4d\x18":  # A frame to skip, with which pzstd starts.
+            return "zstd"
+        return next((name for name, magic in _OTHERS.items() if head.startswith(magic)), "none")
     # A damaged plain header may pass zlib's weak check, but has a length's high zeros.
     zlib_header = len(head) > 1 and head[0] & 0x8F == 8 and (head[0] << 8 | head[1]) % 31 == 0
     return "zlib" if zlib_header and head[4:8] != bytes(4) else "none"
@@ -138,7 +166,7 @@ def chunks(file: OpenFile, head: bytes, compression: str) -> Iterator[bytes]:
         return
     small = bytearray()  # A stream may have a member for each record.
     try:
-        for chunk in _inflate(file, head, compression):
+        for chunk in (_unpack if compression in _OTHERS else _inflate)(file, head, compression):
             if isinstance(chunk, EmptyMember):
                 yield from (bytes(small), chunk)
                 small.clear()
@@ -154,6 +182,39 @@ def chunks(file: OpenFile, head: bytes, compression: str) -> Iterator[bytes]:
         yield bytes(small)
         raise
     yield bytes(small)
+
+
+def _unpack(file: OpenFile, head: bytes, compression: str) -> Iterator[bytes]:
+    """For xz, bzip2 and zstd. A file may be several streams, end to end."""
+    import bz2
+    import lzma
+
+    import zstandard
+
+    start: Any = lzma.LZMADecompressor if compression == "xz" else bz2.BZ2Decompressor
+    if is_zstd := compression == "zstd":
+        start = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj
+    decoder, pending, held = None, memoryview(head), bytearray()
+    try:
+        while pending := pending or memoryview(file.read(_READ)):
+            data, pending = pending[:_ZSTD_STEP], pending[_ZSTD_STEP:]
+            while data := data if decoder else memoryview(bytes(data).lstrip(b"\0")):
+                decoder = decoder or start()
+                held += decoder.decompress(data, *() if is_zstd else (CHUNK,))
+                while len(held) >= CHUNK or not (is_zstd or decoder.eof or decoder.needs_input):
+                    yield bytes(held[:CHUNK])
+                    del held[:CHUNK]
+                    if not (is_zstd or decoder.eof):
+                        held += decoder.decompress(b"", CHUNK)
+                data = memoryview(decoder.unused_data if decoder.eof else b"")
+                decoder = None if decoder.eof else decoder
+    except (OSError, lzma.LZMAError, zstandard.ZstdError) as error:
+        yield bytes(held)
+        where = f"near byte {file.position - len(pending):,} of the file"
+        raise Broken("corrupt-data", f"the {compression} stream breaks {where} ({error})") from None
+    yield bytes(held)
+    if decoder or not head:
+        raise Broken("truncated-file", f"the {compression} stream ends early")
 
 
 def _inflate(file: OpenFile, head: bytes, compression: str) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recordgate.formats.npy import read_header
+from recordgate.codecs.npy import read_header
 from recordgate.graphs.binary import Values
 from recordgate.graphs.files import MAX_DIMENSIONS, MAX_ROW_BYTES, Damaged, File, slab_rows
 from recordgate.report.words import quote, shorten

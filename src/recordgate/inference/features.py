@@ -46,7 +46,7 @@ class FeatureFacts:
         self.nulls = 0 if self.is_list else seen.kinds[None]
         self._reading = profile.readings[None]
         whole = Facts(*map(sum, zip(*facts.values(), strict=True)))
-        self.kind = usual_kind(whole) if whole.held else None
+        self.kind = usual_kind(whole, self._reading.is_from_json(self.name)) if whole.held else None
         self.medium = medium if self.kind == "BYTES" else None
         totals = profile.records
         # A small split may lack an uncommon feature by chance.
@@ -160,8 +160,10 @@ class FeatureFacts:
             )
 
     def encoding_guesses(self) -> Iterator[Guess]:
+        encoding = None if "/" in self.name else self._reading.encoding_of(self.name)
         if self.medium:
             encoding = encoding_for(self.medium, for_tensorflow=self._reading.holds_examples)
+        if encoding:
             yield self._guess(
                 "does not decode", Rank.UNREADABLE, "undecodable", certain=True, encoding=encoding
             )

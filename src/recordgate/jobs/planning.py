@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
 
@@ -13,13 +13,16 @@ from recordgate.formats.shard import (
     FILE_INDEX_BITS,
     MEMORY_INDEX_BITS,
     Numbered,
+    Probe,
     Shard,
 )
 from recordgate.jobs import Output, ReportJob, Send, spans
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
+from recordgate.storage import is_url
 
 ROWS_A_FLUSH = 1 << 17  # How many key rows a scan holds before it sends them on.
+_LINES_A_THREAD = 64 << 20  # Bytes.
 _MOST_SHARDS = 1 << 22
 _BYTES_A_BUCKET = 8 << 20
 _MOST_BUCKETS = 1 << 16
@@ -63,6 +66,7 @@ class DatasetJob(ReportJob):
     """A job whose plan passes each shard to `send`, which splits the large ones."""
 
     range_bytes: int | None = None  # Uncompressed shards larger than this are split.
+    splits_only_lines: bool = False
     in_memory: bool = False  # The shards are records in memory, and come from outside the plan.
     has_all_splits: bool = False  # Whether those records are a whole dataset.
 
@@ -87,6 +91,12 @@ class DatasetJob(ReportJob):
     def index_bits(self) -> int:
         return MEMORY_INDEX_BITS if self.in_memory else FILE_INDEX_BITS
 
+    def for_threads(self) -> "DatasetJob":
+        """Threads share a shard by taking turns to read it, which is too slow for JSON."""
+        if self.range_bytes or self.in_memory:
+            return self
+        return replace(self, range_bytes=_LINES_A_THREAD, splits_only_lines=True)
+
     def cached(
         self, shard: Shard, work: Callable[[], Iterator[Any]], *task: object
     ) -> Iterator[Any]:
@@ -95,22 +105,24 @@ class DatasetJob(ReportJob):
 
     def send(self, numbered: Numbered) -> Iterator[Output]:
         ranges = spans.range_count(numbered.shard.file.size, self.range_bytes)
-        if ranges == 1 or numbered.shard.container.needs_flag:
+        container, is_local = numbered.shard.container, not is_url(numbered.shard.file.path)
+        is_whole = self.splits_only_lines and not (container.has_lines and is_local)
+        if ranges == 1 or is_whole or container.needs_flag:
             yield from self.dispatch(numbered)
             return
-        for position in range(ranges if numbered.shard.container.framing else 1):
+        for position in range(ranges if spans.splits_by_bytes(numbered.shard) else 1):
             yield Send("probe", numbered.number + 2 * position, (numbered, position))
 
     def probe(self, key: int, values: Iterable[tuple[Numbered, int]]) -> Iterator[Output]:
         assert self.range_bytes
         [(numbered, position)] = values
-        if not numbered.shard.container.framing:
+        if not spans.splits_by_bytes(numbered.shard):
             for position, shard in enumerate(spans.by_index(numbered.shard, self.range_bytes)):
                 yield from self.dispatch(numbered._replace(shard=shard, number=key + 2 * position))
         elif spans.is_plain(numbered.shard):
             start, stop = position * self.range_bytes, (position + 1) * self.range_bytes
 
-            def work() -> Iterator[spans.Probe | None]:
+            def work() -> Iterator[Probe | None]:
                 yield spans.probe(numbered.shard, start, stop, search=position > 0)
 
             found, *tallies = self.cached(numbered.shard, work, "probe", start, stop)

@@ -8,18 +8,11 @@ not meet the one before it, and that range is probed again from the true frame.
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
 
 from recordgate import _native
 from recordgate.formats import stream
-from recordgate.formats.shard import Shard, Span
+from recordgate.formats.shard import Probe, Shard, Span
 from recordgate.limits import NO_END
-
-
-class Probe(NamedTuple):
-    start: int  # The offset of the first frame.
-    end: int | None  # That of the first intact frame past the range, or None if there is none.
-    frames: int  # From `start` to `end`, damaged ones too.
 
 
 def range_count(size: int, range_bytes: int | None) -> int:
@@ -36,15 +29,23 @@ def by_index(shard: Shard, range_bytes: int) -> Iterator[Shard]:
         yield replace(shard, span=Span(first=first, stop=stop))
 
 
+def splits_by_bytes(shard: Shard) -> bool:
+    return bool(shard.container.framing) or shard.container.has_lines
+
+
 def is_plain(shard: Shard) -> bool:
     with stream.OpenFile(shard.file.path, shard.file.size) as file:
+        if shard.container.has_lines:
+            contents = stream.Contents(file, 1 << 12)
+            return contents.compression == "none" and shard.container.recognizes(contents)
         return _native.sniff(file.read(stream.HEADER)) == shard.container.framing
 
 
 def probe(shard: Shard, offset: int, stop: int, *, search: bool) -> Probe | None:
     """With `search`, `offset` is any byte, and None means that no frame starts before `stop`."""
     container, limit = shard.container, shard.reading.max_record_bytes
-    assert container.framing
+    if not container.framing:
+        return container.probe(shard, offset, stop)
     framer = _native.Framer(container.framing, container.parser, limit, offset, 0, search)
     first = None if search else (offset, 0)
     with stream.OpenFile(shard.file.path, shard.file.size, offset) as file:
@@ -65,7 +66,7 @@ def stitch(
     shard: Shard, probes: dict[int, Probe | None], range_bytes: int
 ) -> Iterator[tuple[int, Shard]]:
     """The shard as spans, each with its range's position. `probes` has each range's."""
-    offset = index = 0
+    offset = index = blank = 0
     for position in range(range_count(shard.file.size, range_bytes)):
         stop = (position + 1) * range_bytes
         if offset >= stop:  # One record covers the whole range.
@@ -74,8 +75,8 @@ def stitch(
         if found is None or found.start != offset:
             found = probe(shard, offset, stop, search=False)
         assert found is not None
-        span = Span(offset, index, index, NO_END if found.end is None else index + found.frames)
-        yield position, replace(shard, span=span)
+        last = NO_END if found.end is None else index + found.frames
+        yield position, replace(shard, span=Span(offset, index, index, last, blank))
         if found.end is None:
             break
-        offset, index = found.end, index + found.frames
+        offset, index, blank = found.end, index + found.frames, blank + found.blank

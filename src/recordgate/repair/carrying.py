@@ -15,10 +15,10 @@ from recordgate.datasets.discovery import Listing
 from recordgate.datasets.manifests import tfds as dataset_info
 from recordgate.datasets.manifests.checksums import Subjects, is_checksum_file, with_checksums
 from recordgate.datasets.manifests.editing import saved_like
-from recordgate.datasets.manifests.statement import MALFORMED
-from recordgate.datasets.manifests.tfds import Copied
+from recordgate.datasets.manifests.statement import MALFORMED, Copied
 from recordgate.errors import RecordgateError
 from recordgate.formats.framed import TFRECORD
+from recordgate.formats.jsonl.container import NAMED
 from recordgate.formats.reader import Reader
 from recordgate.formats.shard import File, Reading, Shard
 from recordgate.limits import MAX_CONFIG_BYTES
@@ -77,7 +77,7 @@ class Carrier:
                 self._noted[_HISTORY].add(own[0])
             elif not _is_file(source, name):
                 self._leave_out(name, _NO_FILE)
-            elif name == ACCOUNT or name.startswith(f"{REJECTED}/"):
+            elif name in (ACCOUNT, f".{ACCOUNT}") or name.startswith(f"{REJECTED}/"):
                 self._changed.add(name)
                 self._absent.add(name)
                 earlier = name.removeprefix(f"{REJECTED}/")
@@ -163,6 +163,13 @@ class Carrier:
         )
         is_plain = reader.container == TFRECORD and reader.compression == "none"
         return saved_like(old, lines) if is_plain else None
+
+
+def account_name(found: Listing) -> str:
+    """It is hidden where Hugging Face's reader could take it for one more JSON file of data."""
+    is_json = any(NAMED.search(file.name) for file in found.files)
+    is_open = any(i.config for i in found.infos) or not any(file.split for file in found.files)
+    return f".{ACCOUNT}" if is_json and is_open else ACCOUNT
 
 
 def copy_side_file(source: str, path: str, data: bytes | None = None) -> None:

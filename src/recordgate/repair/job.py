@@ -34,7 +34,7 @@ from recordgate.report.tally import Tally
 from recordgate.report.values import Fault
 from recordgate.report.words import plural
 from recordgate.storage.permissions import audience, write_for
-from recordgate.validation.defaults.settling import Settled, settle, survey_shard, to_settle
+from recordgate.validation.defaults.settling import Settled, settle, to_settle
 from recordgate.validation.job import Validation
 
 ACCOUNT = "repair.json"
@@ -98,7 +98,7 @@ class Repair(Job[Copy]):
 
     def survey(self, key: int, values: Iterable[Numbered]) -> Iterator[Output]:
         for numbered in values:
-            yield from to_settle(numbered, survey_shard(numbered.shard))
+            yield from to_settle(numbered, self.validation.only_survey(numbered.shard))
 
     def settle(self, key: int, pieces: Iterable[bytes]) -> Iterator[Output]:
         for item in settle(pieces, defaults=self.validation.base.defaults):

@@ -101,7 +101,9 @@ def add_missing(tally: Tally, found: Listing) -> None:
         for name, shard in info.shards.items():
             if name not in present:
                 split = found.dataset.named_split(name) or shard.split or None
-                losses.add(split, Loss(unread=shard.records))
+                losses.add(
+                    split, Loss(gaps=1) if shard.records is None else Loss(unread=shard.records)
+                )
             if not present:  # The listing leaves that to `empty-dataset`.
                 tally.add("missing-shard", None, Sample(name, detail=f"{info.name} lists it"))
     for file in found.files if _missing_shards(tally) else ():

@@ -58,7 +58,11 @@ def _dtype(rule: Rule) -> Any:
         return tf.as_dtype(rule.dtype or "uint8")
     if rule.encoding == "WAV":
         return tf.float32
-    return tf.as_dtype(rule.dtype) if rule.is_tensor and rule.dtype else None
+    return (
+        tf.as_dtype(rule.dtype)
+        if rule.is_tensor and rule.dtype and rule.encoding != "NPY"
+        else None
+    )
 
 
 def _absent_shape(rule: Rule) -> list[int]:

@@ -1,6 +1,6 @@
 """Runs a contract's checks on a shard's records, and notes which checks some record reached."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from recordgate.report.codes import CODES
 from recordgate.report.parts import Part
 from recordgate.report.tally import Tally
 from recordgate.report.words import shorten
+from recordgate.validation.defaults.votes import Votes
 
 if TYPE_CHECKING:
     from recordgate.expressions.features import Features
@@ -31,10 +32,10 @@ def hint_of(check: Check) -> str:
 class ContractChecks:
     """It is made once for a contract, and threads share it."""
 
-    def __init__(self, contract: Contract) -> None:
+    def __init__(self, contract: Contract, waived: Collection[str] = ()) -> None:
         from recordgate.validation.outcomes import ParsedCheck  # Imports numpy.
 
-        self._contract = contract
+        self._contract, self._waived = contract, waived
         self._checks = [ParsedCheck(check) for check in contract.checks]
         self._with_each = [parsed for parsed in self._checks if parsed.check.each]
         self._named = {name for parsed in self._checks for name in parsed.features}
@@ -50,18 +51,28 @@ class ContractChecks:
         return {parsed: list(filter(parsed.check.runs_for, listed)) for parsed in self._with_each}
 
     def run(
-        self, features: "Features", met: Sequence[str], images: "Images", tally: Tally
+        self,
+        features: "Features",
+        met: Sequence[str],
+        images: "Images",
+        tally: Tally,
+        split: str | None,
     ) -> Iterator[tuple[Check, str | None, "Outcome"]]:
         """`met` has the names of the run's features. Gives each check with its `it`."""
         from recordgate.validation.outcomes import Outcome
 
         for parsed in self._checks:
             check = parsed.check
+            if split in check.not_in_split:
+                continue
             matches: Sequence[str | None] = [None]
             if check.each:
                 matches = sorted({*self._listed_matches[parsed], *filter(check.runs_for, met)})
             for it in matches:
                 outcome = Outcome(parsed, it, features, images)
-                if outcome.is_reached:
+                if outcome.reached:
                     tally[Reached].checks.add(check.name)
-                yield check, it, outcome
+                    if check.if_usual:
+                        tally[Votes].lead[check.name] += outcome.reached - 2 * len(outcome.failing)
+                if check.name not in self._waived:
+                    yield check, it, outcome

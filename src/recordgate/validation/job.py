@@ -37,9 +37,9 @@ from recordgate.validation.defaults.settling import (
     Settled,
     guess_norms,
     settle,
-    survey_shard,
     to_settle,
 )
+from recordgate.validation.defaults.survey import Survey
 from recordgate.validation.joining import Joining
 from recordgate.validation.python_checks import Function, SourceFile, functions_of
 from recordgate.validation.rules import Rules
@@ -107,8 +107,10 @@ class Validation(Joining):
             yield from self.send(numbered)
 
     def needs_norms(self, shard: Shard) -> bool:
-        return self.base.defaults or (
-            shard.reading.has_one_layout and replace(self.base, slices=()) != ANYTHING
+        return (
+            self.base.defaults
+            or any(check.if_usual for check in self.base.checks)
+            or (shard.reading.has_one_layout and replace(self.base, slices=()) != ANYTHING)
         )
 
     def dispatch(self, numbered: Numbered) -> Iterator[Output]:
@@ -159,10 +161,24 @@ class Validation(Joining):
         for numbered in values:
             shard, failures = numbered.shard, self.new_list()
             if self.python_checks:  # They may keep state, so must see each record only once.
-                yield from to_settle(numbered, survey_shard(shard))
+                yield from to_settle(numbered, self.only_survey(shard))
                 continue
             scanned = self.cached(shard, partial(self._scan_by_guess, shard, failures))
             yield from to_settle(numbered, with_failures(scanned, failures, shard), "scan")
+
+    def only_survey(self, shard: Shard) -> Iterator[Progress | Survey]:
+        """For a job that cannot take back what it did on a wrong guess."""
+        source, preset = Source(shard), None
+        yield Progress(expected=shard.file.size if shard.span.first == 0 else 0)
+        if first := next((item for item in source.batches if len(item[0])), None):
+            preset = guess_norms(shard, first[0], defaults=self.base.defaults).preset
+            source.batches = chain([first], source.batches)
+        whole = over_preset(self.base, preset)
+        checks = tuple(check for check in whole.checks if check.if_usual)
+        voting = replace(whole, checks=checks, defaults=False) if checks else ANYTHING
+        rules = Rules(voting, shard.reading)
+        outputs = ShardCheck(rules, shard, self.max_pixels, surveys=True).run(source)
+        yield from (item for item in outputs if isinstance(item, Progress | Survey))
 
     def _scan_by_guess(self, shard: Shard, failures: list[Finding] | None) -> Iterator[Any]:
         source, guess = self._open(shard), shard.reading.norms

@@ -37,7 +37,7 @@ class Outcome:
         for where in check.where:
             rows = rows[grade(where, rows, self._feature, images) >= EMPTY]
         grades = grade(check.expr, rows, self._feature, images)
-        self.is_reached = bool((grades != SKIPPED).any())
+        self.reached = int(np.count_nonzero(grades != SKIPPED))
         self.failing = rows[grades < SKIPPED]
 
     def _feature(self, name: str | None) -> Feature:

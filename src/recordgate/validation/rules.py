@@ -63,7 +63,9 @@ class Rules:
             features = {name: Rule(name, optional=True) for name in unlisted} | features
         self.contract = replace(contract, features=features)
         self.rules = self.contract.rules
-        self.checks = ContractChecks(self.contract) if contract.checks else None
+        self.checks = (
+            ContractChecks(self.contract, reading.norms.waived) if contract.checks else None
+        )
         self.budget_for = cache(partial(budget_for, contract.budgets))
         self.tracked_budgets = tracked_budgets(contract)
         self.content = _content_field(contract, reading.norms.has_splits)
@@ -99,7 +101,7 @@ class Rules:
         if self.severity(code, feature):
             return _NAN_BY_DEFAULT
         if code in ("unparsable-record", "bad-tensor"):
-            return None
+            return self._defaults.hints.get((code, None))
         own = self._rule_of(feature).hint or self._defaults.hints.get((code, feature))
         return own or self._defaults.general_hint
 

@@ -9,6 +9,7 @@ from itertools import starmap
 from typing import TYPE_CHECKING
 
 from recordgate import _native
+from recordgate.codecs import image_format
 from recordgate.contract.checks import label_of
 from recordgate.contract.model import Rule
 from recordgate.errors import RecordgateError
@@ -28,6 +29,7 @@ from recordgate.validation.census import add_census
 from recordgate.validation.charges import Charges, share_with_the_join
 from recordgate.validation.contract_checks import Reached, hint_of
 from recordgate.validation.defaults.survey import Survey, surveyor_for
+from recordgate.validation.defaults.votes import Votes
 from recordgate.validation.rules import Rules
 from recordgate.validation.slicing import add_slices, slicer_for
 from recordgate.validation.summaries import ReadErrors, Summaries, Summarizer
@@ -203,7 +205,9 @@ class ShardCheck:
         self._take_readers_findings()
         yield self.finish()
         if self._surveyor:
-            yield Survey.by(self._surveyor, self._shard.file.split)
+            survey = Survey.by(self._surveyor, self._shard.file.split)
+            survey.votes.merge(self._tally[Votes])
+            yield survey
         if self._join_charges:
             yield self._charges
 
@@ -276,13 +280,18 @@ class ShardCheck:
         from recordgate.validation.encoded import faults  # Imports numpy.
 
         images = self._images if self._decodes_images else None
+        container = self._shard.reading.container
+        is_table = container and container.parser == "row"  # Its trainer need not use TensorFlow.
         for position, place, values, shape in encoded:
             rule = self._rules.rules[position]
             if self._rules.finite_by_default and rule.finite is None and "float" in str(rule.dtype):
                 rule = rule if rule.is_bounded else replace(rule, finite=True)
             found: dict[str, str] = {}
             for number, value in enumerate(values):
-                for code, detail in faults(rule, value, shape, self._max_pixels, images):
+                own = rule
+                if rule.encoding == "IMAGE" and is_table and image_format(value) == "WEBP":
+                    own = replace(rule, encoding="WEBP", channels=None)
+                for code, detail in faults(own, value, shape, self._max_pixels, images):
                     found.setdefault(code, f"value {number}: {detail}" if values[1:] else detail)
                 yield Progress()
             for code, detail in found.items():
@@ -310,7 +319,9 @@ class ShardCheck:
         if not self._rules.checks or self._images is None:
             return
         met = [name for name, _ in run.features]
-        for check, it, outcome in self._rules.checks.run(features, met, self._images, self._tally):
+        for check, it, outcome in self._rules.checks.run(
+            features, met, self._images, self._tally, self._shard.file.split
+        ):
             if len(rows := outcome.failing):
                 fault = "check-failed", label_of(check, it)
                 hint, described = hint_of(check), 0

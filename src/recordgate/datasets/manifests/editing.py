@@ -10,6 +10,12 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[][{}]|[^][{}\s,:"]+')
 _BRACKETS = frozenset("[]{}")
 
 
+def restate(message: dict[str, Any], key: str, number: int) -> None:
+    """Replaces a number, if there is one. One that was written as a string stays a string."""
+    if isinstance(message.get(key), int | float | str):
+        message[key] = type(message[key])(number)
+
+
 def edited_json(text: str, document: Any) -> str:
     """`text` with the values of `document`. It is laid out anew only if items came or went."""
     anew = json.dumps(document, indent=2) + "\n"

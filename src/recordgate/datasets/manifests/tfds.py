@@ -2,10 +2,12 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Any
 
-from recordgate.datasets.manifests.editing import edited_json
+from recordgate.datasets.manifests.editing import edited_json, restate
+from recordgate.datasets.manifests.statement import Copy, Folder, Listed, Statement, listed
 from recordgate.report.words import quote
 
 FILE = "dataset_info.json"
@@ -13,20 +15,17 @@ _TEMPLATE = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 _FORMATS = {"tfrecord": "tfrecord", "array_record": "arrayrecord", "parquet": "parquet"}
 
 
-class Listed(NamedTuple):
-    name: str  # Relative to the folder that the file describes.
-    split: str  # Empty if the file does not say.
-    records: int
-
-
-class Copied(NamedTuple):
-    """A shard of a repaired copy."""
-
-    path: str
-    split: str | None
-    records: int
-    size: int
-    is_rewritten: bool
+def read_info(folder: Folder, name: str) -> Statement | None:
+    """Of the formats that it states, the one that `--format` names, or the first that is there."""
+    if not (stated := listed_shards(text := folder.text(name))):
+        return None
+    asked = {f: [s for s in shards if folder.is_wanted(s.name)] for f, shards in stated.items()}
+    there = (f for f, shards in asked.items() if any(s.name in folder.names for s in shards))
+    format = folder.format or next(there, "tfrecord")
+    shards = listed(*asked.get(format, ()))
+    twins = frozenset(shard.name for own in asked.values() for shard in own).difference(shards)
+    rewrite = partial(with_counts, text, format, {shard.split for shard in shards.values()})
+    return Statement(shards, format=format if shards else None, twins=twins, rewrite=rewrite)
 
 
 def listed_shards(text: str) -> dict[str, list[Listed]]:
@@ -57,9 +56,7 @@ def is_companion(name: str) -> bool:
     )
 
 
-def with_counts(
-    text: str, format: str, splits: Collection[str], copy: Mapping[str, Copied]
-) -> str | None:
+def with_counts(text: str, format: str, splits: Collection[str], copy: Copy) -> str | None:
     """The file for a copy of these splits. None if the copy has none of its shards."""
     document = json.loads(text)
     [own] = (name for name, flag in _FORMATS.items() if flag == format)
@@ -70,7 +67,7 @@ def with_counts(
     for split in list(document["splits"]):
         shards = list(_shards(document, split, own))
         copied = [copy[shard.name] for shard in shards if shard.name in copy]
-        lengths = [copy.get(shard.name, shard).records for shard in shards]
+        lengths = [copy.get(shard.name, shard).records or 0 for shard in shards]
         is_used |= bool(copied)
         if shards and split["name"] not in splits:
             document["splits"].remove(split)
@@ -81,12 +78,6 @@ def with_counts(
             statistics = split.get("statistics") or {}
             restate(statistics, _key(statistics, "num_examples"), sum(lengths))
     return edited_json(text, document) if is_used else None
-
-
-def restate(message: dict[str, Any], key: str, number: int) -> None:
-    """Replaces a number, if there is one. One that was written as a string stays a string."""
-    if isinstance(message.get(key), int | float | str):
-        message[key] = type(message[key])(number)
 
 
 def _key(message: dict[str, Any], name: str) -> str:
@@ -122,3 +113,6 @@ def _shards(document: dict[str, Any], split: dict[str, Any], format: str) -> Ite
         for variable, value in (*values.items(), ("SHARD_X_OF_Y", f"{number}-of-{total}")):
             name = name.replace(f"{{{variable}}}", value)
         yield Listed(os.path.normpath(name), split["name"], int(length))
+
+
+READERS = {r"dataset_info\.json$": read_info}

@@ -1,7 +1,7 @@
 """Turns Arrow arrays into one plain column for each feature, with no loop over rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from recordgate.formats.parquet.reading import is_list
 from recordgate.formats.partitions import Partition
+from recordgate.formats.shard import ClassNames, Shard
+from recordgate.formats.totals import count_values
+from recordgate.report.tally import Tally
 
 _Array = NDArray[Any]
 _types = pa.types
@@ -38,7 +41,45 @@ def is_binary(kind: Any) -> bool:
     return bool(_types.is_binary(kind) or _types.is_large_binary(kind))
 
 
-def partition_leaf(partition: Partition, rows: int) -> Leaf:
+def table_leaves(
+    shard: Shard, names: Sequence[str], arrays: Sequence[Any], rows: int, tally: Tally, first: int
+) -> list[Leaf]:
+    """The features of a shard's rows from `first` on, given as an array for each column."""
+    leaves = [leaf for named in zip(names, arrays, strict=True) for leaf in leaves_of(*named)]
+    for leaf in leaves if shard.file.counted_by else ():
+        if (leaf.name, leaf.type, leaf.levels) == (shard.file.counted_by[1], "int64", ()):
+            within = leaf.values[
+                max(shard.span.first - first, 0) : min(shard.span.stop - first, rows)
+            ]
+            count_values(tally, shard, zip(*np.unique(within, return_counts=True), strict=True))
+    leaves += partition_leaves(shard, leaves, rows, names)
+    return with_class_names(leaves, shard.reading.class_names)
+
+
+def with_class_names(leaves: list[Leaf], classes: ClassNames) -> list[Leaf]:
+    """Puts the names of classes in place of their numbers. A number with no name is its digits."""
+    for at, leaf in enumerate(leaves) if classes else ():
+        if (names := dict(classes).get(leaf.name)) and leaf.type == "int64":
+            numbers = leaf.values.tolist()
+            texts = [(names[n] if 0 <= n < len(names) else str(n)).encode() for n in numbers]
+            data, ends = np.frombuffer(b"".join(texts), np.uint8), np.cumsum([0, *map(len, texts)])
+            leaves[at] = leaf._replace(type="text", values=data, string_ends=ends)
+    return leaves
+
+
+def partition_leaves(
+    shard: Shard, stored: list[Leaf], rows: int, names: Sequence[str] = ()
+) -> list[Leaf]:
+    """The columns in the shard's path. One that is stored, or among `names`, wins."""
+    partitions = shard.reading.partitioning.columns(shard.file.name)
+    return [
+        _partition_leaf(partition, rows)
+        for partition in partitions
+        if partition.value is not None and partition.name not in (*names, *(c.name for c in stored))
+    ]
+
+
+def _partition_leaf(partition: Partition, rows: int) -> Leaf:
     name, value, is_date = partition
     meaning = _DATE_PARTITION if is_date else _PARTITION
     if isinstance(value, int):

@@ -8,13 +8,16 @@ from typing import Any
 
 import pyarrow as pa
 
+from recordgate.formats import stored_schemas
 from recordgate.formats.parquet.reading import is_list
+from recordgate.formats.shard import Shard
 from recordgate.formats.stored_schemas import Column
+from recordgate.report.tally import Tally
 
 _types = pa.types
 
 
-class Unreadable(Exception):
+class Unreadable(ValueError):
     """The schema cannot become features."""
 
 
@@ -28,6 +31,17 @@ def columns_of(schema: Any) -> list[Column]:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         classes = dict(_class_names("", features))
     return [(name, kind, classes.get(f"/{name}", ())) for name, kind in leaves]
+
+
+def count_schema(tally: Tally, shard: Shard, schema: Any) -> None:
+    """Notes the shard's columns, with those in its path, once for each file."""
+    columns = columns_of(schema)
+    if shard.span.first == 0:
+        partitions = shard.reading.partitioning.columns(shard.file.name)
+        in_path = {partition.name for partition in partitions if not partition.is_date}
+        columns += [(name, None, ()) for name in in_path - {column[0] for column in columns}]
+        stored_schemas.count(tally, shard, columns)
+        stored_schemas.add_names(tally, schema.names)
 
 
 def _leaves(name: str, kind: Any, inside: str) -> Iterator[tuple[str, str | None]]:

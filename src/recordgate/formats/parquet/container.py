@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 from recordgate import _native
 from recordgate.errors import RecordgateError
-from recordgate.formats import adapters, stored_schemas, stream
-from recordgate.formats.names import Split, split_words_in, without_partitions
-from recordgate.formats.partitions import Partition
+from recordgate.formats import adapters, stream
+from recordgate.formats.names import Split, table_split
 from recordgate.formats.selection import Selection
 from recordgate.formats.shard import Batches, Container, Shard, add_lost
 from recordgate.report.codes import WARNING
@@ -39,10 +38,6 @@ def _open(file: stream.OpenFile) -> "ParquetReader":
 
     # Spark's timestamps reach past the year 2262, where nanoseconds wrap around.
     return ParquetReader(adapters.RandomAccess(file), _BUFFER, int96_unit="us")
-
-
-def _partitions(shard: Shard) -> Iterator[Partition]:
-    return shard.reading.partitioning.columns(shard.file.name)
 
 
 def damage_of(file: stream.OpenFile, error: Exception) -> tuple[str, str]:
@@ -85,14 +80,7 @@ class _Parquet(Container):
         )
 
     def split_of(self, name: str) -> Split | None:
-        *folders, base = without_partitions(name.split("/"))
-        if any(map(split_words_in, folders)) or "/split=" in f"/{name}".lower():
-            return None
-        sharded = re.fullmatch(r"(\w+(\.\w+)*)-\d{5}-of-\d{5}.*", base)
-        if sharded and folders[-1:] == ["data"]:
-            return Split(sharded[1])  # As Hugging Face names them.
-        is_plain = all(re.fullmatch(r"data|chunk-\d+", folder) for folder in folders)
-        return Split(None) if is_plain and not split_words_in(base) else None
+        return table_split(name)
 
     def recognizes(self, contents: stream.Contents) -> bool:
         return contents.head.startswith(MAGIC)
@@ -107,16 +95,13 @@ class _Parquet(Container):
         return [starts[len(starts) * part // parts] for part in range(1, parts) if starts]
 
     def read(self, shard: Shard, contents: stream.Contents, tally: Tally) -> Batches:
-        from recordgate.formats.parquet.arrow_schema import Unreadable, columns_of
+        from recordgate.formats.parquet.arrow_schema import Unreadable, count_schema
         from recordgate.formats.parquet.reading import ERRORS, is_unsupported
 
         try:
             table = _open(contents.file)
-            columns = columns_of(table.schema)
+            count_schema(tally, shard, table.schema)
             if shard.span.first == 0:
-                in_path = {p.name for p in _partitions(shard) if not p.is_date}
-                columns += [(name, None, ()) for name in in_path - {c[0] for c in columns}]
-                stored_schemas.count(tally, shard, columns)
                 self._check_file(shard, contents, table, tally)
         except (*ERRORS, Unreadable) as error:
             code, detail = damage_of(contents.file, error)
@@ -188,19 +173,14 @@ class _Parquet(Container):
         has_records: bool,
         tally: Tally,
     ) -> Iterator[_native.Batch]:
-        from recordgate.formats.parquet.arrow_leaves import leaves_of, partition_leaf
+        from recordgate.formats.parquet.arrow_leaves import table_leaves
         from recordgate.formats.parquet.reading import ERRORS, is_unsupported
 
         span, limit, names = shard.span, shard.reading.max_record_bytes, table.schema.names
         stop, total = first + table.group_rows[group], sum(table.group_rows)
-        partitions = [p for p in _partitions(shard) if p.value is not None]
         try:
             for rows, arrays in table.read_group(group, _BATCH_BYTES):
-                leaves = [
-                    leaf for named in zip(names, arrays, strict=True) for leaf in leaves_of(*named)
-                ]
-                stored = {*names, *(leaf.name for leaf in leaves)} if partitions else ()
-                leaves += [partition_leaf(p, rows) for p in partitions if p.name not in stored]
+                leaves = table_leaves(shard, names, arrays, rows, tally, first)
                 offset = shard.file.size * first // total
                 if has_records:
                     batch = _native.batch_of_strings("example", leaves[0], rows, first, offset)

@@ -1,4 +1,4 @@
-"""WebDataset: a tar, plain or gzip, in which neighbouring files with one key are a record."""
+"""WebDataset: a tar in which neighbouring files with one key are a record."""
 
 import io
 import re
@@ -88,10 +88,10 @@ def _features(sample: _Sample) -> tuple[dict[str, bytes | int], str]:
 @dataclass(frozen=True)
 class _WebDataset(Container):
     name, format, parser = "WebDataset", "webdataset", "row"
-    default_id = (KEY,)
+    default_id, has_members = (KEY,), True
 
     def is_shard(self, name: str) -> bool:
-        return name.endswith((".tar", ".tgz"))
+        return bool(re.search(r"\.(tar(\.(xz|bz2|zstd?))?|t(gz|xz|bz2?|zst))$", name))
 
     def recognizes(self, contents: stream.Contents) -> bool:
         return stream.is_tar(contents.start)

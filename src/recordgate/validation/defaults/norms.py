@@ -37,7 +37,9 @@ class NormFinder:
             for own in (*(of[key] for of in by_split if key in of), facts[key])
             if (medium := own.medium or (self._of_tars and _medium_named(key[1])))
         }
-        self._mixed = {key: usual_kind(own) for key, own in facts.items() if len(own.kinds) > 1}
+        mixed = {key: own for key, own in facts.items() if len(own.kinds) > 1}
+        self._mixed = {k: usual_kind(own, reading.is_from_json(k[1])) for k, own in mixed.items()}
+        self._members = [name for _, name in facts if reading.encoding_of(name) and "/" not in name]
         self._small_share = min((own.small_share for own in facts.values()), default=1)
         variety = Variety(whole) if defaults and self._has_splits else None
         large = variety.large() if variety else {}
@@ -65,6 +67,8 @@ class NormFinder:
             preset=self._preset,
             layouts=self._layouts,
             media=tuple(item for item in self.media.items() if item[0] in here),
+            waived=self._whole.votes.waived(),
+            members=tuple(name for name in self._members if (False, name) in here),
             kinds=tuple(
                 (key, kind)
                 for key, kind in self._mixed.items()
@@ -110,8 +114,10 @@ def _medium_named(member: str) -> str | None:
     return _BY_EXTENSION.get(member.rpartition(".")[2].lower())
 
 
-def usual_kind(facts: Facts) -> str:
+def usual_kind(facts: Facts, is_from_json: bool = False) -> str:
     """The kind that most records have. A tie goes to integers, and then to floats."""
+    if is_from_json and facts.as_float:  # There, integers among floats are floats.
+        facts = facts._replace(as_float=facts.as_float + facts.as_int64, as_int64=0)
     return facts.kinds.most_common(1)[0][0]
 
 

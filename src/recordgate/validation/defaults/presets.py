@@ -13,6 +13,12 @@ from recordgate.formats.shard import FeatureKey
 from recordgate.validation.defaults.survey import Facts
 
 _preset = cache(load_contract)
+_CHAT_LAYOUTS = (
+    ("messages/role",),
+    ("conversations/from", "conversations/value"),
+    ("instruction", "output"),
+    *((f"chosen{field}", f"rejected{field}") for field in ("", "/content", "/value")),
+)
 
 
 def fitting_preset(facts: Mapping[FeatureKey, Facts], records: int) -> str | None:
@@ -27,6 +33,16 @@ def fitting_preset(facts: Mapping[FeatureKey, Facts], records: int) -> str | Non
         return "preset:detection"
     if 2 * min(holding("steps/is_first"), holding("steps/is_last")) > records:
         return "preset:rlds"
+
+    def most_have(kind: str, *names: str) -> bool:
+        return all(2 * facts.get((False, name), Facts()).kinds[kind] > records for name in names)
+
+    if most_have("INT64", "episode_index", "frame_index", "index", "task_index"):
+        return "preset:lerobot"
+    if most_have("INT64", "input_ids"):
+        return "preset:tokens"
+    if any(most_have("BYTES", *names) for names in _CHAT_LAYOUTS):
+        return "preset:chat"
     return None
 
 

@@ -56,6 +56,8 @@ class DefaultRules:
             **{(True, name): rule for name, rule in base.feature_lists.items()},
         }
         self.hints: dict[tuple[str, str | None], str] = {}
+        if reading.container and reading.container.has_lines:
+            self.hints["unparsable-record", None] = f"Write one JSON object on each line, {_DROP}."
         self.substitutes: Mapping[str, tuple[str, ...]] = {n[0]: n[1:] for n in norms.required}
         # A check such as the RLDS preset's knows where NaN is meant.
         self.warns_of_nan = base.defaults and not any(
@@ -68,6 +70,9 @@ class DefaultRules:
             strict, lenient = _ENCODINGS[medium]
             if key in self._rules and self._rules[key].encoding == strict and not norms.preset:
                 self.hints["undecodable", key[1]] = _FOR_TENSORFLOW.format(_DROP, lenient)
+        for name in (name for name in norms.members if name not in base.keys):
+            if (rule := self._rule((False, name))) and not rule.encoding:
+                self._rules[False, name] = replace(rule, encoding=reading.encoding_of(name))
         for name in self.substitutes:
             if name not in base.features and self._rule((False, name)):
                 self._rules[False, name] = replace(self._rule((False, name)), optional=False)

@@ -13,7 +13,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from recordgate import _native
-from recordgate.formats.reader import Reader
 from recordgate.formats.shard import Norms, Numbered, Shard
 from recordgate.jobs import Output, Send
 from recordgate.jobs.spill import Shuffle
@@ -39,17 +38,6 @@ def guess_norms(shard: Shard, first: _native.Batch, *, defaults: bool) -> Norms:
     survey = Survey.of(shard, [first])
     finder = NormFinder(survey, shard.reading, defaults=defaults)
     return replace(finder.norms(shard.file.split, survey), kinds=(), never_finite=(), required=())
-
-
-def survey_shard(shard: Shard) -> Iterator[Progress | Survey]:
-    """Only surveys, for a job that cannot take back what it did on a wrong guess."""
-    scan, reader = _native.Scan(), Reader(shard)
-    surveyor = surveyor_for(scan, shard)
-    yield Progress(expected=shard.file.size if shard.span.first == 0 else 0)
-    for batch, progress in reader.with_progress():
-        scan.feed(batch, [surveyor])
-        yield progress
-    yield Survey.by(surveyor, shard.file.split)
 
 
 def to_settle(

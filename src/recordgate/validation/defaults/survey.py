@@ -12,6 +12,7 @@ from recordgate import _native
 from recordgate.errors import RecordgateError
 from recordgate.formats.shard import FeatureKey, FeatureLayout, Shard
 from recordgate.report.parts import Part
+from recordgate.validation.defaults.votes import Votes
 
 _MOST_FEATURES = 1_000_000  # As the scanner allows in one shard.
 
@@ -81,6 +82,7 @@ class Survey(Part):
     counts: dict[str | None, dict[FeatureKey, tuple[int, ...]]] = field(default_factory=dict)
     layouts: Counter[FeatureLayout] = field(default_factory=Counter)
     samples: dict[tuple[str | None, FeatureKey], bytes] = field(default_factory=dict)  # Of values.
+    votes: Votes = field(default_factory=Votes)
 
     @staticmethod
     def by(surveyor: _native.Surveyor, split: str | None) -> Survey:
@@ -104,6 +106,7 @@ class Survey(Part):
     def merge(self, other: Part) -> None:
         assert isinstance(other, Survey)
         self.records.update(other.records)
+        self.votes.merge(other.votes)
         self.layouts.update(other.layouts)
         for key, sample in other.samples.items():
             self.samples[key] = _native.merge_samples(self.samples.get(key, b""), sample)

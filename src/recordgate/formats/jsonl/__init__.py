@@ -1,0 +1,1 @@
+"""JSON Lines, and JSON inside a feature: the fields of an object become features."""
