@@ -105,6 +105,12 @@ def test_a_card_chooses_the_files(tmp_path):
     }
 
 
+def test_one_file_is_checked_without_listing_its_folder(tmp_path, monkeypatch):
+    path = parquet(tmp_path / "a.parquet", labelled([1]))
+    monkeypatch.setattr(recordgate.datasets.discovery, "_Search", None)
+    assert recordgate.validate(path).passed and recordgate.diff(path, path).passed
+
+
 def test_a_configs_folder_or_shard_takes_its_part_of_the_card(tmp_path):
     names = ["en", "fr"]
     header = {

@@ -98,6 +98,24 @@ def test_each_fault_is_named(tmp_path, write, layout, change, check):
     assert report.passed == check.endswith(("alternate", "last-turn", "padding"))
 
 
+@pytest.mark.parametrize(
+    "layout", [name for name in LAYOUTS if name not in ("causal", "translation")]
+)
+def test_a_prompt_in_two_splits_fails_whatever_its_answer(tmp_path, layout):
+    for split, numbers in ("train", range(30)), ("test", [*range(30, 40), 7]):
+        records = [LAYOUTS[layout](n) | {"source": split} for n in numbers]
+        json_lines(tmp_path / f"{split}.jsonl", records)
+    [finding] = recordgate.validate(tmp_path).findings
+    assert (finding.code, finding.severity, finding.count) == ("leaked-record", "error", 1)
+
+
+def test_one_question_about_other_images_is_no_leak(tmp_path):
+    for split in "train", "test":
+        asked = (share("human:What is it?\n<image>", f"gpt:{split} {n}") for n in range(9))
+        json_lines(tmp_path / f"{split}.jsonl", asked)
+    assert recordgate.validate(tmp_path).findings == []
+
+
 def test_what_is_usual_comes_from_the_whole_dataset(tmp_path):
     """The first shard alone would be a set of prompts."""
     data = json_lines(tmp_path / "data/a.jsonl", map(LAYOUTS["prompts"], range(2))).parent

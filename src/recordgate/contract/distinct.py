@@ -49,4 +49,5 @@ def parse_pick(text: str) -> slice | Node:
 def features_of(rule: Distinct) -> list[str]:
     """Those that it compares, and those that its picks read."""
     conditions = (pick for pick in map(parse_pick, rule.pick) if isinstance(pick, Node))
-    return [*rule.of, *(name for pick in conditions for name in pick.features() if name)]
+    named = (name for pick in conditions for name in pick.features() if name)
+    return [*rule.of, *(name for name in named if not name.endswith("/__null__"))]

@@ -48,6 +48,11 @@ def is_in(folder: str) -> bool:
             return True
         if path := beside(lambda: folder, FEATURES):
             return _is_of_tfds(path)
+    return _has_manifest(folder)
+
+
+def _has_manifest(folder: str) -> bool:
+    with suppress(RecordgateError):
         if storage.file_size(path := os.path.join(folder, _META, "info.json")):
             return b'"codebase_version"' in storage.read_bytes(path)
         if storage.file_size(path := os.path.join(folder, _CARD)):
@@ -120,12 +125,11 @@ def _refuse_other_contracts(listing: Listing) -> None:
 
 
 def _stating(listing: Listing) -> Statement | None:
-    """The manifest that gives the features of all these shards, or of the first split's.
-
-    For a part of a dataset, it is in the folder above.
-    """
+    """The manifest that gives these shards' features. For a part of a dataset, it is above."""
     dataset, names = listing.dataset, {file.name for file in listing.files}
-    if (place := dataset.place) and place.folder != dataset.location and not listing.infos:
+    place = dataset.place
+    is_part = place and place.folder != dataset.location and not listing.infos
+    if place and is_part and _has_manifest(place.folder):
         with suppress(RecordgateError):
             above = replace(dataset, location=place.folder or os.curdir, place=None, splits=())
             listing = replace(above, config=place.config or dataset.config).discover()

@@ -13,7 +13,7 @@ from recordgate.expressions.evaluate import Evaluation
 from recordgate.expressions.features import Features, in_groups
 from recordgate.expressions.images import Images
 from recordgate.expressions.lists import Array, Lists, offsets_of, pair_up
-from recordgate.expressions.parsing import Node
+from recordgate.expressions.parsing import Node, in_backticks, parse
 from recordgate.matching import rows as table
 from recordgate.matching import texts
 from recordgate.matching.rows import EQUAL, RUN, VIEW
@@ -26,6 +26,7 @@ class Matcher:
     def __init__(self, rules: Sequence[Distinct], label: str | None, images: Images) -> None:
         self._rules, self._label, self._images = rules, label, images
         self.reads = {name for rule in rules for name in features_of(rule)} | {label}
+        self.reads |= {f"{name}/__null__" for rule in rules if rule.pick for name in rule.of}
         self.reached: set[str] = set()  # The rules for which some record had values.
         self._held: dict[tuple[int, int], list[Array]] = defaultdict(list)
         self._size = 0
@@ -71,7 +72,10 @@ class Matcher:
             for group in in_groups(rows, [*own, *named[len(rule.of) :]]):
                 some = rows[group]
                 steps = Evaluation(lambda name: features[name or ""], some, self._images)
-                yield some, [_narrowed(feature.values(some), rule.pick, steps) for feature in own]
+                # With its nulls, a list lines up with the lists that a pick reads.
+                filled = (steps.result(parse(f"filled({in_backticks(f.name)})"))[0] for f in own)
+                lists = filled if rule.pick else (feature.values(some) for feature in own)
+                yield some, [_narrowed(x, rule.pick, steps) for x in lists]
 
     def _similar(self, values: list[Lists], records: Array) -> Iterator[tuple[int, Array]]:
         """Also gives each text in `records` the key of its words alone."""

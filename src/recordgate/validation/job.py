@@ -140,7 +140,10 @@ class Validation(Joining):
         rules = self.rules_for(shard)
         options |= {"id": rules.contract.id, "group": rules.contract.group}
         options |= {"content": rules.content, "tensors": self.tensors, "slices": True}
-        options |= {"matches": True, "previews": self.previews, "left_out": self.trial_keys}
+        # A preset's `distinct` is between splits, so with one split it has nothing to find.
+        is_stated = bool(self.base.distincts or self.base.label)
+        options |= {"matches": is_stated or shard.reading.norms.has_splits}
+        options |= {"previews": self.previews, "left_out": self.trial_keys}
         if self.trial_keys is not None and self.keyed:
             options |= {"content": _native.UNIQUE_CONTENT}
         return ShardCheck(rules, shard, self.max_pixels, **options)

@@ -128,7 +128,9 @@ class Joining(ListingJob):
             records[split] += count
         sizes = _Sizes([numbers[split] for split in self.ranked(records)], norms, buckets)
         rules = distincts_of(self.base, norms)
-        for stage in ("join", *self._similar_stages) if sizes.splits[1:] or rules else ():
+        for stage in (
+            ("join", *self._similar_stages) if sizes.splits[1:] or rules or norms.preset else ()
+        ):
             yield from (Send(stage, bucket, sizes) for bucket in range(buckets))
         for numbered in self.against.shards() if self.against and rules else ():
             yield Send("scan_against", numbered.number, (numbered._replace(buckets=buckets), rules))
@@ -165,7 +167,11 @@ class Joining(ListingJob):
             for piece in added.take_all():
                 join.log_repeats(piece)
                 yield Progress()
-            job = self._with_norms(sizes.norms) if join.leaks or matched.keys() else self
+            job = (
+                self._with_norms(sizes.norms)
+                if join.leaks or join.duplicates or matched.keys()
+                else self
+            )
             for piece in logged.take_all():
                 yield from job.send_logged(piece)
             yield from job._pair(matched.take_all(), sizes) if matched.keys() else ()

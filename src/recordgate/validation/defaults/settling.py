@@ -20,7 +20,7 @@ from recordgate.progress import Progress
 from recordgate.report.tally import Tally
 from recordgate.validation.defaults.lopsided import LopsidedFeatures
 from recordgate.validation.defaults.norms import NormFinder
-from recordgate.validation.defaults.survey import Survey, surveyor_for
+from recordgate.validation.defaults.survey import Survey
 
 _GUESSED_FROM = 32  # Records.
 
