@@ -60,7 +60,7 @@ def test_a_file_that_is_included_twice_does_not_undo_a_layer_above_it(tmp_path):
     [
         ('\ninclude: "top"', 'other:2: "top" includes this file in turn'),
         ('\ninclude: "gone"', "other:2: cannot read .*gone"),
-        ('\ninclude: "preset:coco"', 'other:2: there is no preset "coco"; there are detection'),
+        ('\ninclude: "preset:coco"', 'other:2: there is no preset "coco"; there are chat'),
         ('\ncheck { name: "a" expr: "(" }', 'other:2: check "a"'),
     ],
 )

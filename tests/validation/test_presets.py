@@ -32,6 +32,7 @@ def detection(n):
         CLASS + "text": ["person", "/m/90"],
         "image/object/area": NO_FLOATS,
         "image/object/keypoint/x": [0.1] * 34,
+        "image/object/keypoint/y": [0.2] * 34,
         "mine": n,
     }
     if n % 10 == 1:  # No boxes, as empty lists.
@@ -55,6 +56,7 @@ def episode(n):
     }
 
 
+POINT = "image/object/keypoint/"
 # fmt: off
 FAULTS = [
     (detection, {IMAGE: photo(0)[:-30]}, f"error undecodable {IMAGE}"),
@@ -72,6 +74,13 @@ FAULTS = [
      "error check-failed one-value-a-box(image/object/area)"),
     (detection, {"image/object/mask": FRAMES[:1]},
      "error check-failed one-mask-a-box(image/object/mask)"),
+    (detection, {POINT + "x": [0.1] * 33, POINT + "y": [0.1] * 33},
+     "error check-failed keypoints-a-box"),
+    (detection, {POINT + "y": [0.1] * 32}, "error check-failed whole-keypoints"),
+    (detection, {POINT + "visibility": [2]}, "error check-failed whole-keypoints"),
+    (detection, {POINT + "y": None}, "error check-failed keypoints-have-y"),
+    (detection, {"image/object/mask": [0.0] * 7},
+     "error check-failed float-masks(image/object/mask)"),
     (detection, {CLASS + "label": None, CLASS + "text": NO_BYTES},
      "error check-failed box-classes"),
     (detection, {CLASS + "label": [0, 1]}, f"error out-of-range {CLASS}label"),

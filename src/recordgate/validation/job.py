@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from recordgate import _native
 from recordgate.contract.budgets import apply_budgets
+from recordgate.contract.checks import features
 from recordgate.contract.model import Contract, Distinct, Rule, matches_any
 from recordgate.datasets.concluding import conclude_reading, split_records
 from recordgate.datasets.discovery import Dataset
@@ -178,7 +179,9 @@ class Validation(Joining):
             source.batches = chain([first], source.batches)
         whole = over_preset(self.base, preset)
         checks = tuple(check for check in whole.checks if check.if_usual)
-        voting = replace(whole, checks=checks, defaults=False) if checks else ANYTHING
+        read = {name for check in checks for name in features(check)}
+        listed = {name: rule for name, rule in whole.features.items() if name in read}
+        voting = replace(ANYTHING, features=listed, checks=checks)
         rules = Rules(voting, shard.reading)
         outputs = ShardCheck(rules, shard, self.max_pixels, surveys=True).run(source)
         yield from (item for item in outputs if isinstance(item, Progress | Survey))
