@@ -18,6 +18,7 @@ from recordgate.report.words import quote
 _MAGIC = b"ARROW1"
 _GOES_ON = b"\xff\xff\xff\xff"  # Before each message of a stream.
 _END = _GOES_ON + bytes(4)
+_FLAT = re.compile(r"string|binary|u?int\d+|float|double")
 _MOST_ROWS, _MOST_BYTES = 1 << 15, 8 << 20
 _NO_CHECKSUMS = "Arrow files have no checksums, so a damaged value can read as another value."
 
@@ -60,25 +61,14 @@ def open_table(file: stream.OpenFile, *, mapped: bool = False) -> tuple[Any, Ite
     return reader.schema, batches()
 
 
-def _checked(batch: Any) -> Any:
-    """The scanner checks flat columns itself. Others pass through pyarrow, which trusts them."""
-    batch.validate()
-    for column in batch.columns:
-        if column.type.num_fields or not re.fullmatch(
-            r"string|binary|u?int\d+|float|double", str(column.type)
-        ):
-            column.validate(full=True)
-    return batch
-
-
 def _evenly(batches: Iterator[Any]) -> Iterator[tuple[int, list[Any]]]:
     """Rows and columns, with small batches joined and large ones cut."""
     import pyarrow as pa
 
     def joined(parts: list[Any]) -> Iterator[tuple[int, list[Any]]]:
-        if parts:
-            columns = zip(*(part.columns for part in parts), strict=True)
-            yield sum(map(len, parts)), [pa.concat_arrays(column) for column in columns]
+        if parts:  # Even one part is copied, as a slice has the buffers of the whole.
+            table = pa.Table.from_batches(parts)
+            yield len(table), [pa.concat_arrays(column.chunks) for column in table.columns]
 
     held: list[Any] = []
     rows = size = 0
@@ -158,7 +148,10 @@ class _Arrow(Container):
             stop = 0
             for batch in batches:
                 if (stop := stop + len(batch)) > span.first:
-                    yield _checked(batch)
+                    batch.validate()
+                    for number in trusted:
+                        batch.column(number).validate(full=True)
+                    yield batch
                 else:
                     first = stop
 
@@ -167,6 +160,8 @@ class _Arrow(Container):
             is_mapped = span.first > 0 and not storage.is_url(file.path)
             schema, batches = open_table(file, mapped=is_mapped)
             count_schema(tally, shard, schema)
+            # The scanner checks flat columns itself. pyarrow would trust the others.
+            trusted = [n for n, kind in enumerate(schema.types) if not _FLAT.fullmatch(str(kind))]
             for rows, arrays in _evenly(wanted(batches)):
                 leaves = table_leaves(shard, schema.names, arrays, rows, tally, first)
                 limit = shard.reading.max_record_bytes
