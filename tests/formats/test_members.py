@@ -87,6 +87,8 @@ def test_the_fields_of_json_take_rules_in_any_container(tmp_path, name):
         ("missing-feature", "json/size/w"): [2, 3],
         ("undecodable", "json"): [3],
     }
+    flags = "--contract", tmp_path / "c", "--where", "`json/size/w` > 5", "--count"
+    assert cli.run("show", path, *flags).stdout == "1\n"
 
 
 def test_a_contract_that_lists_json_as_bytes_sees_no_fields(tmp_path):

@@ -21,6 +21,7 @@ from recordgate.cli.output import echo, echo_pieces, write_output
 from recordgate.cli.progress import progress_bar
 from recordgate.contract.model import Contract
 from recordgate.datasets.discovery import Dataset
+from recordgate.datasets.shards import read_for
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS
 from recordgate.report import terminal
@@ -79,6 +80,7 @@ def show(
     if html is not None:
         _make_room(html, data, [dataset, *(contract or ()), *inputs.files])
     rules = inputs.contract(contract, data, to_compare=True)
+    data = read_for(data, rules)
     condition = None if where is None else _condition(where, rules, max_pixels)
     named = condition.names if condition else set()
     gallery = None if html is None else _gallery(named, max_pixels)
