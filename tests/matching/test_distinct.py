@@ -3,6 +3,7 @@
 import json
 import random
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import ImageDraw, ImageEnhance, ImageOps
@@ -328,4 +329,16 @@ def test_large_records_are_read_once(tmp_path, monkeypatch):
     records = [{"at": n, "y": n % 2, "x": noise(1 << 20), "same": "a" * 200} for n in range(8)]
     data = dataset(tmp_path, {"train.tfrecord": records[:5], "val.tfrecord": records[5:]})
     monkeypatch.delattr("recordgate.validation.job.Validation._scan")
+    assert not recordgate.validate(data).findings
+
+
+def test_any_image_or_text_can_be_compared(tmp_path):
+    grey = np.asarray(scene(0).convert("L"))
+    deep = imagecodecs.png_encode(grey.astype(np.uint16) * 40)
+    with_alpha = encode(np.dstack([grey, np.full_like(grey, 255)]))
+    forms = [deep, with_alpha, *(encode(grey, kind) for kind in ("gif", "tiff", "webp", "bmp"))]
+    odd = [photo(1, 1, 1), photo(2, 2, 900), blank(), b"\xff\0", b"", "...", "\u00e9"]
+    data = splits(tmp_path / "a", SIMILAR, train=[encode(grey)] * 20, val=forms + odd)
+    assert failing(recordgate.validate(data)) == {LEAK: list(range(len(forms)))}
+    data = splits(tmp_path / "b", SIMILAR, train=[blank(), blank(9)], val=[blank(10)])
     assert not recordgate.validate(data).findings
