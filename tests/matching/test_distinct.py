@@ -332,6 +332,15 @@ def test_large_records_are_read_once(tmp_path, monkeypatch):
     assert not recordgate.validate(data).findings
 
 
+def test_plain_shapes_of_other_sizes_do_not_match(tmp_path):
+    def corner(size):
+        inside = np.add.outer(np.arange(168), np.arange(224)) < size
+        return encode(inside * 120, "jpeg")
+
+    data = splits(tmp_path, SIMILAR, train=[corner(n) for n in (60, 70, 80)], val=[corner(30)])
+    assert not recordgate.validate(data).findings
+
+
 def test_any_image_or_text_can_be_compared(tmp_path):
     grey = np.asarray(scene(0).convert("L"))
     deep = imagecodecs.png_encode(grey.astype(np.uint16) * 40)
@@ -341,4 +350,11 @@ def test_any_image_or_text_can_be_compared(tmp_path):
     data = splits(tmp_path / "a", SIMILAR, train=[encode(grey)] * 20, val=forms + odd)
     assert failing(recordgate.validate(data)) == {LEAK: list(range(len(forms)))}
     data = splits(tmp_path / "b", SIMILAR, train=[blank(), blank(9)], val=[blank(10)])
+    assert not recordgate.validate(data).findings
+
+
+def test_a_long_text_that_mostly_repeats_is_no_leak(tmp_path):
+    texts = [words(n % 40, 30) for n in range(250)]
+    records = [{"x": text, "y": n / 8} for n, text in enumerate(texts)]
+    data = dataset(tmp_path, {"train.tfrecord": records[:200], "val.tfrecord": records[200:]})
     assert not recordgate.validate(data).findings

@@ -41,13 +41,14 @@ def to_grey(pixels: NDArray[Any]) -> Grey:
     top, bottom = _within_borders(grey)
     left, right = _within_borders(grey[top:bottom].T)
     box = left, top, right, bottom
+    share = (right - left) * (bottom - top) / grey.size  # A small rest is only a plain shape.
     return Grey(
         height,
         width,
         float(np.searchsorted(counts, 0.99 * counts[-1])),
         float(f"{edges / (float(grey.std()) or 1):.3g}"),
         _thumbnail(image),
-        None if box == (0, 0, *image.size) else _thumbnail(image.crop(box)),
+        _thumbnail(image.crop(box)) if 0.2 < share < 1 else None,
     )
 
 
@@ -59,8 +60,9 @@ def _within_borders(grey: NDArray[np.float32]) -> tuple[int, int]:
         if np.abs(rows[0] - colour).mean() > _FLAT:
             return 0
         off = np.abs(rows - colour).mean(axis=1)
-        start = int((off > 2 * _FLAT).argmax())  # JPEG's ripples reach a block into the border.
-        return start and start + int(np.diff(off[start - 1 : start + 8]).argmax())
+        start = int((off > 2 * _FLAT).argmax())  # JPEG's ripples reach 16 rows into the border.
+        steps = np.diff(off[max(0, start - 1) : start + 16])
+        return start and start + int((steps >= steps.max() / 3).argmax())
 
     top, bottom = border(grey), len(grey) - border(grey[::-1])
     return (top, bottom) if bottom - top >= 8 else (0, len(grey))

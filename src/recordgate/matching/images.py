@@ -22,6 +22,7 @@ _SQUARES = (1, 0.875)  # Of the centre square. The second is the usual crop of I
 _PARTS, _MIXTURES = 5, 24  # A key has so many parts, each the strongest of so many mixtures.
 _MOST_ALIKE = 4  # A view is compared with so many others of each key and split.
 _LEAST_CONTRAST = 1.5  # About the standard deviation of a view that is not blank.
+_LEAST_VARYING = 0.15
 _STRONG = 0.4  # The sign of a frequency below this share of the usual is noise.
 _MOST_DIFFERING = 0.1  # Of the strong signs; and less, with fewer than the next.
 _FEWEST_STRONG = 60
@@ -95,27 +96,34 @@ def _softened(pixels: Array) -> Array:
     return np.asarray(_COSINES.T @ (_COSINES @ curved @ _COSINES.T * _INTEGRAL) @ _COSINES)
 
 
-def _views(grey: Grey) -> tuple[Array, int]:
-    """Each view's frequencies, as it is and softened; and how many of the first are whole."""
+def _views(grey: Grey) -> tuple[Array, Array]:
+    """Each view's frequencies, as it is and softened; and its `wholeness`."""
     wholes = np.array([w for w in (grey.whole, grey.trimmed) if w is not None], np.float32)
     shares = [(1.0, 1.0)] * len(wholes) + [(share, share) for share in _CROPS.tolist()]
     side = min(grey.height, grey.width)
     if side < 0.98 * max(grey.height, grey.width):
         shares += [(s * side / grey.height, s * side / grey.width) for s in _SQUARES]
     down, across = (np.array([_transform(round(s[axis], 5)) for s in shares]) for axis in (0, 1))
-    sources = [*range(len(wholes)), *[0] * (len(shares) - len(wholes))]
+    # A view that is nearly all of one colour is like a crop of any shape in the same place.
+    varies = np.hypot(*np.gradient(wholes[0])) > 0
+    kept = (down[:, 0] @ varies * across[:, 0]).sum(axis=1) > _LEAST_VARYING
+    wholeness = np.zeros(len(shares), int)
+    wholeness[: len(wholes)] = 1 + kept[0]
+    kept |= wholeness > 0
+    sources = [*range(len(wholes)), *[0] * (kept.sum() - len(wholes))]
     pixels = np.array([wholes, _softened(wholes)])[:, sources]
-    return (down @ pixels @ across.transpose(0, 2, 1)).reshape(2, len(shares), -1), len(wholes)
+    views = down[kept] @ pixels @ across[kept].transpose(0, 2, 1)
+    return views.reshape(2, len(sources), -1), wholeness[kept]
 
 
 def view_rows(greys: Sequence[Grey], records: Array) -> Array:
     """`records` has a row for each image."""
     each, wholes = zip(*map(_views, greys), strict=True)
     both, counts = np.concatenate(each, axis=1), [own.shape[1] for own in each]
-    is_whole = np.concatenate([np.arange(n) < w for n, w in zip(counts, wholes, strict=True)])
+    wholeness = np.concatenate(wholes)
     owners = np.repeat(np.arange(len(greys)), counts)
     kept = 2 * np.linalg.norm(both[0, :, 1:], axis=1) > _LEAST_CONTRAST
-    (views, soft), is_whole, owners = both[:, kept], is_whole[kept], owners[kept]
+    (views, soft), wholeness, owners = both[:, kept], wholeness[kept], owners[kept]
     power = (soft := soft * _RADIUS) ** 2
     is_strong = power > _STRONG**2 * power.mean(axis=1, keepdims=True)
     bits, strong = (np.packbits(own, axis=1).view(np.uint64) for own in (soft > 0, is_strong))
@@ -123,10 +131,10 @@ def view_rows(greys: Sequence[Grey], records: Array) -> Array:
     sides = np.array([min(grey.height, grey.width) for grey in greys])[owners]
     fields = {"bits": bits, "strong": strong, "distance": np.interp(sides, (28, 80), (16, 128))}
     content = table.hash_each(bits)[:, 0]
-    rows = table.make(VIEW, records[owners], content=content, is_whole=is_whole, **fields)
+    rows = table.make(VIEW, records[owners], content=content, wholeness=wholeness, **fields)
     keyed = []
     for band in _WHOLE, *_ENDS:
-        own = is_whole | (band is _WHOLE)
+        own = (wholeness > 0) | (band is _WHOLE)
         keyed.append(rows[own].repeat(band.keys))
         keyed[-1]["key"] = band.keys_of(views[own])
     return np.concatenate(keyed)
@@ -149,14 +157,14 @@ def _are_near(a: Array, b: Array) -> Array:
 
 def similar_views(rows: Array) -> Iterator[tuple[Array, Array]]:
     """For one bucket, the pairs of rows that match."""
-    rows = table.in_groups(rows, "split", "is_whole", "content", "location")
-    rows = rows[table.totals(changes(rows["key"]), rows["is_whole"]) > 0]
-    starts = changes(rows["key"], rows["split"], rows["is_whole"])
+    rows = table.in_groups(rows, "split", "wholeness", "content", "location")
+    rows = rows[table.totals(changes(rows["key"]), rows["wholeness"]) > 0]
+    starts = changes(rows["key"], rows["split"], rows["wholeness"])
     turn = np.cumsum(is_new := starts | changes(rows["content"]))
     chosen = is_new & (turn - np.maximum.accumulate(turn * starts) < _MOST_ALIKE)
-    locations, is_whole = rows["location"], rows["is_whole"] > 0
+    locations, wholeness = rows["location"], rows["wholeness"]
     for a, b in table.pairs(changes(rows["key"]), chosen):
-        wanted = (locations[a] != locations[b]) & (is_whole[a] | is_whole[b])
+        wanted = (locations[a] != locations[b]) & (wholeness[a] + wholeness[b] >= 2)
         this, other = rows.take(a[wanted]), rows.take(b[wanted])
         is_near = _are_near(this, other)
         yield this[is_near], other[is_near]

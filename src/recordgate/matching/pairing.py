@@ -33,8 +33,6 @@ class Pairing:
         """Each of the stages "join", "score" and "judge" is this, for the rows that it gets."""
         for number, kind, rows in table.gathered(pieces):
             rule = self.rules[number]
-            if rule.is_idle:
-                continue
             if kind == RUN:
                 for shared in texts.shared_runs(rows):
                     yield from self._send("score", number, SHARED, shared)

@@ -18,9 +18,9 @@ _SIGNS: list[Any] = [("bits", "u8", 4), ("strong", "u8", 4)]
 EQUAL, VIEW, RUN, SHARED, CASE = range(5)
 DTYPES = {
     EQUAL: np.dtype([*_FIELDS, ("content", "u8")]),  # All of a record's values.
-    VIEW: np.dtype(  # An image or a crop of it, with the distance within which its bits match.
-        [*_FIELDS, ("content", "u4"), ("distance", "u2"), ("is_whole", "u2"), *_SIGNS]
-    ),
+    # An image or a crop of it. Its bits match within `distance`. `wholeness` is 0 for a crop, 1 for
+    # a nearly blank image and 2 for any other, and two views match only if theirs add up to 2.
+    VIEW: np.dtype([*_FIELDS, ("content", "u4"), ("distance", "u2"), ("wholeness", "u2"), *_SIGNS]),
     RUN: np.dtype([*_FIELDS, ("content", "u4"), ("runs", "u4")]),  # Eight words of a text.
     SHARED: np.dtype([*_FIELDS, *_OTHER, ("count", "u4"), ("runs", "u4")]),  # Two texts' runs.
     CASE: np.dtype([*_FIELDS, *_OTHER, ("what", "u4"), ("how", "u4")]),  # A finding.

@@ -8,14 +8,14 @@
 
 import pickle
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from recordgate import _native
 from recordgate.contract.budgets import budget_for
-from recordgate.contract.model import Contract
+from recordgate.contract.model import Contract, Distinct
 from recordgate.formats.reader import Reader
 from recordgate.formats.shard import Norms, Numbered, Shard
 from recordgate.jobs import Output, Send, cases
@@ -23,7 +23,7 @@ from recordgate.jobs.failures import IN_TWO_SPLITS, REPEAT, ListingJob, cases_in
 from recordgate.jobs.planning import split_name_of, to_join
 from recordgate.jobs.spill import Shuffle
 from recordgate.limits import MAX_PIXELS
-from recordgate.matching import is_match_piece
+from recordgate.matching import is_match_piece, rule_of
 from recordgate.matching.against import Against
 from recordgate.matching.findings import FIRST_FIELD, topic_of
 from recordgate.progress import Progress
@@ -45,12 +45,14 @@ class _Sizes(NamedTuple):
     buckets: int
 
 
-def _deal(piece: bytes, first: int, split: int, buckets: int) -> list[tuple[int, bytes]]:
+def _deal(
+    rules: Sequence[Distinct], piece: bytes, first: int, split: int, buckets: int
+) -> list[tuple[int, bytes]]:
     if not is_match_piece(piece):
         return _native.deal_key_rows(piece, first, split, buckets)
     from recordgate.matching.rows import place  # Imports numpy.
 
-    return place(piece, first, split, buckets)
+    return [] if rules[rule_of(piece)].is_idle else place(piece, first, split, buckets)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,8 +109,9 @@ class Joining(ListingJob):
 
     def send_to_join(self, numbered: Numbered, scanned: Iterable[Any]) -> Iterator[Output]:
         """Sends on the key rows and the charges among what a scan yields. The rest passes."""
-        records = 0
-        for output in to_join(_deal, scanned, numbered):
+        records, norms = 0, numbered.shard.reading.norms
+        deal = partial(_deal, distincts_of(self.base, norms))
+        for output in to_join(deal, scanned, numbered):
             if isinstance(output, Charges):
                 if self._charges_cases:
                     yield Send("charge", numbered.number, output)
@@ -117,7 +120,6 @@ class Joining(ListingJob):
             yield output
         if self._seeks_leaks:
             split = numbered.shard.file.split, numbered.split_number
-            norms = numbered.shard.reading.norms
             shared = Norms(preset=norms.preset, large=norms.large, repeating=norms.repeating)
             yield Send("weigh", 0, (*split, records, numbered.buckets, shared))
 
@@ -146,7 +148,7 @@ class Joining(ListingJob):
         assert self.against
         for numbered, rules in values:
             scanned = self.against.scan(numbered.shard, rules, self.max_pixels)
-            yield from to_join(_deal, scanned, numbered)
+            yield from to_join(partial(_deal, rules), scanned, numbered)
 
     def join(self, key: int, pieces: Iterable[bytes | _Sizes]) -> Iterator[Output]:
         logs, sizes = self._logs, _Sizes([], Norms(), 0)
