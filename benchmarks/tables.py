@@ -17,6 +17,7 @@ from benchmarks import timing
 from benchmarks.speed import ratio
 
 ROUNDS = 5
+LINES = 10**6
 _WORDS = [f"word{n}" for n in range(5000)]
 READERS = {
     "jsonl": "from pyarrow import json; json.read_json(path, json.ReadOptions(use_threads=False))",
@@ -46,7 +47,7 @@ def _write(path: Path, make: Callable[[random.Random], Any], size: float) -> Non
     table = arrow_json.read_json(pa.BufferReader(text)).combine_chunks()
     with open(path, "wb") as file:
         writer = pa.ipc.new_stream(file, table.schema) if path.suffix == ".arrow" else None
-        for _ in range(round(size / len(text))):
+        for _ in range(max(1, round(size / len(text)))):
             writer.write_table(table) if writer else file.write(text)
         if writer:
             writer.close()
@@ -73,9 +74,9 @@ def _rounds(path: Path) -> list[dict[str, float]]:
 
 
 def _one_bad_line(folder: Path) -> str:
-    lines = [f'{{"id": {n}, "text": "{_WORDS[n % 5000]}", "score": 0.5}}\n' for n in range(10**6)]
+    lines = [f'{{"id": {n}, "text": "{_WORDS[n % 5000]}", "score": 0.5}}\n' for n in range(LINES)]
     (folder / "clean.jsonl").write_text("".join(lines))
-    lines[654_321] = "{\n"
+    lines[LINES * 2 // 3] = "{\n"
     (folder / "bad.jsonl").write_text("".join(lines))
     rounds = [
         {n: _seconds(recordgate.validate, folder / f"{n}.jsonl", jobs=1) for n in ("clean", "bad")}

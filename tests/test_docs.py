@@ -130,6 +130,8 @@ def test_the_contracts_shown_load(name, tmp_path):
 BENCHMARKS = {
     "speed": "-m benchmarks.speed --gigabytes 0.002 --rounds 1 --no-peers --folder {}",
     "slices": "-m benchmarks.slices --gigabytes 0.0001 --rounds 1 --folder {}",
+    "tables": "-c 'from benchmarks import tables as t; t.ROUNDS, t.LINES = 1, 99; t.main()' "
+    "--gigabytes 0.0001 --folder {}",
     "graph": "-m benchmarks.graph --edges 1000",
     "rtp": "-c 'from benchmarks import rtp; rtp.ROWS = 100; rtp.main()'",
 }
