@@ -205,11 +205,12 @@ PROMPT, QUESTION = words(1, 60), words(2, 30)
         (f"{PROMPT} {QUESTION.rsplit(' ', 5)[0]} {words(5, 5)}", True),
         (f"{PROMPT} {QUESTION.rsplit(' ', 20)[0]} {words(5, 20)}", False),
         (f"{PROMPT} {QUESTION.rsplit(' ', 27)[0]} else", False),
-        ("Too short; to have RUNS", True),
+        ("too short to have runs", True),
+        ("too short to have+runs", False),
         ("too short to have", False),
         ("今日は天気がとても良いので、公園へ散歩に行きました!", True),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_a_similar_text(tmp_path, text, matches):
     train = [f"{PROMPT} {words(n, 30)}" for n in range(2, 40)]
@@ -254,7 +255,7 @@ def test_against(tmp_path):
     )
     assert len(payloads(tmp_path / "b/train.tfrecord")) == 1
     assert "--against-feature" in cli.refusal("validate", data, "--against", bench)
-    assert "`distinct`" in cli.refusal(
+    assert "`distinct {" in cli.refusal(
         "validate", data, *flags, "--contract", save(tmp_path / "c", OPEN)
     )
     save(bench / "a.parquet", (bench / "a.parquet").read_bytes()[:-9])
@@ -349,12 +350,46 @@ def test_any_image_or_text_can_be_compared(tmp_path):
     odd = [photo(1, 1, 1), photo(2, 2, 900), blank(), b"\xff\0", b"", "...", "\u00e9"]
     data = splits(tmp_path / "a", SIMILAR, train=[encode(grey)] * 20, val=forms + odd)
     assert failing(recordgate.validate(data)) == {LEAK: list(range(len(forms)))}
-    data = splits(tmp_path / "b", SIMILAR, train=[blank(), blank(9)], val=[blank(10)])
-    assert not recordgate.validate(data).findings
+    data = splits(tmp_path / "b", SIMILAR, train=[blank(), blank(9)], val=[blank()])
+    assert counts(recordgate.validate(data)) == {("not-checked", "x"): 1}
 
 
 def test_a_long_text_that_mostly_repeats_is_no_leak(tmp_path):
-    texts = [words(n % 40, 30) for n in range(250)]
+    texts = [words(n % 8, 30) for n in range(250)]
     records = [{"x": text, "y": n / 8} for n, text in enumerate(texts)]
     data = dataset(tmp_path, {"train.tfrecord": records[:200], "val.tfrecord": records[200:]})
     assert not recordgate.validate(data).findings
+
+
+@pytest.mark.parametrize("make", [photo, lambda n: words(n, 30)], ids=["image", "text"])
+def test_a_value_with_several_rows_leaks(tmp_path, make):
+    records = [{"x": make(n % 30), "caption": f"c{n}"} for n in range(450)]
+    data = dataset(tmp_path, {"train.tfrecord": records[:420], "val.tfrecord": records[420:]})
+    report = recordgate.validate(data)
+    assert not report.passed and counts(report) == {LEAK: 30}
+    assert 'distinct { of: "x"' in cli.run("infer", data).stdout
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg"])
+def test_a_rare_blank_mask_is_no_leak(tmp_path, kind):
+    masks = [blank(200, 300, kind) if n % 20 == 0 else photo(n) for n in range(200)]
+    records = [{"x": mask, "y": n / 8} for n, mask in enumerate(masks)]
+    data = dataset(tmp_path, {"train.tfrecord": records[:120], "val.tfrecord": records[120:]})
+    assert not recordgate.validate(data).findings
+
+
+def test_a_question_that_many_documents_quote_is_found_in_each(tmp_path):
+    train = [f"{words(n, 40)} {QUESTION} {words(n + 99, 40)}" for n in range(10, 60)]
+    data = splits(tmp_path / "a", SIMILAR, train=train, val=[QUESTION, PROMPT])
+    assert failing(recordgate.validate(data)) == {LEAK: [0]}
+    data = splits(tmp_path / "b", SIMILAR, train=[*train, PROMPT])
+    bench = splits(tmp_path / "c", None, test=[f"{QUESTION} and some more"])
+    assert counts(recordgate.validate(data, against=bench)) == {LEAK: 50}
+
+
+def test_a_short_feature_is_compared_if_against_feature_names_it(tmp_path):
+    data = splits(tmp_path / "a", None, train=["2+3?", "2*3?"])
+    flags = "--against", splits(tmp_path / "b", None, test=["2*3?"])
+    assert "--against-feature" in cli.refusal("validate", data, *flags)
+    report = recordgate.validate(data, against=flags[1], against_feature="x")
+    assert not report.passed and failing(report) == {LEAK: [1]}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from recordgate import formats, storage
 from recordgate.arguments.options import Names
-from recordgate.contract.model import Contract
+from recordgate.contract.model import Contract, Distinct
 from recordgate.datasets.discovery import Dataset
 from recordgate.datasets.shards import read_for
 from recordgate.errors import RecordgateError
@@ -70,6 +70,7 @@ def validation_job(
     from recordgate.datasets.descriptions import is_description
     from recordgate.matching.against import NEEDS_DISTINCT
     from recordgate.validation import python_checks, rules
+    from recordgate.validation.defaults.rules import DEFAULTS
     from recordgate.validation.job import Validation
 
     sources = python_checks.to_sources(checks)
@@ -83,7 +84,13 @@ def validation_job(
         # With only a description, such as a features.json, the dataset has no contract.
         is_built = contract is None or (contract.defaults and is_description(contract.name))
         contract = rules.keys_only(contract) if contract and not is_built else None
-    if against and (keys_only or (contract and not (contract.distincts or contract.defaults))):
+    if against and keys_only:
+        raise RecordgateError("--keys-only compares no records; give it or --against, not both")
+    base = contract or DEFAULTS
+    if against and against.feature and not base.distincts:  # It may have that name here too.
+        rule = Distinct((against.feature,), by_default=True, most_repeats=1 << 62)
+        contract = replace(base, distincts=(rule,))
+    elif against and not (base.distincts or base.defaults):
         raise RecordgateError(NEEDS_DISTINCT)
     return Validation(
         against=against,

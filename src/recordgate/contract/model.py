@@ -123,7 +123,8 @@ class Distinct:
     is_similar: bool = False
     within_splits: bool = False
     by_default: bool = False  # No contract states it, so a few matches only warn.
-    is_idle: bool = False  # It is by default, and the feature's values turned out to repeat.
+    # By default, a value that the largest split has more often is a placeholder. 0 compares none.
+    most_repeats: int = 10
 
     @property
     def name(self) -> str:

@@ -74,8 +74,8 @@ class Norms:
     never_finite: tuple[FeatureKey, ...] = ()  # In the shard's split.
     keys: tuple[str, ...] = ()  # Equal records are judged without these.
     large: tuple[str, ...] = ()  # The features of images, sounds or long texts.
-    # Those of them whose values mostly repeat. No scan depends on it.
-    repeating: tuple[str, ...] = field(default=(), compare=False)
+    # For each of them, the `most_repeats` of its Distinct. No scan depends on it.
+    repeats: tuple[int, ...] = field(default=(), compare=False)
     # The share of records with no image, sound, long text or long list. No scan depends on it.
     small_share: float = field(default=1, compare=False)
 

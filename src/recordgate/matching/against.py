@@ -19,7 +19,10 @@ from recordgate.report.codes import DAMAGE, ERROR
 from recordgate.report.tally import Tally
 from recordgate.report.words import listing, sample_line
 
-NEEDS_DISTINCT = "--against needs a `distinct` in the contract, to say which feature to compare"
+NEEDS_DISTINCT = (
+    "--against found no images or long texts to compare. Give --against-feature NAME, if both "
+    'datasets have that feature; or a contract with `distinct { of: "NAME" }`'
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,9 @@ class Against:
 
     def require_compared(self, rules: Sequence[Distinct], tally: Tally) -> list[str]:
         """Raises if nothing was compared. Returns the stated rules that were left out."""
+        rules = [
+            rule for rule in rules if not rule.by_default or rule.name in tally[Matched].reached
+        ]
         if not rules:
             raise RecordgateError(NEEDS_DISTINCT)
         lacking = [rule for rule in rules if rule.name not in tally[Matched].reached_against]

@@ -16,7 +16,6 @@ from recordgate.matching.rows import CASE, EQUAL, RUN, SHARED, VIEW, changes
 from recordgate.progress import Progress
 from recordgate.report.tally import MAX_SAMPLES, Tally
 
-_MOST_REPEATS = 10  # By default, a value that the largest split has more often is a placeholder.
 SAME, EDITED, PLACEHOLDER = range(3)  # How two records match.
 _LOGGED = np.dtype("u8, u8, u4, u2, u2")  # As CaseLog in native/rows.h.
 _CASES_A_PIECE = 1 << 14
@@ -64,7 +63,7 @@ class Pairing:
         """Pairs each row with the first that equals it in each split."""
         rows = table.in_groups(rows, "content", "split", "location")
         in_largest = table.totals(changes(rows["key"]), rows["split"] == self.splits[0])
-        how = np.where(in_largest > _MOST_REPEATS, PLACEHOLDER, SAME)
+        how = np.where(in_largest > rule.most_repeats, PLACEHOLDER, SAME)
         if rule.by_default:
             rows, how = rows[how == SAME], how[how == SAME]
         starts = changes(rows["key"], rows["content"])

@@ -22,7 +22,7 @@ DTYPES = {
     # a nearly blank image and 2 for any other, and two views match only if theirs add up to 2.
     VIEW: np.dtype([*_FIELDS, ("content", "u4"), ("distance", "u2"), ("wholeness", "u2"), *_SIGNS]),
     RUN: np.dtype([*_FIELDS, ("content", "u4"), ("runs", "u4")]),  # Eight words of a text.
-    SHARED: np.dtype([*_FIELDS, *_OTHER, ("count", "u4"), ("runs", "u4")]),  # Two texts' runs.
+    SHARED: np.dtype([*_FIELDS, *_OTHER, ("count", "u4"), ("runs", "u4"), ("quoted", "u8")]),
     CASE: np.dtype([*_FIELDS, *_OTHER, ("what", "u4"), ("how", "u4")]),  # A finding.
 }
 _HEADER = struct.Struct("<HH")  # The number of the `distinct`, and the kind of rows.

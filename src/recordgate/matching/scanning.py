@@ -42,6 +42,8 @@ class Matcher:
         for number, rule in enumerate(self._rules):
             for rows, values in self._picked(rule, features):
                 hashes, is_filled = _hashed(values, len(rows))
+                if len(values) == 1 and values[0].strings:
+                    is_filled &= self._has_more_than_blanks(values[0])
                 records = table.make(EQUAL, location=indexes[rows], label=labels[rows])
                 records["key"], records["content"] = hashes.T
                 found = list(self._similar(values, records)) if rule.is_similar else []
@@ -77,6 +79,19 @@ class Matcher:
                 lists = filled if rule.pick else (feature.values(some) for feature in own)
                 yield some, [_narrowed(x, rule.pick, steps) for x in lists]
 
+    def _has_more_than_blanks(self, x: Lists) -> Array:
+        """An image of one colour, such as an empty mask, is no more a match than an empty text."""
+        assert x.strings
+        is_shown = x.truth.copy()
+        filled = np.flatnonzero(is_shown)
+        for at in filled[np.isin(x.strings.data[x.strings.ends[x.values[filled]]], (0x89, 0xFF))]:
+            height, width, _ = _native.image_shape(value := x.strings.item(x.values[at]))
+            # Only what is packed this tightly is worth decoding again.
+            if len(value) < (800 if value[0] == 0xFF else 120) + height * width / 30:
+                grey = self._images.grey(value)
+                is_shown[at] = grey is None or grey.sharpness > 0
+        return x.any_in_record(is_shown)
+
     def _similar(self, values: list[Lists], records: Array) -> Iterator[tuple[int, Array]]:
         """Also gives each text in `records` the key of its words alone."""
         if all(x.strings for x in values):
@@ -88,7 +103,7 @@ class Matcher:
             words = Lists(values[0].values, values[0].bounds)
         else:
             return
-        has_words = words.lengths > 0
+        has_words = words.lengths >= texts.WORDS  # In a shorter text, each sign counts.
         hashes = table.hashes(words.values, words.bounds[:-1], words.bounds[1:])[has_words]
         records["key"][has_words], records["content"][has_words] = hashes.T
         yield RUN, texts.run_rows(words, records)

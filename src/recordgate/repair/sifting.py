@@ -118,7 +118,7 @@ class Sifting:
                 faults.setdefault(index, (batch.offset(position), []))[1].extend(errors)
         for fault, some in positions.items():
             places = batch.places(self._rules.contract.id, some[:MAX_SAMPLES])
-            detail = _DETAILS.get(fault[0], "it matches a record outside its split")
+            detail = _DETAILS.get(fault[0], "it matches a record of another split, or of --against")
             samples = (wording.at(at, self._shard.name, None, detail) for at in places)
             self.tally.add(*fault, *samples, count=len(some))
 

@@ -73,7 +73,7 @@ class _Normal(Part):
     """What the end of the job must know of the dataset's norms."""
 
     presets: set[str] = field(default_factory=set)
-    large: set[tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=set)
+    large: set[tuple[tuple[str, ...], tuple[int, ...]]] = field(default_factory=set)
     small_shares: set[float] = field(default_factory=set)
 
 
@@ -240,7 +240,7 @@ class Validation(Joining):
         """Takes what a ShardCheck yields, and sends each part of it to the stage that needs it."""
         norms, tally = numbered.shard.reading.norms, split_name_of(numbered)
         tally[_Normal].presets.update(filter(None, [norms.preset]))
-        tally[_Normal].large.add((norms.large, norms.repeating))
+        tally[_Normal].large.add((norms.large, norms.repeats))
         tally[_Normal].small_shares.add(norms.small_share)
         yield tally
         yield from self.send_to_join(numbered, scanned)
@@ -271,9 +271,9 @@ class Validation(Joining):
         find_misnamed(tally, contract)
         in_python = functions_of(self.python_checks)
         add_not_checked(tally, contract, in_python, filled, is_one_split=self.is_one_split)
-        large, repeating = max(tally[_Normal].large, default=((), ()))
-        norms = Norms(preset=preset, large=large, repeating=repeating)
-        distincts = [rule for rule in distincts_of(self.base, norms) if not rule.is_idle]
+        large, repeats = max(tally[_Normal].large, default=((), ()))
+        norms = Norms(preset=preset, large=large, repeats=repeats)
+        distincts = [rule for rule in distincts_of(self.base, norms) if rule.most_repeats]
         self._conclude_matching(tally, contract, distincts, records)
         self._add_notes(tally, preset if contract is not self.base else None)
         name = (self.contract and self.contract.name) or None
@@ -299,7 +299,7 @@ class Validation(Joining):
             idle = dict.fromkeys(lacking, "the dataset of --against lacks what `distinct` compares")
         is_alone = sum(map(bool, records.values())) == 1 and not self.against
         for rule in contract.distincts if any(records.values()) else ():
-            if matches_any(rule.name, contract.silent_if_unused):
+            if rule.by_default or matches_any(rule.name, contract.silent_if_unused):
                 continue
             if rule.name not in tally[Matched].reached:
                 idle[rule.name] = "no record has values for `distinct` to compare"

@@ -52,7 +52,7 @@ def _deal(
         return _native.deal_key_rows(piece, first, split, buckets)
     from recordgate.matching.rows import place  # Imports numpy.
 
-    return [] if rules[rule_of(piece)].is_idle else place(piece, first, split, buckets)
+    return place(piece, first, split, buckets) if rules[rule_of(piece)].most_repeats else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,7 +120,7 @@ class Joining(ListingJob):
             yield output
         if self._seeks_leaks:
             split = numbered.shard.file.split, numbered.split_number
-            shared = Norms(preset=norms.preset, large=norms.large, repeating=norms.repeating)
+            shared = Norms(preset=norms.preset, large=norms.large, repeats=norms.repeats)
             yield Send("weigh", 0, (*split, records, numbered.buckets, shared))
 
     def weigh(self, key: int, shards: Iterable[tuple[Any, ...]]) -> Iterator[Output]:

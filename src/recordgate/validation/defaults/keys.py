@@ -12,6 +12,7 @@ _ALWAYS_A_KEY = re.compile(r"__index_level_\d+__|__key__")
 _NAMED_AS_A_KEY = re.compile(r"(?i:.*(^|[^a-z])(g?u?u?id|key|index|path|file_?name))|.*[a-z]I[dD]")
 _PLAIN_KEYS = ("id", "key", "uuid", "index")
 _MOST_FEATURES = 2000  # The scanner samples the values of at least so many.
+_MANY = 20
 _EMPTY = (1 << 64) - 1
 
 
@@ -75,11 +76,14 @@ class Variety:
         seldom = max(100, self._sizes[self._largest] / 4)
         return math.prod(count * count if count > seldom else max(1.0, count) for count in seen)
 
-    def large(self) -> dict[str, bool]:
-        """The features of images, sounds or long texts, and whether their values mostly differ."""
-        in_largest = self._in_split(self._largest)
-        return {
-            key[1]: 2 * self._distinct(key, self._largest) > in_largest.get(key, own).held
-            for key, own in self._facts.items()
-            if own.strings and own.small_share < 1 and self._is_sampled
-        }
+    def large(self) -> dict[str, int]:
+        """The features of images, sounds or long texts, with how often a value may repeat."""
+        large = (key for key, own in self._facts.items() if own.strings and own.small_share < 1)
+        return {key[1]: self._most_repeats(key) for key in large if self._is_sampled}
+
+    def _most_repeats(self, key: FeatureKey) -> int:
+        """An image has a row for each caption. 0 for a few values that all records share."""
+        own = self._in_split(self._largest).get(key, self._facts[key])
+        usual = own.held / (distinct := self._distinct(key, self._largest))
+        is_varied = usual < 2 or (distinct >= _MANY and (usual <= _MANY or bool(own.medium)))
+        return 10 * max(1, round(usual)) * is_varied

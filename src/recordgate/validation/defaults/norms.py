@@ -43,7 +43,7 @@ class NormFinder:
         self._small_share = min((own.small_share for own in facts.values()), default=1)
         variety = Variety(whole) if defaults and self._has_splits else None
         large = variety.large() if variety else {}
-        self._large, self._repeating = tuple(large), tuple(n for n in large if not large[n])
+        self._large, self._repeats = tuple(large), tuple(large.values())
         # A large feature is compared alone, which no key hides. And a shard's first few large
         # records could not tell a key, so it would be read twice.
         self._keys = variety.keys(by_name=any(large.values())) if variety else ()
@@ -86,7 +86,7 @@ class NormFinder:
             else (),
             keys=self._keys,
             large=self._large,
-            repeating=self._repeating,
+            repeats=self._repeats,
             small_share=self._small_share,
         )
 

@@ -34,7 +34,8 @@ def distincts_of(base: Contract, norms: Norms) -> tuple[Distinct, ...]:
     contract = over_preset(base, norms.preset)
     stated = {*contract.group, *(name for rule in contract.distincts for name in rule.of)}
     unstated = (name for name in norms.large if name not in stated)
-    own = (Distinct((n,), by_default=True, is_idle=n in norms.repeating) for n in unstated)
+    repeats = dict(zip(norms.large, norms.repeats, strict=True))
+    own = (Distinct((n,), by_default=True, most_repeats=repeats[n]) for n in unstated)
     return *contract.distincts, *own
 
 
