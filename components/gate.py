@@ -19,7 +19,7 @@ from recordgate.components import artifacts, digests, handing, history, paramete
 from recordgate.components.artifacts import STATISTICS_FILE, Artifacts, ReportArtifact
 from recordgate.components.examples import path_of, split_names, split_of
 from recordgate.components.history import Described
-from recordgate.components.spans import Acceptance, Key, Span, check_reason
+from recordgate.components.spans import Acceptance, Key, Span, check_reason, faults_of
 from recordgate.errors import RecordgateError
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report
@@ -69,13 +69,17 @@ class Executor(base_executor.BaseExecutor):
             if not (report := artifacts.read_report(artifact)).passed
         ]
         changed = _changed(channel, drifts, failures)
-        if lines := _objections(failures, changed, Acceptance(reason, features, record.reasons)):
+        acceptance = Acceptance(reason, features, record.reasons, record.excused.get(reason))
+        if lines := _objections(failures, changed, acceptance):
             if uri and record.runs:
                 record.stopped |= _at_fault(channel, failures)
                 record.write(uri)
             raise RecordgateError("\n\n".join(["the examples did not pass the gate", *lines]))
 
         accepted = record.reasons.setdefault(reason, changed.pop()) if reason else None
+        if reason:
+            faults = faults_of(f for _, _, report in failures for f in report.findings)
+            record.excused.setdefault(reason, sorted(faults))
         outputs = output_dict["checked_examples"]
         if uri:
             outputs[0].set_string_custom_property(history.RECORDED_AT, uri)

@@ -129,6 +129,7 @@ class Record:
     runs: list[Run] = field(default_factory=list)  # The examples that passed, oldest first.
     reasons: dict[str, Key] = field(default_factory=dict)  # The span that each was given for.
     stopped: set[str] = field(default_factory=set)  # URIs that passed, and were stopped later.
+    excused: dict[str, list[str]] = field(default_factory=dict)  # The faults, by reason.
 
     @staticmethod
     def read(uri: str) -> "Record":
@@ -141,7 +142,8 @@ class Record:
             if document["version"] != _VERSION:
                 raise ValueError(f"it has version {document['version']}")
             runs = [list(map(_to_examples, run)) for run in document["runs"]]
-            return Record(runs, dict(document.get("reasons", {})), set(document.get("stopped", ())))
+            reasons, excused = (dict(document.get(key, {})) for key in ("reasons", "excused"))
+            return Record(runs, reasons, set(document.get("stopped", ())), excused)
         except (ValueError, KeyError, TypeError, json_format.ParseError) as error:
             raise RecordgateError(f"{path} is not what RecordGate writes: {error!r}") from error
 
@@ -154,6 +156,7 @@ class Record:
             "version": _VERSION,
             "runs": [list(map(_to_stored, run)) for run in runs if run],
             "reasons": self.reasons,
+            "excused": self.excused,
             "stopped": sorted(self.stopped & {examples.uri for run in runs for examples in run}),
         }
         storage.write_text(os.path.join(path_of(uri), _FILE), json.dumps(document, sort_keys=True))

@@ -107,6 +107,11 @@ def check_reason(accept: object) -> str:
     return reason
 
 
+def faults_of(findings: Iterable[Finding]) -> set[str]:
+    """The code and feature of each error."""
+    return {f"{f.code} {f.feature or ''}".strip() for f in findings if f.severity == ERROR}
+
+
 @dataclass(frozen=True)
 class Acceptance:
     """A reason, the globs of the features that it is for, and the span of each earlier reason."""
@@ -114,6 +119,7 @@ class Acceptance:
     reason: str
     features: Sequence[str] | None
     used: Mapping[str, Key]
+    excused: Collection[str] | None = None  # The faults that it first excused, if it was used.
 
     def refusal(self, failed: Collection[Key], findings: Iterable[Finding]) -> str | None:
         """Why it does not excuse the diff and drift findings of the spans that `failed`."""
@@ -126,6 +132,11 @@ class Acceptance:
         if (key := self.used.get(self.reason)) is not None and key not in failed:
             return (
                 f'The reason "{self.reason}" was given for {name_of(key)}, and accepts no other. '
+                "If this change is meant too, give it a reason of its own."
+            )
+        if self.excused is not None and (new := faults_of(errors).difference(self.excused)):
+            return (
+                f'The reason "{self.reason}" was not given for {listing(sorted(new))}. '
                 "If this change is meant too, give it a reason of its own."
             )
         if self.features is not None:

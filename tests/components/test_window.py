@@ -93,3 +93,17 @@ def test_a_record_with_only_runs_and_a_new_baseline_opens(tmp_path):
         tmp_path, {"baseline_uri": str(tmp_path), "spans": 7}, 'id: "id"', current=current
     )
     assert (opened(report).findings, opened(report).baseline_records) == ([], 50)
+
+
+def test_a_reason_excuses_in_a_rerun_only_what_it_first_excused(tmp_path):
+    def run(name, reason, *features):
+        channel, report = [artifact(span(tmp_path / name), number=1)], ReportArtifact()
+        report.uri = str(tmp_path / f"{name}-report")
+        write_report(Report([Finding("drifted", "error", f, 1, ()) for f in features], 3), report.uri)
+        digests.record_checked(report, channel, splits_of(channel))
+        gate(channel, {"baseline_uri": str(tmp_path / "b"), "accept": reason}, drift=[report])
+
+    run("first", "new prices", "fare"), run("clean", "new prices"), run("again", "new prices", "fare")
+    with pytest.raises(RecordgateError, match="was not given for drifted label"):
+        run("other", "new prices", "fare", "label")
+    run("meant", "new labels", "fare", "label")

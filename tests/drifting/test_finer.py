@@ -194,3 +194,56 @@ def test_dates_are_compared_only_with_baselines_that_know_them(table, form):
     for baselines, is_unchecked in ([old], True), ([old, second], False):
         report = recordgate.drift(baselines, third)
         assert report.passed and (("not-checked", "x") in counts(report)) == is_unchecked
+
+
+@pytest.mark.parametrize("parts", [(1, 1), (0, 0, 0), (0, 2), (0, 0, 1, 1)])
+def test_old_days_are_a_repeat_when_doubled_or_joined(table, parts):
+    values = np.random.default_rng(0).random((4, 2000))
+    days = [table(f"day{n}", values[n]) for n in range(3)]
+    [finding] = recordgate.drift(days, table("again", values[list(parts)].ravel())).findings
+    named = {n for n in range(3) for s in finding.samples if f"day{n}" in s.detail}
+    assert finding.code == "repeated-span" and named == set(parts)
+    assert not recordgate.drift(days, table("half new", values[[*parts, 3]].ravel())).findings
+
+
+@pytest.mark.parametrize("possible", [12, 300, 3000])
+def test_days_of_few_possible_records_are_no_repeat(table, possible):
+    rng = np.random.default_rng(0)
+    days = [table(str(n), rng.integers(0, possible, 1000 * (1 + n // 7))) for n in range(8)]
+    assert not recordgate.drift(days[:-1], days[-1]).findings
+
+
+@pytest.mark.parametrize("form", [int, str])
+def test_one_of_many_classes_may_not_vanish_but_ids_may_rotate(table, form):
+    every, fewer, rotated = (
+        table(str(n), list(map(form, values)) * 200)
+        for n, values in enumerate([range(25), range(1, 25), range(1, 26)])
+    )
+    assert counts(recordgate.drift(every, fewer)) == DRIFTED
+    assert recordgate.drift(every, rotated).passed
+    assert recordgate.drift([every, rotated], fewer).passed  # It comes and goes.
+
+
+@pytest.mark.parametrize("name", ["amount", "lifetime_value", "seenAt", "event_time"])
+def test_floats_that_span_years_are_times_only_by_name(tmp_path, name):
+    rng = np.random.default_rng(0)
+    for side, mean in ("a", 1e9), ("b", 1.8e9):
+        pq.write_table(pa.table({name: rng.normal(mean, 5e7, 500)}), tmp_path / f"{side}.parquet")
+    report = recordgate.drift(tmp_path / "a.parquet", tmp_path / "b.parquet")
+    assert report.passed == (name in ("seenAt", "event_time"))
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H", "%Y%m%d%H", "%m/%d/%Y", "%d.%m.%Y %H:%M"])
+def test_dates_in_other_forms_may_move_on_and_not_back(table, form):
+    starts = [datetime(2025, 10, 31) + timedelta(shift) for shift in (0, 1, 2, -365)]
+    *days, stale = (
+        table(str(n), [f"{time:{form}}" for time in moments(start, 1)[::100] * 50])
+        for n, start in enumerate(starts)
+    )
+    assert recordgate.drift(days[0], days[1]).passed and recordgate.drift(*days[1:]).passed
+    assert counts(recordgate.drift(days[0], stale)) == DRIFTED
+
+
+def test_a_misspelt_slice_is_said_to_be_no_feature(table):
+    [finding] = recordgate.drift(table("a", [1, 2]), table("b", [1, 2]), slice="y").findings
+    assert "no record has this feature" in finding.samples[0].detail

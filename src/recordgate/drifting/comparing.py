@@ -2,7 +2,7 @@
 
 import glob
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from recordgate.contract.budgets import apply_budgets
@@ -10,7 +10,7 @@ from recordgate.contract.model import Contract, matches_any
 from recordgate.contract.text import to_text
 from recordgate.drifting.judging import Judging, Place, called
 from recordgate.drifting.limits import Move
-from recordgate.drifting.samples import repeated_share
+from recordgate.drifting.samples import repeated
 from recordgate.drifting.showing import comparison_of
 from recordgate.protos import contract_pb2 as pb
 from recordgate.report.codes import CODES, WARNING
@@ -58,7 +58,7 @@ def compare(
         detail = "the current dataset is also a baseline, which hides how far it moved"
         writing.tally.add("not-checked", None, Sample(detail=detail), hint="Check the paths.")
     else:
-        writing.add_repeats(zip(names, others, strict=False), are_spans)
+        writing.add_repeats(dict(zip(names, others, strict=False)), are_spans)
     return replace(writing.report(names), contract=(found.name or None) if found else None)
 
 
@@ -117,17 +117,15 @@ class _Writing:
                 self.crept.add(place)
                 self.add("crept", place, f"since the oldest baseline: {_detail(place, move)}")
 
-    def add_repeats(self, others: Iterable[tuple[str, StatisticsValues]], are_spans: bool) -> None:
-        unknown = []
-        for name, other in others if self.current.records else ():
-            if share := repeated_share(other, self.current):
-                about = "about " * (share < 1)
-                sample = Sample(detail=f"{about}{percent(share)} of the records are in {name}")
-                self.tally.add(
-                    "repeated-span", None, sample, severity=None if are_spans else WARNING
-                )
-            elif 1 in (other.version, self.current.version):
-                unknown.append(name)
+    def add_repeats(self, others: Mapping[str, StatisticsValues], are_spans: bool) -> None:
+        if not self.current.records:
+            return
+        alone = [repeated({name: other}, self.current) for name, other in others.items()]
+        for share, names in filter(None, alone if any(alone) else [repeated(others, self.current)]):
+            about = "about " * (share < 1)
+            sample = Sample(detail=f"{about}{percent(share)} of the records are in {listing(names)}")
+            self.tally.add("repeated-span", None, sample, severity=None if are_spans else WARNING)
+        unknown = [n for n, other in others.items() if 1 in (other.version, self.current.version)]
         if unknown:
             detail = f"whether the records are those of {listing(unknown)}"
             sample = Sample(detail=detail)

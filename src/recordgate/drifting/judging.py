@@ -19,6 +19,7 @@ _MIN_RATIO = 0.5
 _NOTHING = SplitStatistics(0, {})
 _NAMING = "Splits are compared by name. If its folders are no splits, give --split 'all=*'."
 _AGAIN = "Compute both sides' statistics with this release, and with one contract and --slice."
+_SPELLING = "Check the name in `slice` or --slice. `recordgate stats` lists the features."
 _NEW_SLICE = "It is compared once a baseline has it."
 
 
@@ -177,7 +178,8 @@ class Judging:
         """A rule with its very name says that its values count, even if they look like times."""
         if name in (*self.contract.id, *self.contract.group):
             return moves.KEY
-        return None if name in rule.features else moves.role_of(old, new)
+        unit = None if name in rule.features else moves.role_of(old, new)
+        return None if unit and times.are_amounts(name, old, new, unit) else unit
 
     def _note_limits(self, name: str, split: str, old: Pooled, new: Pooled) -> None:
         if are_mostly_rare(old) and are_mostly_rare(new) and not moves.has_more_than_sizes(old):
@@ -194,9 +196,11 @@ def _unsliced(
 ) -> Iterator[Unchecked]:
     rest = new.records - sum(one.records for one in new.slices.get(by, {}).values())
     feature, of = new.features.get(by), f" of {called(split)}" if split else ""
-    can_slice = feature and (feature.distinct or 0) <= MAX_SLICES and feature.min_length == 1
-    if by not in new.slices:
+    if feature is None:
+        yield Unchecked(by, f"no record{of} has this feature, so no slices were made", _SPELLING)
+    elif by not in new.slices:
         detail = f"the current statistics{of} have no slices by it"
+        can_slice = (feature.distinct or 0) <= MAX_SLICES and feature.min_length == 1
         yield Unchecked(by, detail, _AGAIN if can_slice else ONE_VALUE)
     elif not having:
         yield Unchecked(by, f"no baseline{of} has slices by it", _AGAIN)

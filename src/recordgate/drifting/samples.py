@@ -4,7 +4,7 @@ A sample has every hash up to its greatest, so two can be compared exactly below
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from recordgate.drifting import chance
@@ -46,17 +46,26 @@ def _fingerprints(statistics: StatisticsValues) -> list[_Sample]:
     ]
 
 
-def repeated_share(other: StatisticsValues, current: StatisticsValues) -> float | None:
-    """Of the records that occur once in `current`, the share that do so in `other` too.
+def repeated(
+    others: Mapping[str, StatisticsValues], current: StatisticsValues
+) -> tuple[float, list[str]] | None:
+    """Of the rarest records of `current`, the share that `others` have once, and which have them.
 
-    None unless it is enough to make `current` a repeat.
+    None unless it is enough to make `current` a repeat. The rarest occur once, or twice in a copy
+    that was delivered twice.
     """
-    old, new = _fingerprints(other), _fingerprints(current)
-    end = min((sample.end for sample in (*old, *new)), default="")
-    before = _up_to(end, old)
-    alone = [hash for hash, count in _up_to(end, new).items() if count == 1]
-    share = sum(before[hash] == 1 for hash in alone) / max(len(alone), 1)
-    return share if len(alone) >= _FEWEST_ALONE and share > _REPEATED else None
+    old, new = {name: _fingerprints(own) for name, own in others.items()}, _fingerprints(current)
+    end = min((sample.end for own in (*old.values(), new) for sample in own), default="")
+    after = _up_to(end, new)
+    if len(after) < _FEWEST_ALONE:
+        return None
+    most = sorted(after.values())[_FEWEST_ALONE - 1]
+    rarest = {hash for hash, count in after.items() if count <= most}
+    before = _up_to(end, (sample for own in old.values() for sample in own))
+    share = sum(before[hash] == 1 for hash in rarest) / len(rarest)
+    if share <= _REPEATED:
+        return None
+    return share, [name for name, own in old.items() if rarest & _up_to(end, own).keys()]
 
 
 def rare_share(side: Pooled) -> float:

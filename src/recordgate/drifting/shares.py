@@ -53,6 +53,11 @@ def share_moves(
                 yield Move(text, distance, min(limit, distance), gauge=gauge)
 
 
+def _has_new_values(old: Counted, new: Counted) -> bool:
+    """As ids that rotate do. Among classes, none takes the place of one that is gone."""
+    return sum(new.share(value) for value in new.counts if value not in old.counts) >= _LEAST_SHARE
+
+
 def ratio_moves(
     counted: Callable[[Pooled], Counted],
     name: Callable[[Any], str],
@@ -62,22 +67,29 @@ def ratio_moves(
     limits: Limits,
     least: float | None = None,
 ) -> Iterator[Move]:
-    """The value whose share moved most, of those that grew or shrank threefold beyond chance."""
+    """The value whose share moved most, of those that grew or shrank threefold beyond chance.
+
+    With no `least`, a value that every baseline had may not vanish, however many there are.
+    """
     sides = counted(old), counted(new)
     if not (limits.has_ratios and sides[0].total and sides[1].total):
         return
     values = {*sides[0].counts, *sides[1].counts}
+    may_vanish = least is None and not _has_new_values(*sides)
     if least is None:
         least = least_change(max(len(values), *(side.distinct for side in sides)))
-    found = []
+    found, baselines = [], [Pooled([part]) for part in old.parts]
     for value in values:
         shares = [side.share(value) for side in sides]
-        if max(shares) < max(least, _LEAST_SHARE):
+        is_gone = may_vanish and not sides[1].at_most(value)
+        if max(shares) < max(0 if is_gone else least, _LEAST_SHARE):
             continue
         smaller = shares[1] < shares[0]
         shares[smaller] = min(sides[smaller].at_most(value), max(shares))
         before, after = shares
         limit = _by_ratio(before, after, least)
+        if limit is None and is_gone and all(counted(own).share(value) for own in baselines):
+            limit = _by_ratio(before, after, 0)
         if limit is None or chance.of_shares((before, after), sizes) * len(values) >= limits.strict:
             continue
         found.append((-abs(after - before), name(value), str(value), limit, value))

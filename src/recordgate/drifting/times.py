@@ -1,5 +1,6 @@
 """Tells times from other values. They move every day, but should not move back."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -11,6 +12,11 @@ from recordgate.stats.values import TIMES
 
 DAYS = "days"
 _UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+_WORDS = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_OF_TIME = re.compile(
+    r"t|ts|at|on|when|utc|unix|epoch|time|start|end|(date|time|expir)\w*|\w*(stamp|ated|seen)"
+)
+_THREE_YEARS = 3 * 365 * 86_400
 
 
 def _seconds(side: Pooled, unit: str) -> Distribution:
@@ -36,6 +42,14 @@ def time_unit(side: Pooled) -> str | None:
         return None
     positive = side.nonzero.counts[side.nonzero.values > 0].sum()
     return next((unit for unit in _UNITS if count_of_times(side, unit) > 0.95 * positive), None)
+
+
+def are_amounts(name: str, old: Pooled, new: Pooled, unit: str) -> bool:
+    """Whether floats only lie where times would: they span years, and their name tells no time."""
+    if old.kind != "FLOAT" or any(_OF_TIME.fullmatch(w.lower()) for w in _WORDS.findall(name)):
+        return False
+    ends = [_seconds(side, unit).quantile(share) for side in (old, new) for share in (0.01, 0.99)]
+    return bool(max(ends) - min(ends) > _THREE_YEARS)
 
 
 def _text(seconds: float, unit: str) -> str:

@@ -25,7 +25,8 @@ from recordgate.validation.slicing import value_text
 
 LIST_SUFFIX = " (feature list)"  # Only if a plain feature has its name.
 _TOP_INTEGERS = 10
-_DIGITS = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+_YEAR_FIRST = re.compile(r"((?:19|20)\d\d)[-/.]?(\d\d)[-/.]?(\d\d)(?:[-T_ ]?[0-2]\d(?:[0-5]\d){0,2})?")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]((?:19|20)\d\d)(?: \d\d?(?::\d\d){0,2}(?: [AP]M)?)?")
 _FIXED = 0.9  # A list has a fixed length if this share of them have one.
 
 
@@ -98,26 +99,40 @@ def _describe(summary: dict[str, Any]) -> FeatureStatistics:
     if "days" in summary:
         days = Numbers(summary["days"])
         _add_days(feature, days.nonzero, is_exact=days.is_exact)
-    elif kind and (digits := _days_in_digits(feature, numbers)):
-        _add_days(feature, digits, is_exact=True)
+    elif kind:
+        _add_other_dates(feature, numbers)
     return feature
 
 
-def _days_in_digits(feature: FeatureStatistics, numbers: Numbers | None) -> Distribution | None:
-    """The days since 1970, if most values are dates such as 20260131, as numbers or as text."""
+def _readings(text: str) -> set[int]:
+    """The days since 1970 that it may stand for. 01/02/2026 has two."""
+    orders, days = list[tuple[str, ...]](), set()
+    if found := _YEAR_FIRST.fullmatch(text):
+        orders = [found.groups()]
+    elif found := _YEAR_LAST.fullmatch(text):
+        orders = [found.group(3, 1, 2), found.group(3, 2, 1)]
+    for order in orders:
+        with suppress(ValueError):
+            days.add((date(*map(int, order)) - date(1970, 1, 1)).days)
+    return days
+
+
+def _add_other_dates(feature: FeatureStatistics, numbers: Numbers | None) -> None:
+    """If most values are dates that the scanner does not tell, such as 20260131 or 31/01/2026."""
     pairs: Iterable[Any] = feature.top or ()
     if numbers:
         if feature.kind != "INT64" or not numbers.is_exact or (feature.max or 0) < 10**7:
-            return None
-        pairs = zip(numbers.nonzero.values.tolist(), numbers.nonzero.counts.tolist(), strict=True)
+            return
+        own = numbers.nonzero
+        are_short = own.values < 10**8  # A longer number may be a time in seconds.
+        pairs = zip(own.values[are_short].tolist(), own.counts[are_short].tolist(), strict=True)
     elif not feature.is_exact:
-        return None
-    days = []
-    for value, count in pairs:
-        if found := _DIGITS.fullmatch(str(value)):
-            with suppress(ValueError):
-                days.append([(date(*map(int, found.groups())) - date(1970, 1, 1)).days, count])
-    return Distribution.of([days]) if 2 * sum(n for _, n in days) > feature.values else None
+        return
+    dates = [(days, count) for value, count in pairs if (days := _readings(str(value)))]
+    if 2 * sum(count for _, count in dates) > feature.values:
+        _add_days(feature, Distribution.of([[[min(d), n] for d, n in dates]]), is_exact=True)
+        if any(len(days) > 1 for days, _ in dates):
+            feature.days = None
 
 
 def _add_days(feature: FeatureStatistics, days: Distribution, *, is_exact: bool) -> None:
