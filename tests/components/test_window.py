@@ -99,11 +99,17 @@ def test_a_reason_excuses_in_a_rerun_only_what_it_first_excused(tmp_path):
     def run(name, reason, *features):
         channel, report = [artifact(span(tmp_path / name), number=1)], ReportArtifact()
         report.uri = str(tmp_path / f"{name}-report")
-        write_report(Report([Finding("drifted", "error", f, 1, ()) for f in features], 3), report.uri)
+        write_report(
+            Report([Finding("drifted", "error", f, 1, ()) for f in features], 3), report.uri
+        )
         digests.record_checked(report, channel, splits_of(channel))
         gate(channel, {"baseline_uri": str(tmp_path / "b"), "accept": reason}, drift=[report])
 
-    run("first", "new prices", "fare"), run("clean", "new prices"), run("again", "new prices", "fare")
+    (
+        run("first", "new prices", "fare"),
+        run("clean", "new prices"),
+        run("again", "new prices", "fare"),
+    )
     with pytest.raises(RecordgateError, match="was not given for drifted label"):
         run("other", "new prices", "fare", "label")
     run("meant", "new labels", "fare", "label")

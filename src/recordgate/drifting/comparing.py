@@ -123,7 +123,9 @@ class _Writing:
         alone = [repeated({name: other}, self.current) for name, other in others.items()]
         for share, names in filter(None, alone if any(alone) else [repeated(others, self.current)]):
             about = "about " * (share < 1)
-            sample = Sample(detail=f"{about}{percent(share)} of the records are in {listing(names)}")
+            sample = Sample(
+                detail=f"{about}{percent(share)} of the records are in {listing(names)}"
+            )
             self.tally.add("repeated-span", None, sample, severity=None if are_spans else WARNING)
         unknown = [n for n, other in others.items() if 1 in (other.version, self.current.version)]
         if unknown:

@@ -25,8 +25,12 @@ from recordgate.validation.slicing import value_text
 
 LIST_SUFFIX = " (feature list)"  # Only if a plain feature has its name.
 _TOP_INTEGERS = 10
-_YEAR_FIRST = re.compile(r"((?:19|20)\d\d)[-/.]?(\d\d)[-/.]?(\d\d)(?:[-T_ ]?[0-2]\d(?:[0-5]\d){0,2})?")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]((?:19|20)\d\d)(?: \d\d?(?::\d\d){0,2}(?: [AP]M)?)?")
+_YEAR_FIRST = re.compile(
+    r"((?:19|20)\d\d)[-/.]?(\d\d)[-/.]?(\d\d)(?:[-T_ ]?[0-2]\d(?:[0-5]\d){0,2})?"
+)
+_YEAR_LAST = re.compile(
+    r"(\d\d?)[-/.](\d\d?)[-/.]((?:19|20)\d\d)(?: \d\d?(?::\d\d){0,2}(?: [AP]M)?)?"
+)
 _FIXED = 0.9  # A list has a fixed length if this share of them have one.
 
 
