@@ -162,7 +162,7 @@ CODES: dict[str, Code] = {
         "Look at its trend on the page of --html, and find out what is slowly changing.",
         "split", WARNING),
     "repeated-span": Code(
-        "Nearly every record is in one earlier span too. The `drift` command only warns.",
+        "Nearly every record is in earlier spans too. The `drift` command only warns.",
         "Check that the generator read the new input, and not an earlier day's.", "span"),
     "size-changed": Code(
         "A split or a slice grew or shrank past its ratio to the baseline, or is gone.",
