@@ -103,6 +103,26 @@ py::tuple form_of(const RecordView& view, size_t number) {
   return py::make_tuple(levels, form.is_time() ? Form::kUnits[form.scale] : nullptr, decimals);
 }
 
+// A feature list's steps are joined.
+py::object whole(RecordView& view, Bytes name) {
+  const Key key = view.names.key(name);
+  if (view.error || key == kNoKey) return py::none();
+  const Feature* feature = view.record.find(view.record.find(key) ? key : key + 1);
+  if (!feature) return py::none();
+  Type type = Type::kNone;
+  py::list strings;
+  std::string numbers, scratch;
+  for (const Values& values : view.record.lists(*feature)) {
+    if (type == Type::kNone) type = values.type;
+    if (values.type != type || type == Type::kNone) continue;
+    if (type != Type::kBytes) numbers += number_bytes(values, scratch);
+    if (type == Type::kBytes) each_string(values, [&](Bytes s) { strings.append(py::bytes(s)); });
+  }
+  return py::make_tuple(name_of(type), type == Type::kBytes ? py::object(strings) : py::bytes(numbers),
+                        feature->length(),
+                        feature->sparse() ? py::cast(feature->tensor->keys) : py::none());
+}
+
 void bind_view(py::module_& m) {
   py::class_<ValueCursor>(m, "ValueCursor")
       .def_property_readonly("type", [](const ValueCursor& c) { return name_of(c.type); })
@@ -125,7 +145,12 @@ void bind_view(py::module_& m) {
              return new RecordView(batch, batch.frames.at(position));
            }),
            "batch"_a, "position"_a, py::keep_alive<1, 2>())
+      .def(py::init([](Bytes parser, const py::bytes& payload) {
+             return new RecordView(parser_named(parser), Bytes(payload));
+           }),
+           "parser"_a, "payload"_a, py::keep_alive<1, 3>())
       .def_property_readonly("error", &error_of)
+      .def("whole", &whole, "name"_a)
       .def("form", &form_of, "feature"_a)
       .def("features",
            [](const RecordView& view) {
@@ -226,17 +251,21 @@ void bind_framing(py::module_& m) {
 
 py::tuple take_columns(ColumnGatherer& gatherer) {
   Gathered gathered = gatherer.take();
-  py::list out;
-  for (auto& [key, columns, broken, nested, lengths] : std::exchange(gathered.features, {})) {
+  py::list features, pools;
+  for (Gathered::Feature& f : std::exchange(gathered.features, {})) {
     py::dict by_type;
-    for (Column& c : columns) {
+    for (Column& c : f.columns) {
       by_type[name_of(c.type)] = py::make_tuple(std::move(c.values), std::move(c.string_ends),
                                                 std::move(c.offsets), std::move(c.held));
     }
-    out.append(py::make_tuple(name(gatherer.names, key), is_list(key), by_type, broken,
-                              std::move(nested), std::move(lengths)));
+    auto parts = py::make_tuple(by_type, f.broken, std::move(f.nested), std::move(f.inner_lengths));
+    if (f.is_pool) {
+      pools.append(py::make_tuple(f.key, std::move(f.members), parts));
+    } else {
+      features.append(py::make_tuple(name(gatherer.names, f.key), is_list(f.key), parts));
+    }
   }
-  return py::make_tuple(std::move(gathered), out);
+  return py::make_tuple(std::move(gathered), features, pools);
 }
 
 py::list take_failures(std::vector<std::tuple<uint64_t, Code, Key>>& failures, const Names& names) {
@@ -268,10 +297,14 @@ void bind_scan(py::module_& m) {
       .def("place", &Gathered::place, "row"_a);
 
   py::class_<ColumnGatherer, Visitor>(m, "ColumnGatherer")
-      .def(init_visitor<ColumnGatherer, ColumnGatherer::Wanted, const Checker*, const Strings&>(),
-           "scan"_a, "wanted"_a, "checker"_a = py::none(), "id"_a = Strings(),
+      .def(init_visitor<ColumnGatherer, ColumnGatherer::Wanted, const Checker*, const Strings&, ColumnGatherer::PoolOf>(),
+           "scan"_a, "wanted"_a, "checker"_a = py::none(), "id"_a = Strings(), "pool_of"_a = py::none(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 4>())
       .def_readonly("full", &ColumnGatherer::full)
+      .def("name", [](const ColumnGatherer& g, Key key) {
+        if (key >= g.names.key_count()) throw py::index_error();
+        return name(g.names, key);
+      }, "key"_a)
       .def("take", &take_columns);
 
   py::class_<Surveyor, Visitor>(m, "Surveyor")
@@ -389,6 +422,14 @@ void bind_rules(py::module_& m) {
       },
       "value"_a);
   m.def("image_format", [](Bytes value) { return image_format(value); }, "value"_a);
+  m.def(
+      "count_distinct",
+      [](const py::buffer& numbers, const py::buffer& offsets) {
+        const py::buffer_info values = numbers.request(), ends = offsets.request();
+        py::gil_scoped_release unlocked;
+        return count_distinct(array_of<uint64_t>(view(values)), array_of<uint64_t>(view(ends)));
+      },
+      "numbers"_a, "offsets"_a);
 }
 
 Blob hash_ranges(const py::buffer& data, const py::buffer& starts, const py::buffer& ends) {

@@ -7,6 +7,8 @@ namespace recordgate {
 
 namespace {
 
+constexpr size_t kBytesARow = 32, kBytesACell = 9;
+
 // The usual case in a table, for a column that has one value for each record. False if it is not.
 bool add_one_number(const Feature& feature, Column& column, int64_t row) {
   const Values& values = feature.values;
@@ -37,6 +39,31 @@ void Buffer::grow(size_t more) {
   data_ = std::move(larger);
 }
 
+Buffer count_distinct(Array<uint64_t> numbers, Array<uint64_t> offsets) {
+  struct Slot {
+    uint64_t number, list;  // Lists count from 1. A slot of an earlier list is free.
+  };
+  std::vector<Slot> table;
+  Buffer counts;
+  for (size_t list = 1; list < offsets.size; ++list) {
+    const uint64_t start = offsets[list - 1], stop = offsets[list];
+    if (start > stop || stop > numbers.size) throw std::out_of_range("no such list");
+    const int shift = __builtin_clzll(2 * (stop - start) | 1);
+    const size_t mask = SIZE_MAX >> shift;
+    if (table.size() <= mask) table.resize(mask + 1);
+    int64_t count = 0;
+    for (size_t i = start; i < stop; ++i) {
+      const uint64_t number = numbers[i];
+      size_t at = (number ^ number >> 32) * 0x9e3779b97f4a7c15 >> shift;
+      while ((table[at].list == list) & (table[at].number != number)) at = (at + 1) & mask;
+      count += table[at].list != list;
+      table[at] = {number, list};
+    }
+    counts.push(count);
+  }
+  return counts;
+}
+
 Place Gathered::place(size_t row) const {
   if (row >= indexes.size() / sizeof(uint64_t)) throw std::out_of_range("no such row");
   const size_t at = row * sizeof(uint64_t);
@@ -49,8 +76,8 @@ Place Gathered::place(size_t row) const {
 }
 
 ColumnGatherer::ColumnGatherer(Names& names, Wanted wanted, const Checker* checker,
-                               const std::vector<std::string>& id)
-    : Visitor(names), wanted_(std::move(wanted)), checker_(checker), identity_(names, id, {}) {
+                               const std::vector<std::string>& id, PoolOf pool_of)
+    : Visitor(names), wanted_(std::move(wanted)), pool_of_(std::move(pool_of)), checker_(checker), identity_(names, id, {}) {
   if (checker && &checker->names != &names)
     throw std::invalid_argument("the checker was made for another scan");
 }
@@ -74,7 +101,7 @@ void ColumnGatherer::visit(const Frame& frame, const Record& record) {
   value_bytes_ += numbers * sizeof(uint64_t);
   if (checker_) {
     for (Key key : checker_->broken) {
-      if (key < slots_.size() && slots_[key] >= 0)
+      if (key < slots_.size() && slots_[key] >= 0 && !pools_.count(key))
         gathered_.features[size_t(slots_[key])].broken.push_back(record_count());
     }
   }
@@ -85,25 +112,37 @@ void ColumnGatherer::visit(const Frame& frame, const Record& record) {
   }
   gathered_.indexes.push(frame.index);
   gathered_.offsets.push(frame.offset);
-  constexpr size_t kBytesARow = 32, kBytesACell = 9;
   size_t rows = record_count() * (kBytesARow + kBytesACell * ragged_count_);
   full = value_bytes_ + gathered_.ids.size() + rows >= kFullBytes;
 }
 
+int32_t ColumnGatherer::new_slot(Key key) {
+  const int32_t next = int32_t(gathered_.features.size());
+  const auto pool = pools_.find(key);
+  if (pool == pools_.end()) return gathered_.features.push_back({key}), next;
+  const auto [slot, is_new] = pool_slots_.try_emplace(pool->second, next);
+  if (is_new) gathered_.features.emplace_back(Gathered::Feature{pool->second}).is_pool = true;
+  return slot->second;
+}
+
 [[gnu::noinline]] void ColumnGatherer::add_any(const Record& record, const Feature& feature) {
-  int32_t& slot = slots_[feature.key];
+  const Key key = feature.key;
+  int32_t& slot = slots_[key];
   if (slot == kUnasked) {
-    bool wanted = wanted_(std::string(names.name(feature.key)), is_list(feature.key));
-    if ((slot = wanted ? kNotYetSeen : kUnwanted) == kUnwanted) return;
+    const std::string name(names.name(key));
+    if ((slot = wanted_(name, is_list(key)) ? kNotYetSeen : kUnwanted) == kUnwanted) return;
+    if (auto pool = pool_of_ ? pool_of_(name, is_list(key)) : std::nullopt) pools_[key] = *pool;
   }
-  if (slot == kNotYetSeen) {
-    slot = int32_t(gathered_.features.size());
-    gathered_.features.push_back({feature.key});
-  }
-  Column& column = add(record, feature, gathered_.features[size_t(slot)]);
-  columns_[feature.key] = column.one_each ? &column : nullptr;
-  if (is_list(feature.key) || feature.any_form().depth)
-    add_lengths(record, feature, gathered_.features[size_t(slot)]);
+  if (slot == kNotYetSeen) slot = new_slot(key);
+  Gathered::Feature& out = gathered_.features[size_t(slot)];
+  Column& column = add(record, feature, out);
+  if (is_list(key) || feature.any_form().depth) add_lengths(record, feature, out);
+  if (!out.is_pool) return void(columns_[key] = column.one_each ? &column : nullptr);
+  if (checker_ && std::count(checker_->broken.begin(), checker_->broken.end(), key))
+    out.broken.push_back(row_in(out));
+  out.members.push(uint32_t(record_count()));
+  out.members.push(key);
+  value_bytes_ += kBytesACell + 2 * sizeof(uint32_t);
 }
 
 void ColumnGatherer::add_lengths(const Record& record, const Feature& feature,
@@ -115,7 +154,7 @@ void ColumnGatherer::add_lengths(const Record& record, const Feature& feature,
     if (level + 1 == feature.form->depth) out.inner_lengths.push(length);
     return true;
   });
-  out.nested.push(uint64_t(record_count()));
+  out.nested.push(uint64_t(row_in(out)));
   out.nested.push(uint64_t(out.inner_lengths.size() - before) / sizeof(uint64_t));
   value_bytes_ += out.inner_lengths.size() - before;
 }
@@ -131,10 +170,10 @@ void ColumnGatherer::make_ragged(Column& column) {
 }
 
 // Marks the earlier records that the column has not met as not holding it.
-void ColumnGatherer::pad(Column& column) {
-  if (column.one_each && size_t(column.count) == record_count()) return;
+void ColumnGatherer::pad(Column& column, size_t rows) {
+  if (column.one_each && size_t(column.count) == rows) return;
   make_ragged(column);
-  while (column.held.size() < record_count()) {
+  while (column.held.size() < rows) {
     column.held.push(false);
     column.offsets.push(column.count);
   }
@@ -162,13 +201,13 @@ Column& ColumnGatherer::column_for(Gathered::Feature& feature, Type type) {
   if (type == Type::kInt32) type = Type::kInt64;
   for (Column& column : feature.columns) {
     if (column.type != type) continue;
-    pad(column);
+    pad(column, row_in(feature));
     return column;
   }
   Column& column = feature.columns.emplace_back();
   column.type = type;
   if (type == Type::kBytes) column.string_ends.push(int64_t(0));
-  pad(column);
+  pad(column, row_in(feature));
   return column;
 }
 
@@ -204,10 +243,11 @@ void ColumnGatherer::append_sparse(const Feature& feature, Column& column) {
 
 Gathered ColumnGatherer::take() {
   for (Gathered::Feature& feature : gathered_.features) {
-    slots_[feature.key] = kNotYetSeen;
-    columns_[feature.key] = nullptr;
-    for (Column& column : feature.columns) pad(column);
+    for (Column& column : feature.columns) pad(column, row_in(feature));
+    if (!feature.is_pool) slots_[feature.key] = kNotYetSeen, columns_[feature.key] = nullptr;
   }
+  for (const auto& member : pools_) slots_[member.first] = kNotYetSeen;
+  pool_slots_.clear();
   value_bytes_ = ragged_count_ = 0;
   full = false;
   return std::exchange(gathered_, {});

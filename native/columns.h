@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <unordered_map>
 
 #include "checker.h"
 
@@ -60,6 +61,10 @@ struct Gathered {
     // Int64s. For each record in which it is nested or a feature list: its row, and how many
     // innermost lists it has. And the lengths of all of those lists.
     Buffer nested = {}, inner_lengths = {};
+    // A pool holds many features, and has a row for each one that a record has. Its `key` is its
+    // number. For each row, `members` has the record's row and the feature's key, as uint32s.
+    bool is_pool = false;
+    Buffer members = {};
   };
   Place place(size_t row) const;
 
@@ -69,16 +74,21 @@ struct Gathered {
   std::vector<std::pair<size_t, bool>> id_ends;  // With whether the record has an id.
 };
 
+// As int64s, how many different numbers there are between each two offsets.
+Buffer count_distinct(Array<uint64_t> numbers, Array<uint64_t> offsets);
+
 class ColumnGatherer : public Visitor {
  public:
   static constexpr size_t kFullBytes = size_t(4) << 20;
   static constexpr uint64_t kMostSparseValues = uint64_t(1) << 24;
   // Asked once for each name, with whether it is a feature list.
   using Wanted = std::function<bool(const std::string&, bool)>;
+  // Likewise for each wanted name: the number of its pool, if it is in one.
+  using PoolOf = std::function<std::optional<uint32_t>(const std::string&, bool)>;
 
   // `checker`, if there is one, must visit each record first.
   ColumnGatherer(Names& names, Wanted wanted, const Checker* checker,
-                 const std::vector<std::string>& id);
+                 const std::vector<std::string>& id, PoolOf pool_of);
 
   void visit(const Frame& frame, const Record& record) override;
   // What was gathered since the last call.
@@ -89,20 +99,28 @@ class ColumnGatherer : public Visitor {
  private:
   enum : int32_t { kUnasked = -3, kUnwanted = -2, kNotYetSeen = -1 };
 
+  size_t row_in(const Gathered::Feature& feature) const {
+    return feature.is_pool ? feature.members.size() / (2 * sizeof(uint32_t)) : record_count();
+  }
+  int32_t new_slot(Key key);
   void add_any(const Record& record, const Feature& feature);
   Column& add(const Record& record, const Feature& feature, Gathered::Feature& out);
   void add_lengths(const Record& record, const Feature& feature, Gathered::Feature& out);
-  void pad(Column& column);
+  void pad(Column& column, size_t rows);
   void make_ragged(Column& column);
   Column& column_for(Gathered::Feature& feature, Type type);
   void append(const Values& values, Column& column);
   void append_sparse(const Feature& feature, Column& column);
 
   Wanted wanted_;
+  PoolOf pool_of_;
   const Checker* checker_;
   Identity identity_;
   std::vector<int32_t> slots_;    // By key, its position in `gathered_.features`.
   std::vector<Column*> columns_;  // By key, its column while that is `one_each`.
+  // By key, the number of its pool; and by that number, the pool's position.
+  std::unordered_map<Key, uint32_t> pools_;
+  std::unordered_map<uint32_t, int32_t> pool_slots_;
   Gathered gathered_;
   size_t value_bytes_ = 0, ragged_count_ = 0;
   std::string scratch_;

@@ -6,7 +6,7 @@ A `framing` is a name in native/framing.cc, and a `parser` is one in native/pars
 
 from collections.abc import Callable, Sequence
 from mmap import mmap
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 _Place: TypeAlias = tuple[bytes, int, int, bytes | None]  # file, record, offset, id
 _Damage: TypeAlias = tuple[str, int, int, int, int]  # why, record, offset, declared, extent
@@ -100,7 +100,10 @@ class ValueCursor:
 class RecordView:
     """One record of a batch. It is valid until the batch's framer is fed again."""
 
+    @overload
     def __init__(self, batch: Batch, position: int) -> None: ...
+    @overload
+    def __init__(self, parser: str, payload: bytes) -> None: ...
     @property
     def error(self) -> tuple[str, bytes | list[int]] | None:
         """Why the payload is not a record, and that entry's argument."""
@@ -108,6 +111,8 @@ class RecordView:
         """Each name; whether it is a list; its steps, or 1; a tensor's shape; and if sparse."""
     def form(self, feature: int) -> tuple[list[list[int]], str | None, list[str] | None]:
         """The lengths at each level, if it is nested; a time's unit; and exact decimals."""
+    def whole(self, name: str) -> tuple[str, Any, int, list[int] | None] | None:
+        """A feature's type; its strings, or its numbers as bytes; its length; and sparse keys."""
     def values(self, feature: int, step: int = 0) -> ValueCursor: ...
     def keys(self, feature: int) -> ValueCursor: ...
 
@@ -159,14 +164,19 @@ class ColumnGatherer(Visitor):
         wanted: Callable[[str, bool], bool],
         checker: Checker | None = None,
         id: Sequence[str] = (),
+        pool_of: Callable[[str, bool], int | None] | None = None,
     ) -> None:
-        """`wanted` is asked once for each name, with whether it is a feature list."""
-    def take(self) -> tuple[Gathered, list[tuple[str, bool, dict[str, Any], list[int], Any, Any]]]:
-        """The records so far, and each feature that one of them has.
+        """Both functions are asked once for each name, with whether it is a feature list."""
+    def name(self, key: int) -> str: ...
+    def take(self) -> tuple[Gathered, list[tuple[str, bool, Any]], list[tuple[int, Buffer, Any]]]:
+        """The records so far; each feature that one of them has; and each pool, with its members.
 
-        A feature has its Column's buffers by stored type, the rows where `checker` failed it, and
-        the buffers `nested` and `inner_lengths` of native/columns.h.
+        Both end with their Columns' buffers by stored type, the rows where `checker` failed them,
+        and the buffers `nested` and `inner_lengths` of native/columns.h.
         """
+
+def count_distinct(numbers: Any, offsets: Any) -> Buffer:
+    """As int64s, how many different 8-byte numbers there are between each two offsets."""
 
 class Surveyor(Visitor):
     records: int

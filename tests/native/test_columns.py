@@ -43,7 +43,7 @@ def test_columns_hold_what_was_written_whatever_the_kinds_and_the_batches(seed):
     profiler, cut = _native.Profiler(scan), rng.randrange(40)
     scan.feed(batch_of(payloads[:cut]), [gatherer, profiler])
     scan.feed(batch_of(payloads[cut:], cut), [gatherer, profiler])
-    indexes, features, _ = take_columns(gatherer)
+    indexes, features, *_ = take_columns(gatherer)
     assert indexes.tolist() == list(range(40)) and profiler.records == 40
     assert features.keys() == {("a", False), ("b", False)}
     for (name, _), (columns, *_) in features.items():
@@ -58,7 +58,7 @@ def test_an_unparsable_record_has_no_row_and_a_value_knows_its_record():
     gatherer = _native.ColumnGatherer(scan, lambda name, is_list: name == "a")
     payloads = [example({"a": [1, 2]}), b"\xff", example({"b": 1}), example({"a": 3})]
     scan.feed(batch_of(payloads), [gatherer])
-    indexes, features, _ = take_columns(gatherer)
+    indexes, features, *_ = take_columns(gatherer)
     [column] = features["a", False].columns
     assert indexes[column.records_of(np.arange(3))].tolist() == [0, 0, 3]
     assert not column.values.flags.owndata

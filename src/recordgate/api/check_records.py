@@ -9,6 +9,7 @@ from recordgate.arguments.inputs import Inputs
 from recordgate.arguments.options import RecordOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.contract.load import Contracts
+from recordgate.contract.model import Contract
 from recordgate.errors import RecordgateError
 from recordgate.limits import MAX_PIXELS, positive
 from recordgate.report.values import Finding
@@ -16,6 +17,9 @@ from recordgate.report.values import Finding
 if TYPE_CHECKING:
     from recordgate.validation.python_checks import ChecksLike
     from recordgate.validation.record_check import RecordCheck
+
+_MOST_READY = 16
+_ready: dict[tuple[int, str | None, int], "RecordCheck"] = {}
 
 
 @takes_options
@@ -36,9 +40,22 @@ def check_records(
     """
     if isinstance(records, bytes | str):
         raise RecordgateError("check_records takes several serialized records; put one in a list")
-    inputs = Inputs(**keywords)
-    check = record_check(inputs.contract(contract, None), inputs.payload, split, checks, max_pixels)
+    if isinstance(contract, Contract) and checks is None and not keywords:
+        check = _compiled(contract, split, max_pixels)
+    else:
+        inputs = Inputs(**keywords)
+        rules = inputs.contract(contract, None)
+        check = record_check(rules, inputs.payload, split, checks, max_pixels)
     return _findings(iter(records), check, positive("batch_size", batch_size))
+
+
+def _compiled(contract: Contract, split: str | None, max_pixels: int) -> "RecordCheck":
+    key = id(contract), split, max_pixels  # The check keeps its contract, and so that id, alive.
+    if (check := _ready.get(key)) is None:
+        if len(_ready) >= _MOST_READY:
+            _ready.clear()
+        check = _ready[key] = record_check(contract, None, split, None, max_pixels)
+    return check
 
 
 def _findings(records: Iterator[bytes], check: "RecordCheck", most: int) -> Iterator[list[Finding]]:
@@ -54,8 +71,9 @@ def _findings(records: Iterator[bytes], check: "RecordCheck", most: int) -> Iter
                     break
         except Exception as error:  # The records before it get their answers first.
             failure = error
-        found = check.findings(batch, done)
-        yield from (found.get(position, []) for position in range(len(batch)))
+        found = check.findings(batch, done) if batch else {}
+        for position in range(len(batch)):
+            yield found.get(position, [])
         if failure:
             raise failure
         if not batch:

@@ -2,6 +2,8 @@
 
 from recordgate import _native
 
+SIGNATURES = b"\xff\xd8", b"\x89P", b"GI", b"BM", b"RI"  # The first two bytes of each format.
+
 
 def image_format(value: bytes) -> str | None:
     """PNG, JPEG, GIF, BMP or WEBP, if the value starts as one. The rest is not looked at."""

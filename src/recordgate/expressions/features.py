@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from recordgate.codecs import Undecodable, decode
-from recordgate.expressions.columns import Column, FeatureColumns, Run
+from recordgate.expressions.columns import Column, FeatureColumns, Pool, Run
 from recordgate.expressions.lists import Array, Lists, Mask, either, offsets_of
 from recordgate.expressions.strings import Strings
 from recordgate.kinds import KIND_OF, KINDS
@@ -230,6 +230,12 @@ class Features:
         if name not in self._made:
             self._made[name] = self._make(name)
         return self._made[name]
+
+    def of_pool(self, pool: Pool, name: str, is_list: bool) -> "Features":
+        """The pool's rows as records, each of which has the one feature `name`."""
+        indexes, features = self._run.indexes[pool.records], {(name, is_list): pool.found}
+        run = self._run._replace(indexes=indexes, features=features)
+        return Features(run, self._contract, {}, self._max_pixels)
 
     def _make(self, name: str) -> Feature:
         is_list = name not in self._contract.features and name in self._contract.feature_lists

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from recordgate.codecs import Undecodable, decode, image_format
-from recordgate.codecs.sniffing import is_image, stated_shape
+from recordgate.codecs.sniffing import SIGNATURES, is_image, stated_shape
 from recordgate.expressions.lists import Array, Lists, either
 from recordgate.expressions.parsing import OF_GREY
 from recordgate.expressions.strings import Strings
@@ -61,9 +61,15 @@ class Images:
 
     def ask(self, function: str, x: Lists) -> Lists:
         assert x.strings
-        wanted, spread_back = np.unique(x.values, return_inverse=True)
-        answers = [self._answer(function, x.strings, at) for at in wanted.tolist()]
-        values = np.array(answers, np.float64 if function in OF_GREY else np.int64)[spread_back]
+        dtype = np.float64 if function in OF_GREY else np.int64
+        answers = np.full(len(x.strings.sizes), 0 if function == "format" else _UNKNOWN, dtype)
+        wanted = np.zeros(len(answers), bool)
+        wanted[x.values] = True
+        if function not in OF_GREY:  # Those read any format.
+            wanted &= x.strings.start_with(SIGNATURES)
+        for at in np.flatnonzero(wanted).tolist():
+            answers[at] = self._answer(function, x.strings, at)
+        values = answers[x.values]
         if function == "format":
             return Lists(values, x.offsets, x.unknown, _FORMAT_NAMES)
         if function == "decodes":

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from recordgate import _native
 from recordgate.expressions import elementwise
 from recordgate.expressions.elementwise import INT64_END, magnitude, narrowed
 from recordgate.expressions.lists import Array, Lists, Mask, either
@@ -59,10 +60,12 @@ def differences(x: Lists) -> Lists:
 def distinct(x: Lists) -> Lists:
     """All NaNs count as one value."""
     values = numbered([x.strings])[0][x.values] if x.strings else x.values
-    kinds, numbers = np.unique(values, return_inverse=True)
-    lengths, width = x.lengths, max(len(kinds), 1)
-    pairs = np.unique(np.repeat(np.arange(len(lengths)), lengths) * width + numbers)
-    return Lists(np.bincount(pairs // width, minlength=len(lengths)), None, _unknown(x))
+    if values.dtype == object:
+        values = np.unique(values, return_inverse=True)[1]
+    if x.type == FLOAT:  # Equal numbers must have equal bits.
+        values = np.where(values == values, values + 0.0, np.nan).astype(np.float64).view(np.int64)
+    arrays = (np.ascontiguousarray(array, np.int64) for array in (values, x.bounds))
+    return Lists(np.frombuffer(_native.count_distinct(*arrays), np.int64), None, _unknown(x))
 
 
 def _positions(integers: Array) -> Array:

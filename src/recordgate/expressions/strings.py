@@ -38,6 +38,14 @@ class Strings:
         found = pc.dictionary_encode(self._arrow(pa.large_binary()))
         return _to_numpy(found.indices, "int64"), found.dictionary
 
+    def start_with(self, pairs: Sequence[bytes]) -> NDArray[np.bool_]:
+        """Whether each starts with one of these pairs of bytes."""
+        found, is_long = np.zeros(1 << 16, bool), self.sizes > 1
+        found[[int.from_bytes(pair, "big") for pair in pairs]] = True
+        starts = self.ends[:-1][is_long]
+        is_long[is_long] = found[self.data[starts].astype(np.uint16) << 8 | self.data[starts + 1]]
+        return is_long
+
     def matches(self, pattern: bytes) -> NDArray[np.bool_]:
         import pyarrow as pa
 

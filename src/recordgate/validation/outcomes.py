@@ -1,16 +1,20 @@
 """Finds the records of a run in which a check fails."""
 
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from recordgate.contract import checks
-from recordgate.contract.model import Check
+from recordgate.contract.model import Check, Contract, matches_any
+from recordgate.expressions.columns import Run
 from recordgate.expressions.evaluate import Evaluation, grade
 from recordgate.expressions.explain import explain
 from recordgate.expressions.features import Feature, Features
 from recordgate.expressions.grades import EMPTY, SKIPPED
 from recordgate.expressions.images import Images
+from recordgate.expressions.lists import Array
 
 
 class ParsedCheck:
@@ -18,6 +22,18 @@ class ParsedCheck:
         self.check = check
         self.expr, *self.where = checks.trees(check)
         self.features = checks.features(check)
+        self._each = frozenset(check.each)
+
+    @cached_property
+    def _with_wildcards(self) -> Check:
+        wild = (glob for glob in self.check.each if any(mark in glob for mark in "*?["))
+        return replace(self.check, each=tuple(wild))
+
+    def runs_for(self, name: str) -> bool:
+        """As `Check.runs_for`, but quick where `each` lists thousands of names."""
+        if name in self._each:
+            return not matches_any(name, self.check.each_except)
+        return self._with_wildcards.runs_for(name)
 
     @cached_property
     def functions(self) -> set[str]:
@@ -43,6 +59,15 @@ class Outcome:
     def _feature(self, name: str | None) -> Feature:
         return self._features[(self._it or "") if name is None else name]
 
-    def detail(self, row: int) -> str:
-        evaluation = Evaluation(self._feature, np.array([row]), self._images, keeps_steps=True)
-        return explain(evaluation, self._check.expr)
+    def detail(self, rows: Array, position: int, name: str | None = None) -> str:
+        """Why it fails in one of these rows. `name` is what to call `it` there."""
+        it = copy(self._feature(None))
+        it.name = name or it.name
+        row, feature = rows[[position]], lambda name: it if name is None else self._feature(name)
+        return explain(Evaluation(feature, row, self._images, keeps_steps=True), self._check.expr)
+
+
+def where_absent(check: ParsedCheck, it: str, contract: Contract) -> Outcome:
+    """The outcome in a record that has no feature."""
+    run = Run(np.zeros(1, np.int64), {}, lambda _: (b"", 0, 0, None), {})
+    return Outcome(check, it, Features(run, contract, {}, 0), Images(0))

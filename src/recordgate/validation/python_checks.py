@@ -1,6 +1,5 @@
 """Checks that are Python functions. They come from the command or the call, never a contract."""
 
-import math
 import os
 import sys
 import threading
@@ -8,7 +7,7 @@ import traceback
 import types
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from typing import Any
 
@@ -116,38 +115,35 @@ class Record(Mapping[str, Any]):
     """Each feature as a read-only numpy array or a list of bytes, made when it is asked for."""
 
     def __init__(self, parser: str, payload: bytes) -> None:
-        # Its own copy, since a check may keep the record for longer than its batch lasts.
-        self._view = _native.RecordView(_native.Batch(parser, [(payload, 0, 0)]), 0)
-        listed = sorted(enumerate(self._view.features()), key=lambda item: not item[1][1])
-        self._features = {feature[0]: (number, *feature[2:]) for number, feature in listed}
+        # It has its own payload, since a check may keep the record for longer than its batch lasts.
+        self._view = _native.RecordView(parser, payload)
         self._made: dict[str, Any] = {}
 
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name for name, *_ in self._view.features()}
+
     def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._features))
+        return iter(sorted(self._names))
 
     def __len__(self) -> int:
-        return len(self._features)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._features
+        return len(self._names)
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._made:
-            self._made[name] = self._values(*self._features[name])
+            if not isinstance(name, str) or (found := self._view.whole(name)) is None:
+                raise KeyError(name)
+            self._made[name] = found[1] if found[0] == "bytes" else _array(*found)
         made = self._made[name]
         return list(made) if isinstance(made, list) else made  # No check changes the next one's.
 
-    def _values(self, number: int, steps: int, shape: list[int] | None, sparse: bool) -> Any:
-        import numpy as np
 
-        cursors = [self._view.values(number, step) for step in range(steps)]
-        stored = next((cursor.type for cursor in cursors if cursor.type), "float32")
-        values = [value for cursor in cursors for value in cursor.take(cursor.count)]
-        if stored == "bytes":
-            return values
-        array = np.array(values, np.int64 if stored == "int32" else stored)
-        if sparse:
-            array, given = np.zeros(math.prod(shape or ()), array.dtype), array
-            array[self._view.keys(number).take(len(given))] = given
+def _array(stored: str, numbers: bytes, size: int, sparse_keys: list[int] | None) -> Any:
+    import numpy as np
+
+    array = np.frombuffer(numbers, "int64" if stored == "int32" else stored or "float32")
+    if sparse_keys is not None:
+        array, given = np.zeros(size, array.dtype), array
+        array[sparse_keys] = given
         array.flags.writeable = False
-        return array
+    return array

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from google.protobuf.message import Message
@@ -37,13 +37,21 @@ def payload_of(record: Any) -> bytes:
     raise RecordgateError(f"expected serialized Examples, found a {type(record).__name__}")
 
 
+class _Idle(list[tuple[ShardCheck, list[Finding], int]]):
+    """Checks that have found nothing, each with its list of failures and the bytes that it saw."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Idle, ()
+
+
 @dataclass(frozen=True)
 class RecordCheck:
-    """It keeps nothing from one batch to the next, so a stream may run for ever."""
+    """It keeps only a little from one batch to the next, so a stream may run for ever."""
 
     job: Validation
     split: str | None
     payload: Payload | None = None
+    _idle: _Idle = field(default_factory=_Idle, init=False, repr=False, compare=False)
 
     def findings(
         self, payloads: Sequence[bytes], first: int | None = None
@@ -56,6 +64,8 @@ class RecordCheck:
                 raise
             rest = self.findings(payloads[half:], None if first is None else first + half)
             return self.findings(payloads[:half], first) | {half + at: rest[at] for at in rest}
+        if not failures:
+            return {}
         budgets = self.job.contract.budgets if self.job.contract else ()
         found = defaultdict(list)
         for failure in failures:
@@ -67,20 +77,28 @@ class RecordCheck:
             found[index - (first or 0)].append(replace(failure, severity=severity, samples=(at,)))
         return found
 
-    def _failures(self, payloads: Sequence[bytes], first: int) -> list[Finding]:
-        shard = Shard(
-            File("the input", "", 0, self.split), Reading(container=TFRECORD, payload=self.payload)
-        )
-        failures: list[Finding] = []
-        check = ShardCheck(self.job.rules_for(shard), shard, self.job.max_pixels, failures=failures)
+    def _start(self) -> tuple[ShardCheck, list[Finding], int]:
+        try:
+            return self._idle.pop()  # To start one costs more than to check a record.
+        except IndexError:
+            reading = Reading(container=TFRECORD, payload=self.payload)
+            shard, failures = Shard(File("the input", "", 0, self.split), reading), list[Finding]()
+            rules = self.job.rules_for(shard)
+            return ShardCheck(rules, shard, self.job.max_pixels, failures=failures), failures, 0
+
+    def _failures(self, payloads: Sequence[bytes], first: int) -> Sequence[Finding]:
+        check, failures, size = self._start()
         batch = _native.batch_of(TFRECORD.parser, payloads, first)
         if self.payload:
             tally = Tally(self.split, failures)
-            batch = self.payload.converter(MAX_RECORD_BYTES, tally, shard.name, None)(batch)
+            batch = self.payload.converter(MAX_RECORD_BYTES, tally, "the input", None)(batch)
         for _ in check.add(batch):
             pass
-        check.finish()
-        return failures
+        check.flush()
+        if failures or (size := size + sum(map(len, payloads))) > BATCH_BYTES:
+            return failures
+        self._idle.append((check, failures, size))
+        return ()
 
     def warn_of_unchecked(self) -> None:
         log = logging.getLogger("recordgate")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from recordgate import _native
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 _IN_PYTHON = "Fix the generator, or the Python function of this name."
 _MISSHAPEN = ("wrong-length", "wrong-shape", "length-mismatch")
 _SURVEYED = 3  # The first records of a shard tell whether it holds images.
+_SECONDS_A_YIELD = 0.02  # Ctrl-C stops a job only where it yields.
 _MOST_PICTURES = 40  # In a shard. Each takes a decoding.
 
 _Batches = Iterator[tuple[_native.Batch, Progress]]
@@ -161,9 +163,12 @@ class ShardCheck:
         def is_read(name: str, is_list: bool) -> bool:
             return name in matched or bool(checks and checks.reads(name))
 
-        gatherer = _native.ColumnGatherer(self._scan, is_read, self._checker, rules.contract.id)
-        self._gatherer = gatherer
-        self._visitors.append(gatherer)
+        def pool_of(name: str, is_list: bool) -> int | None:
+            return checks.pool_of(name, is_list) if checks and name not in matched else None
+
+        id = rules.contract.id
+        self._gatherer = _native.ColumnGatherer(self._scan, is_read, self._checker, id, pool_of)
+        self._visitors.append(self._gatherer)
 
     def run(
         self, source: Source | None = None, twin: Callable[[], "ShardCheck"] | None = None
@@ -266,9 +271,7 @@ class ShardCheck:
         if self._gatherer and (is_due or self._gatherer.full):
             yield from self._evaluate()
         if self._rules.python_checks:
-            for position in positions:
-                self._call_python(batch, position)
-                yield Progress()
+            yield from self._call_python(batch, positions)
         for index, faults in self._faults.items() if self._explain else ():
             if errors := [fault for fault in faults if not self._rules.only_warns(*fault)]:
                 self.rejected[index] = errors
@@ -316,18 +319,18 @@ class ShardCheck:
         self._images.forget()
 
     def _run_checks(self, run: "Run", features: "Features") -> Iterator[Progress]:
-        if not self._rules.checks or self._images is None:
+        if not (checks := self._rules.checks):
             return
-        met = [name for name, _ in run.features]
-        for check, it, outcome in self._rules.checks.run(
-            features, met, self._images, self._tally, self._shard.file.split
+        assert self._gatherer and self._images is not None
+        for check, it, rows, detail in checks.run(
+            run, features, self._gatherer.name, self._images, self._tally, self._shard.file.split
         ):
-            if len(rows := outcome.failing):
+            if len(rows):
                 fault = "check-failed", label_of(check, it)
                 hint, described = hint_of(check), 0
                 while described < len(rows) and self._tally.wants_sample(*fault):
-                    row, described = int(rows[described]), described + 1
-                    sample = self._sample(fault, run.place(row), outcome.detail(row))
+                    sample = self._sample(fault, run.place(rows[described]), detail(described))
+                    described += 1
                     self._tally.add(*fault, sample, hint=hint)
                     yield Progress()
                 self._tally.add(*fault, count=len(rows) - described, hint=hint)
@@ -336,10 +339,8 @@ class ShardCheck:
                         self._note(index, fault)
             yield Progress()
 
-    def _call_python(self, batch: _native.Batch, position: int) -> None:
-        faults = self._faults.get(batch.index(position), ())
-        if not all(starmap(self._rules.tolerates, faults)):
-            return
+    def _call_python(self, batch: _native.Batch, positions: range) -> Iterator[Progress]:
+        functions, parser, is_reached = self._rules.python_checks, batch.parser, False
 
         def place() -> "_Place":
             return batch.places(self._rules.contract.id, [position])[0]
@@ -347,18 +348,26 @@ class ShardCheck:
         def in_words() -> str:
             return words.place(wording.at(place(), self._shard.name, None)) or "a record"
 
-        is_misshapen = any(code in _MISSHAPEN for code, _ in faults)
-        record = python_checks.Record(batch.parser, batch.payload(position))
-        for name, function in self._rules.python_checks.items():
-            self._tally[Reached].checks.add(name)
-            try:
-                detail = python_checks.failure(name, function, record, in_words)
-            except RecordgateError:
-                if is_misshapen:  # The check may count on the length that the contract promises.
-                    continue
-                raise
-            if detail:
-                self._report(place(), ("check-failed", name), detail, _IN_PYTHON)
+        due = monotonic()
+        for position in positions:
+            faults = self._faults.get(batch.index(position), ()) if self._faults else ()
+            if faults and not all(starmap(self._rules.tolerates, faults)):
+                continue
+            record, is_reached = python_checks.Record(parser, batch.payload(position)), True
+            for name, function in functions.items():
+                try:
+                    detail = python_checks.failure(name, function, record, in_words)
+                except RecordgateError:
+                    # The check may count on the length that the contract promises.
+                    if any(code in _MISSHAPEN for code, _ in faults):
+                        continue
+                    raise
+                if detail:
+                    self._report(place(), ("check-failed", name), detail, _IN_PYTHON)
+            if monotonic() > due:
+                due = monotonic() + _SECONDS_A_YIELD
+                yield Progress()
+        self._tally[Reached].checks.update(functions if is_reached else ())
 
     def _break(self, place: "_Place", code: str, feature: str, detail: str) -> None:
         """Reports that a feature breaks one of its own rules."""
@@ -401,10 +410,14 @@ class ShardCheck:
             severity, hint = rules.severity(code, feature), rules.hint(code, feature)
             self._tally.add(code, feature, *samples, count=count, severity=severity, hint=hint)
 
-    def finish(self) -> Tally:
+    def flush(self) -> None:
+        """Finishes with the records that were added, so that `failures` has all of theirs."""
         for _ in self._evaluate() if self._gatherer else ():
             pass
         self._add_hits()
+
+    def finish(self) -> Tally:
+        self.flush()
         tally = self._tally
         if self._slicer:
             split = self._shard.file.split
