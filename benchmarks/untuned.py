@@ -82,11 +82,15 @@ def checks(inputs: Inputs) -> Iterator[Comparison]:
     rules = shapes.contract((f"w{n}" for n in range(2000)), "length: 1 optional: true")
     each = inputs.text("each.pbtxt", rules + 'check { name: "c" each: "*" expr: "size(it) > 0" }')
     plain = validating(sparse, inputs.text("sparse.pbtxt", rules))
-    yield Comparison("A check of each of 2,000 sparse features", "plain", validating(sparse, each), plain)
+    yield Comparison(
+        "A check of each of 2,000 sparse features", "plain", validating(sparse, each), plain
+    )
     if not (inferred := sparse.with_name("inferred.pbtxt")).exists():
         command("infer", sparse, "-o", inferred)
     keys_only = partial(command, "validate", sparse, "--keys-only")
-    yield Comparison("Their inferred contract", "`--keys-only`", validating(sparse, inferred), keys_only)
+    yield Comparison(
+        "Their inferred contract", "`--keys-only`", validating(sparse, inferred), keys_only
+    )
 
     tokens = inputs.data("tokens.tfrecord", shapes.tokens, 10_000)
     rules = shapes.contract(["ids"], "length: 2048")
@@ -97,7 +101,9 @@ def checks(inputs: Inputs) -> Iterator[Comparison]:
     episodes = inputs.data("episodes.tfrecord", shapes.episodes, 10_000)
     rules = 'allow_unexpected: true feature { name: "steps/action" kind: FLOAT min_length: 1 }'
     plain = validating(episodes, inputs.text("episodes.pbtxt", rules))
-    yield Comparison("`preset:rlds`, no images", "plain", validating(episodes, "preset:rlds"), plain)
+    yield Comparison(
+        "`preset:rlds`, no images", "plain", validating(episodes, "preset:rlds"), plain
+    )
 
 
 def in_python(inputs: Inputs) -> Iterator[Comparison]:
@@ -135,7 +141,9 @@ def commands(inputs: Inputs) -> Iterator[Comparison]:
     yield Comparison(
         "`--failures`, a fault in every record",
         "no `--failures`",
-        lambda: validating(inputs.table, broken, "--failures", inputs.output("f.jsonl"), status=1)(),
+        lambda: validating(
+            inputs.table, broken, "--failures", inputs.output("f.jsonl"), status=1
+        )(),
         validating(inputs.table, broken, status=1),
     )
     scaled = inputs.data("scaled.tfrecord.gz", lambda n: _changed(n, lambda x: x * np.float32(2)))
@@ -170,14 +178,19 @@ def in_beam(inputs: Inputs) -> Iterator[Comparison]:
                 pipeline | f"{n}" >> beam.Create([file]) | f"Read{n}" >> beam.FlatMap(payloads)
                 for n, file in enumerate(files)
             ]
-            for n, records in enumerate(read):
-                _ = records | f"Count{n}" >> beam.combiners.Count.Globally()
             if transform:
                 _ = (tuple(read) if read[1:] else read[0]) | transform()
+            for n, records in enumerate([] if transform else read):
+                _ = records | f"Count{n}" >> beam.combiners.Count.Globally()
 
     one, both = [inputs.table], [inputs.table, other]
     for name, make, files, local in [
-        ("ValidateRecords", partial(ValidateRecords, inputs.plain), one, ("validate", "--contract", inputs.plain)),
+        (
+            "ValidateRecords",
+            partial(ValidateRecords, inputs.plain),
+            one,
+            ("validate", "--contract", inputs.plain),
+        ),
         ("ComputeStatistics", ComputeStatistics, one, ("stats",)),
         ("DiffRecords", partial(DiffRecords, id="key"), both, ("diff", "--id", "key")),
     ]:
@@ -208,7 +221,9 @@ def tables(inputs: Inputs) -> Iterator[Comparison]:
     wide = inputs.data("wide.parquet", shapes.wide, 50_000)
     rules = shapes.contract((f"f{n}" for n in range(2000)), "length: 1 optional: true")
     plain = validating(wide, inputs.text("wide.pbtxt", rules))
-    yield Comparison("Plain, 2,000 sparse columns", "`iter_batches`", plain, partial(_read_parquet, wide))
+    yield Comparison(
+        "Plain, 2,000 sparse columns", "`iter_batches`", plain, partial(_read_parquet, wide)
+    )
     where = "f0 > 1 and i3 < 5000"
     yield Comparison(
         "`show --where --count`, Parquet",
@@ -276,7 +291,9 @@ def main() -> None:
     for title, baseline, *works in (row for group in GROUPS for row in group(inputs)):
         rounds = [[cpu_seconds(work) if work else 0 for work in works] for _ in range(3)]
         ours, theirs, overhead = np.min(rounds, axis=0)
-        rows.append([title, baseline, f"{ours - overhead:.2f}", f"{(ours - overhead) / theirs:.1f}"])
+        rows.append(
+            [title, baseline, f"{ours - overhead:.2f}", f"{(ours - overhead) / theirs:.1f}"]
+        )
     timing.table("Inputs of other shapes", rows)
 
 

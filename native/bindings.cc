@@ -10,6 +10,7 @@
 #include "parsers.h"
 #include "profiler.h"
 #include "surveyor.h"
+#include "trimmer.h"
 #include "view.h"
 
 namespace pybind11::detail {
@@ -118,9 +119,9 @@ py::object whole(RecordView& view, Bytes name) {
     if (type != Type::kBytes) numbers += number_bytes(values, scratch);
     if (type == Type::kBytes) each_string(values, [&](Bytes s) { strings.append(py::bytes(s)); });
   }
-  return py::make_tuple(name_of(type), type == Type::kBytes ? py::object(strings) : py::bytes(numbers),
-                        feature->length(),
-                        feature->sparse() ? py::cast(feature->tensor->keys) : py::none());
+  return py::make_tuple(
+      name_of(type), type == Type::kBytes ? py::object(strings) : py::bytes(numbers),
+      feature->length(), feature->sparse() ? py::cast(feature->tensor->keys) : py::none());
 }
 
 void bind_view(py::module_& m) {
@@ -205,6 +206,16 @@ void bind_framing(py::module_& m) {
       },
       "framing"_a, "payloads"_a);
   m.def("decode", &decode, "parser"_a, "payload"_a);
+  m.def(
+      "trim",
+      [](const std::vector<py::bytes>& examples, const Strings& kept) {
+        Trimmer trimmer(kept);
+        py::list out;
+        for (const py::bytes& example : examples)
+          out.append(py::bytes(trimmer.trim(Bytes(example))));
+        return out;
+      },
+      "examples"_a, "kept"_a);
 
   py::class_<Batch>(m, "Batch")
       .def(py::init([](Bytes parser,
@@ -297,14 +308,18 @@ void bind_scan(py::module_& m) {
       .def("place", &Gathered::place, "row"_a);
 
   py::class_<ColumnGatherer, Visitor>(m, "ColumnGatherer")
-      .def(init_visitor<ColumnGatherer, ColumnGatherer::Wanted, const Checker*, const Strings&, ColumnGatherer::PoolOf>(),
-           "scan"_a, "wanted"_a, "checker"_a = py::none(), "id"_a = Strings(), "pool_of"_a = py::none(),
-           py::keep_alive<1, 2>(), py::keep_alive<1, 4>())
+      .def(init_visitor<ColumnGatherer, ColumnGatherer::Wanted, const Checker*, const Strings&,
+                        ColumnGatherer::PoolOf>(),
+           "scan"_a, "wanted"_a, "checker"_a = py::none(), "id"_a = Strings(),
+           "pool_of"_a = py::none(), py::keep_alive<1, 2>(), py::keep_alive<1, 4>())
       .def_readonly("full", &ColumnGatherer::full)
-      .def("name", [](const ColumnGatherer& g, Key key) {
-        if (key >= g.names.key_count()) throw py::index_error();
-        return name(g.names, key);
-      }, "key"_a)
+      .def(
+          "name",
+          [](const ColumnGatherer& g, Key key) {
+            if (key >= g.names.key_count()) throw py::index_error();
+            return name(g.names, key);
+          },
+          "key"_a)
       .def("take", &take_columns);
 
   py::class_<Surveyor, Visitor>(m, "Surveyor")

@@ -77,7 +77,11 @@ Place Gathered::place(size_t row) const {
 
 ColumnGatherer::ColumnGatherer(Names& names, Wanted wanted, const Checker* checker,
                                const std::vector<std::string>& id, PoolOf pool_of)
-    : Visitor(names), wanted_(std::move(wanted)), pool_of_(std::move(pool_of)), checker_(checker), identity_(names, id, {}) {
+    : Visitor(names),
+      wanted_(std::move(wanted)),
+      pool_of_(std::move(pool_of)),
+      checker_(checker),
+      identity_(names, id, {}) {
   if (checker && &checker->names != &names)
     throw std::invalid_argument("the checker was made for another scan");
 }

@@ -175,6 +175,9 @@ class ColumnGatherer(Visitor):
         and the buffers `nested` and `inner_lengths` of native/columns.h.
         """
 
+def trim(examples: Sequence[bytes], kept: Sequence[str]) -> list[bytes]:
+    """Each with just these features, or whole if it has an unusual form."""
+
 def count_distinct(numbers: Any, offsets: Any) -> Buffer:
     """As int64s, how many different 8-byte numbers there are between each two offsets."""
 

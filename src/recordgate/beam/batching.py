@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.pvalue import TaggedOutput
+from apache_beam.transforms.window import FixedWindows, GlobalWindows, Sessions
 from apache_beam.utils.windowed_value import WindowedValue
 
 from recordgate.beam import elements
@@ -22,8 +24,15 @@ def map_batches(
     An element that is in several windows, such as sliding ones, is in a batch once. If there is a
     `side`, which may be a side input, `work` gets it after the batch.
     """
+    if is_in_one_window(records):
+        return records | label >> beam.ParDo(_InBatches(work), side).with_outputs(*tags)
     noted = records | f"Windows{label}" >> beam.Map(_with_windows)
-    return noted | label >> beam.ParDo(_InBatches(work), side).with_outputs(*tags)
+    return noted | label >> beam.ParDo(_OnceForAllWindows(work), side).with_outputs(*tags)
+
+
+def is_in_one_window(records: beam.PCollection) -> bool:
+    """Whether each element surely is."""
+    return type(records.windowing.windowfn) in (GlobalWindows, FixedWindows, Sessions)
 
 
 def _with_windows(element: Any, whole: Any = beam.DoFn.WindowedValueParam) -> Any:
@@ -38,30 +47,36 @@ class _InBatches(beam.DoFn):
         self._held: list[WindowedValue] = []
         self._size = 0
 
-    def process(
-        self,
-        noted: Any,
-        side: Any,
-        time: Any = beam.DoFn.TimestampParam,
-        window: Any = beam.DoFn.WindowParam,
-        pane: Any = beam.DoFn.PaneInfoParam,
-    ) -> Iterator[Any]:
-        # Asking for the window makes Beam call this once for each window. Otherwise Beam would
-        # repeat whatever a call yields once for each window of the call's own element.
-        element, windows = noted
-        self._more = () if side is None else (side,)
-        if window != windows[0]:
-            return
-        self._held.append(WindowedValue(element, time, windows, pane))
-        self._size += elements.size_of(element)
-        if len(self._held) == elements.BATCH or self._size >= BATCH_BYTES:
-            yield from self.finish_bundle()
+    def process(self, element: Any, side: Any, whole: Any = beam.DoFn.WindowedValueParam) -> Any:
+        self._side = side
+        self._held.append(whole)
+        self._size += len(element) if type(element) is bytes else elements.size_of(element)
+        is_full = len(self._held) == elements.BATCH or self._size >= BATCH_BYTES
+        return self.finish_bundle() if is_full else None
 
     def finish_bundle(self) -> Iterator[Any]:
         held, self._held, self._size = self._held, [], 0
         if not held:
             return
         whole = WindowedValue(None, held[0].timestamp, held[0].windows[:1])
-        for tag, value, position in self._work([member.value for member in held], *self._more):
+        more = () if self._side is None else (self._side,)
+        for tag, value, position in self._work([member.value for member in held], *more):
             source = whole if position is None else held[position]
-            yield beam.pvalue.TaggedOutput(tag, source.with_value(value))
+            yield TaggedOutput(tag, source if value is source.value else source.with_value(value))
+
+
+class _OnceForAllWindows(_InBatches):
+    def process(  # type: ignore[override]
+        self,
+        noted: Any,
+        side: Any,
+        time: Any = beam.DoFn.TimestampParam,
+        window: Any = beam.DoFn.WindowParam,
+        pane: Any = beam.DoFn.PaneInfoParam,
+    ) -> Any:
+        # Asking for the window makes Beam call this once for each window. Otherwise Beam would
+        # repeat whatever a call yields once for each window of the call's own element.
+        element, windows = noted
+        if window != windows[0]:
+            return []
+        return super().process(element, side, WindowedValue(element, time, windows, pane))

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import apache_beam as beam
 from apache_beam.metrics import Metrics
-from apache_beam.transforms.window import FixedWindows, GlobalWindows, Sessions
 
 from recordgate.arguments.builders import record_check
 from recordgate.arguments.inputs import Inputs
 from recordgate.arguments.options import RecordOptions
 from recordgate.arguments.signatures import Unpack, takes_options
+from recordgate.beam.batching import is_in_one_window
 from recordgate.beam.elements import BATCH
 from recordgate.beam.transforms import Outputs, for_pipeline
 from recordgate.beam.workers import runner_name
@@ -62,12 +62,7 @@ class CheckRecords(beam.PTransform):
             raise RecordgateError("apply CheckRecords to one PCollection")
         if runner_name(records.pipeline) == "dask":  # It would lose the last batch of each bundle.
             raise RecordgateError("DaskRunner cannot run CheckRecords")
-        is_in_one_window = type(records.windowing.windowfn) in (
-            GlobalWindows,
-            FixedWindows,
-            Sessions,
-        )
-        kind = _Check if is_in_one_window else _CheckInEachWindow
+        kind = _Check if is_in_one_window(records) else _CheckInEachWindow
         check = beam.ParDo(kind(self._check_for(records.pipeline)))
         outputs = records | "Check" >> check.with_outputs("rejected", main="valid")
         valid, rejected = outputs.valid, outputs.rejected

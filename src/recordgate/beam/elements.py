@@ -4,11 +4,12 @@ import secrets
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import count, groupby, repeat
 from typing import Any, NamedTuple
 
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 
+from recordgate import _native
 from recordgate.datasets.discovery import Dataset
 from recordgate.datasets.listing import tally_listing
 from recordgate.errors import RecordgateError
@@ -17,15 +18,14 @@ from recordgate.formats.reader import Reader
 from recordgate.formats.shard import MEMORY_INDEX_BITS, File, Numbered, Reading, Shard
 from recordgate.jobs import Output, Send
 from recordgate.jobs.planning import DatasetJob, to_numbered
-from recordgate.protos.example_pb2 import Example
 from recordgate.report.model import Report
 from recordgate.report.tally import Tally
 from recordgate.report.words import sample_line
 from recordgate.validation.record_check import payload_of
 
 BATCH = 1 << MEMORY_INDEX_BITS
-# The number of records is unknown, and this many buckets keep a billion keys small.
-_BUCKETS = 1 << 12
+# The number of records is unknown. With more buckets, each would get a batch's keys one by one.
+_BUCKETS = 1 << 8
 
 
 class Located(NamedTuple):
@@ -91,7 +91,7 @@ def to_memory_shards(
 ) -> Iterator[tuple[Numbered, list[int]]]:
     """Makes shards of up to BATCH elements, and gives each with the positions of its elements."""
     if not isinstance(elements[0], Located):
-        memory = tuple((payload_of(element), index, 0) for index, element in enumerate(elements))
+        memory = tuple(zip(map(payload_of, elements), count(), repeat(0)))
         yield _shard("", split, side, memory), list(range(len(elements)))
         return
     for (file, own_split, _), run in groupby(
@@ -116,13 +116,6 @@ def _shard(
 
 def with_only(shard: Shard, names: Iterable[str]) -> Shard:
     """The shard with just these features, which is all that describing a sample needs."""
-
-    def cut(payload: bytes) -> bytes:
-        try:
-            features = Example.FromString(payload).features.feature
-        except DecodeError:
-            return b""
-        kept = {name: features[name] for name in names if name in features}
-        return Example(features={"feature": kept}).SerializeToString()
-
-    return replace(shard, memory=tuple((cut(p), index, at) for p, index, at in shard.memory or ()))
+    payloads, indexes, offsets = zip(*shard.memory or (), strict=True)
+    trimmed = _native.trim(payloads, list(names))
+    return replace(shard, memory=tuple(zip(trimmed, indexes, offsets, strict=True)))

@@ -77,8 +77,23 @@ def _finish(group: tuple[Key, Iterable[Tally]], job: Job[Any]) -> list[Any]:
     return [result]
 
 
-def _same(message: Any) -> list[Any]:
-    return [message]
+class _MergeTallies(beam.DoFn):
+    """Gives one tally for a bundle, since a tally of statistics costs much to send."""
+
+    def start_bundle(self) -> None:
+        self._key: Key | None = None
+        self._total = Tally()
+
+    def process(self, message: Any) -> Any:
+        if message[0][0] != _TALLY:
+            return [message]
+        self._key = message[0]
+        self._total.merge([message[1]])
+        return []
+
+    def finish_bundle(self) -> Iterator[Any]:
+        if self._key:
+            yield GlobalWindows.windowed_value((self._key, self._total))
 
 
 def _step(pipeline: beam.Pipeline, function: Any, *args: Any) -> beam.PTransform:
@@ -88,7 +103,7 @@ def _step(pipeline: beam.Pipeline, function: Any, *args: Any) -> beam.PTransform
 def _joining(more: beam.PCollection, label: str) -> beam.PCollection:
     """Messages from outside the chain, in the chain's window and with the chain's coder."""
     more |= f"Unwindow{label}" >> beam.WindowInto(GlobalWindows())
-    return more | f"Into{label}" >> beam.FlatMap(_same).with_output_types(Message)
+    return more | f"Into{label}" >> beam.ParDo(_MergeTallies()).with_output_types(Message)
 
 
 def up_to(

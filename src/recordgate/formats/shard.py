@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # A record's location is one 64-bit number: its shard's number, then this many bits of its index.
 FILE_INDEX_BITS = 40
-MEMORY_INDEX_BITS = 10  # Shards in memory are small, and need the other bits for a random number.
+MEMORY_INDEX_BITS = 12  # Shards in memory are small, and need the other bits for a random number.
 
 ClassNames = tuple[tuple[str, tuple[str, ...]], ...]  # Features, each with its classes in order.
 _MEMBER_ENCODINGS = {"json": "JSON", "npy": "NPY", "webp": "WEBP"}

@@ -2,7 +2,7 @@
 
 import math
 import os
-import struct
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -27,7 +27,8 @@ def number(value: float) -> str:
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else repr(value)
     if abs(value) <= 3.4028234663852886e38 and _as_float32(value) == value:
-        for digits in range(1, 10):
+        # Six digits never spoil a shorter number, but for the subnormal ones.
+        for digits in range(1 if abs(value) < 1.2e-38 else 6, 10):
             short = float(f"{value:.{digits}g}")
             if abs(short) <= 3.4028235e38 and _as_float32(short) == value:
                 return repr(short)
@@ -35,7 +36,7 @@ def number(value: float) -> str:
 
 
 def _as_float32(value: float) -> float:
-    return float(struct.unpack("f", struct.pack("f", value))[0])
+    return array("f", [value])[0]
 
 
 def value(item: bytes | float | str) -> str:
