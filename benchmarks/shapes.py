@@ -88,7 +88,8 @@ def contract(names: Iterable[str], more: str = "length: 1") -> str:
 def write(path: Path, rows: Any) -> None:
     """In the format that the name says. `rows` is a table, or dicts."""
     if path.suffix == ".parquet":
-        return pq.write_table(rows, path, row_group_size=100_000)
+        pq.write_table(rows, path, row_group_size=100_000)
+        return
     rows = rows.to_pylist() if isinstance(rows, pa.Table) else rows
     if path.suffix == ".jsonl":
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))

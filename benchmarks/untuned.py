@@ -1,4 +1,4 @@
-"""Jobs on inputs of many shapes, each over a baseline: CPU seconds in one process, best of three."""
+"""Jobs on inputs of many shapes, each over a baseline, in CPU seconds of one process."""
 
 import argparse
 import shutil
