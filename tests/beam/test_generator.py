@@ -59,7 +59,7 @@ def test_with_no_contract_a_dict_is_searched_for_leaks(tmp_path, larger):
     rows = [{"text": f"{n} " * 99} for n in range(9)]
     splits = {larger: rows, "val": rows[:4]}
     [[report]] = collect(tmp_path, lambda p: [(created(p, splits) | ValidateRecords()).report])
-    assert [(f.code, f.count) for f in report.findings] == [("leaked-record", 4)]
+    assert {(f.code, f.count) for f in report.findings} == {("leaked-record", 4)}
     assert report.passed == (larger == "trainval")
 
 

@@ -69,3 +69,17 @@ def test_names_that_hold_data_do_not_stop_a_stream(tmp_path):
 def test_other_input_is_refused(records):
     with pytest.raises(recordgate.RecordgateError, match="serialized"):
         list(recordgate.check_records(records))
+
+
+def test_a_loaded_contract_answers_each_call_afresh(contract, caplog):
+    loaded = recordgate.load_contract(contract)
+
+    def codes(split=None, **row):
+        [found] = recordgate.check_records([example({"id": 1, **row})], loaded, split=split)
+        return [(finding.code, finding.samples[0].record) for finding in found]
+
+    for _ in range(20):
+        assert codes(x=1.0) == codes(x=2.0, y=1) == []
+        assert codes(x=11.0) == [("check-failed", 0)]
+        assert codes(x=1.0, y=1, split="test") == [("unexpected-feature", 0)]
+    assert caplog.text.count("checked one by one") == 2
