@@ -108,6 +108,15 @@ def test_a_failing_report_leaves_no_shard(tmp_path, rows, flags, words):
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
 
 
+def test_the_same_records_can_wait_at_two_gates(tmp_path):
+    def build(started):
+        records = created(started, {"train": [{"x": 1}]})["train"]
+        first = records | "First" >> GateRecords((records | "Once" >> ValidateRecords()).report)
+        return [records | "Second" >> GateRecords((first | "Again" >> ValidateRecords()).report)]
+
+    assert collect(tmp_path, build) == [[example({"x": 1})]]
+
+
 def test_a_gate_whose_report_was_filtered_away_stays_shut(tmp_path):
     def build(started):
         records = created(started, {"train": [{"x": 1}]})["train"]

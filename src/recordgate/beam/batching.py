@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import apache_beam as beam
-from apache_beam.pvalue import TaggedOutput
+from apache_beam.pvalue import AsSideInput, TaggedOutput
 from apache_beam.transforms.window import FixedWindows, GlobalWindows, Sessions
 from apache_beam.utils.windowed_value import WindowedValue
 
@@ -25,9 +25,16 @@ def map_batches(
     `side`, which may be a side input, `work` gets it after the batch.
     """
     if is_in_one_window(records):
+        if isinstance(side, AsSideInput):
+            records = to_wait(records, label)
         return records | label >> beam.ParDo(_InBatches(work), side).with_outputs(*tags)
     noted = records | f"Windows{label}" >> beam.Map(_with_windows)
     return noted | label >> beam.ParDo(_OnceForAllWindows(work), side).with_outputs(*tags)
+
+
+def to_wait(records: beam.PCollection, label: str) -> beam.PCollection:
+    """For a step with a side input. FnApiRunner stalls if two such steps share their input."""
+    return records | f"Before{label}" >> beam.Map(lambda element: element)
 
 
 def is_in_one_window(records: beam.PCollection) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.transforms.window import GlobalWindows
 
+from recordgate.beam.batching import to_wait
 from recordgate.beam.workers import runner_name
 from recordgate.errors import RecordgateError
 from recordgate.report.model import Report
@@ -46,7 +47,8 @@ class GateRecords(beam.PTransform):
         verdict = pipeline | beam.Create([None]) | "Verdict" >> beam.Map(_require_passed, *reports)
         outputs = {}
         for name, records in inputs.items():
-            held = records | f"Hold[{name}]" >> beam.Map(_released, beam.pvalue.AsList(verdict))
+            label, release = f"Hold[{name}]", beam.Map(_released, beam.pvalue.AsList(verdict))
+            held = to_wait(records, label) | label >> release
             held.element_type = records.element_type
             outputs[name] = held
         return outputs if is_dict else outputs[""]
