@@ -168,7 +168,7 @@ class ColumnGatherer(Visitor):
     ) -> None:
         """Both functions are asked once for each name, with whether it is a feature list."""
     def name(self, key: int) -> str: ...
-    def take(self) -> tuple[Gathered, list[tuple[str, bool, Any]], list[tuple[int, Buffer, Any]]]:
+    def take(self) -> tuple[Gathered, list[tuple[str, bool, Any]], list[tuple[int, Any, Any]]]:
         """The records so far; each feature that one of them has; and each pool, with its members.
 
         Both end with their Columns' buffers by stored type, the rows where `checker` failed them,
@@ -178,7 +178,7 @@ class ColumnGatherer(Visitor):
 def trim(examples: Sequence[bytes], kept: Sequence[str]) -> list[bytes]:
     """Each with just these features, or whole if it has an unusual form."""
 
-def count_distinct(numbers: Any, offsets: Any) -> Buffer:
+def count_distinct(numbers: Any, offsets: Any) -> Any:
     """As int64s, how many different 8-byte numbers there are between each two offsets."""
 
 class Surveyor(Visitor):

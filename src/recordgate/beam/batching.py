@@ -73,7 +73,7 @@ class _InBatches(beam.DoFn):
 
 
 class _OnceForAllWindows(_InBatches):
-    def process(  # type: ignore[override]
+    def process(
         self,
         noted: Any,
         side: Any,
