@@ -268,6 +268,12 @@ def test_a_table_whose_log_is_not_read_is_refused(tmp_path, name, kind):
     assert kind in cli.refusal("validate", tmp_path)
 
 
+def test_a_shard_that_cannot_be_read_is_not_miscounted_too(tmp_path):
+    save(tmp_path / "a.tar", b"PK\x03\x04")
+    save(tmp_path / "sizes.json", '{"a.tar": 3}')
+    assert counts(recordgate.validate(tmp_path)) == {("unsupported-format", None): 1}
+
+
 def test_an_unfinished_spark_write_fails(tmp_path):
     for name in "part-0.parquet", "_temporary/0/part-1.parquet":
         parquet(tmp_path / name, labelled([1]))

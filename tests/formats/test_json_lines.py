@@ -110,6 +110,30 @@ def test_a_late_float_makes_floats_unless_the_contract_says_integers(tmp_path, i
         assert failing(recordgate.validate(data, contract)) == found
 
 
+def test_integers_past_int64_stay_exact(tmp_path):
+    rows = [{"id": (1 << 63) - 5 + n} for n in range(10)]
+    path, contract = json_lines(tmp_path / "a.jsonl", rows), save(tmp_path / "c", 'id: "id"')
+    assert recordgate.validate(path, contract).findings == []
+    assert values(path) == [{"id": [row["id"]]} for row in rows]
+    report = recordgate.validate(json_lines(path, [*rows, {"id": 1 << 64}]))
+    assert failing(report) == {("unparsable-record", None): [10]}
+
+
+def test_a_number_in_a_mixed_list_differs_from_its_digits(tmp_path):
+    old = json_lines(tmp_path / "a.jsonl", [{"a": [1, "x"]}])
+    assert not recordgate.diff(old, json_lines(tmp_path / "b.jsonl", [{"a": ["1", "x"]}])).passed
+
+
+def test_a_line_with_no_field_is_an_empty_record(tmp_path):
+    path = json_lines(tmp_path / "a.jsonl", [{}, {}])
+    assert counts(recordgate.validate(path)) == {("empty-record", None): 2}
+
+
+def test_a_splits_json_document_is_named(tmp_path):
+    save(tmp_path / "train.json", json.dumps(ROWS))
+    assert "one JSON document" in str(recordgate.validate(tmp_path))
+
+
 def random_row(rng, number):
     def maybe(share, **fields):
         return fields if rng.random() < share else {}

@@ -71,6 +71,10 @@ FAULTS = [
         "chosen-content-differs",
     ),
     ("causal", {"labels": [-100] * 3}, "some-label"),
+    ("chat", chat("system:s", "assistant:a"), "messages-asked"),
+    ("causal", {"input_ids": [1, 2.5, 0]}, "whole-ids"),
+    ("causal", {"attention_mask": [1, 7, 0]}, "mask-values"),
+    ("causal", {"labels": [-5, 5, -100]}, "label-values"),
     ("causal", {"labels": [5]}, "labels-length"),
     ("causal", {"attention_mask": [1]}, "mask-length"),
     ("causal", {"labels": [5] * 3}, "label-on-padding"),
@@ -114,6 +118,19 @@ def test_one_question_about_other_images_is_no_leak(tmp_path):
         asked = (share("human:What is it?\n<image>", f"gpt:{split} {n}") for n in range(9))
         json_lines(tmp_path / f"{split}.jsonl", asked)
     assert recordgate.validate(tmp_path).findings == []
+
+
+def test_greetings_and_typed_parts_are_sound(tmp_path):
+    parts = chat({"role": "user", "content": [{"type": "text", "text": "x"}]}, "assistant:a")
+    for split, more in ("train", [parts]), ("test", []):
+        said = [chat("user:Hi", "assistant:a", f"user:{split}{n}", "assistant:b") for n in range(9)]
+        json_lines(tmp_path / f"{split}.jsonl", [*said, *more])
+    assert recordgate.validate(tmp_path).findings == []
+
+
+def test_outputs_that_are_all_null_fail(tmp_path):
+    path = json_lines(tmp_path / "a.jsonl", [{"instruction": "q", "output": None}])
+    assert failing(recordgate.validate(path)) == {("check-failed", "has-output"): [0]}
 
 
 def test_what_is_usual_comes_from_the_whole_dataset(tmp_path):

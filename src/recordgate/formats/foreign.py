@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recordgate import _native
 from recordgate.codecs.sniffing import image_format, is_image
-from recordgate.formats.names import bare
+from recordgate.formats.names import bare, split_words_in
 from recordgate.report.words import quote
 
 
@@ -105,4 +105,6 @@ def mxnet_format(head: bytes) -> OtherFormat | None:
 
 def by_name(name: str) -> OtherFormat | None:
     """For a file that is not named as a shard, and so is not opened."""
+    if bare(name).endswith(".json") and split_words_in(bare(name)):
+        return OtherFormat("one JSON document", _LINES)
     return _ENDINGS.get(os.path.splitext(bare(name))[1])

@@ -81,7 +81,7 @@ class Reader:
 
     def _check_count(self) -> None:
         shard, listed = self.shard, self.shard.file.listed_records
-        if listed not in (None, self.frames_seen):
+        if listed not in (None, self.frames_seen) and not self.tally.count("unsupported-format"):
             detail = f"it has {plural(self.frames_seen, 'record')}, and {shard.file.listed_in}"
             sample = shard.sample(detail=f"{detail} says {listed:,}")
             self.tally.add("count-mismatch", None, sample, hint=MISCOUNTED)

@@ -86,7 +86,9 @@ class Rules:
             needs_census(over_preset(base, reading.norms.preset)),
         )
         # A table's row of nulls, or a message of default values, is a record like any other.
-        self.native.refuses_empty_records = contract.defaults and reading.holds_examples
+        self.native.refuses_empty_records = contract.defaults and (
+            reading.holds_examples or bool(reading.json_types)
+        )
         self.native.finite_by_default = self.finite_by_default = self._defaults.warns_of_nan
 
     def _rule_of(self, feature: str | None) -> Rule:

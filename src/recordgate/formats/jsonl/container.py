@@ -69,7 +69,8 @@ class _JsonLines(Container):
         """With the types of lines from all over the dataset, so every part of it is read alike."""
         types = values.usual_types(_sample(files))
         if sum(file.size for file in files) > _WINDOWS * _WINDOW_BYTES:  # Other lines may tell.
-            unknown = {values.name_of(path) for path, kind in types.items() if kind == "null"}
+            nested = (path for path, kind in types.items() if kind == "null" and path[1:])
+            unknown = set(map(values.name_of, nested))
             types = {p: kind for p, kind in types.items() if values.name_of(p) not in unknown}
         return replace(reading, json_types=tuple(types.items()))
 

@@ -28,7 +28,9 @@ from recordgate.formats.shard import Shard
 from recordgate.limits import NO_END
 
 _ARROW = {"null": pa.null(), "boolean": pa.bool_(), "int": pa.int64(), "float": pa.float64()}
+_ARROW["uint"] = pa.uint64()
 _NULLS = re.compile(r"/__null(_lists_\d+)?__$")
+_TEXT_OR_MORE = ("content", "arguments")  # In a chat's turns, these may be typed parts or objects.
 _CELLS_A_BYTE = 32  # Where keys hold data, there are so many columns that each takes few lines.
 _MOST_CELLS = 1 << 20
 _MOST_LEARNED = 10_000
@@ -116,12 +118,15 @@ class Tables:
         types, odd, changed = values.types_of(value), [], []
         for path, kind in types.items():
             usual = self.known.get(path, "null")
-            if self._of_lines and (detail := values.misfit(kind, usual)):
+            is_text = usual == "text" and None in path and path[-1] in _TEXT_OR_MORE
+            if is_text and values.misfit(kind, usual):
+                kind = "mixed"
+            elif self._of_lines and (detail := values.misfit(kind, usual)):
                 odd.append((name_of(path), detail))
                 kind = "null"
             elif kind != "null" and self._usual.get(path) == "mixed":
                 kind = "mixed"
-            elif kind == "int" and name_of(path) in self._floats:
+            elif kind in ("int", "uint") and name_of(path) in self._floats:
                 kind = "float"
             if kind != types[path]:
                 types[path] = kind
@@ -132,7 +137,7 @@ class Tables:
             self._groups.append(group := Group())
         _learn(group.types, types)
         if self._of_lines:
-            _learn(self.known, types)
+            _learn(self.known, {p: "int" if k == "uint" else k for p, k in types.items()})
         is_fit = not changed and {"mixed", "float"}.isdisjoint(types.values())
         group.objects[place] = value if is_fit else values.fitted(value, types)
         return odd

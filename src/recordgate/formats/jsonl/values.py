@@ -13,9 +13,10 @@ Path = tuple[str | None, ...]  # The keys that lead to a value. None stands for 
 Types = dict[Path, str]  # A path comes after its parent.
 
 _NAMES = {dict: "object", list: "list", bool: "boolean", str: "text", int: "int", float: "float"}
-_PLAIN = {"text", "int", "float"}  # The rules about kinds tell these apart.
+_NUMBERS = ("int", "uint", "float")  # A list that has several takes the last.
+_PLAIN = {"text", *_NUMBERS}  # The rules about kinds tell these apart.
 _WORDS = {"object": "an object", "list": "a list", "boolean": "true or false", "text": "text"}
-_WORDS |= {"int": "a number", "float": "a number", "mixed": "values of several types"}
+_WORDS |= dict.fromkeys(_NUMBERS, "a number") | {"mixed": "values of several types"}
 _MOST_DEPTH = 64
 _MOST_CELLS = 1 << 24  # A value's objects times its fields, which is the size of its columns.
 _USUAL_FIELDS, _USUAL_SHARE = 200, 0.01
@@ -34,20 +35,25 @@ def load_object(line: bytes) -> dict[str, Any]:
 
 def _type(value: Any) -> str:
     name = _NAMES.get(type(value), "null")
-    return "float" if name == "int" and not -(1 << 63) <= value < 1 << 63 else name
+    if name == "int" and not -(1 << 63) <= value < 1 << 64:
+        raise Undecodable("it has an integer past 64 bits, which a reader rounds; make it a string")
+    return "uint" if name == "int" and value >= 1 << 63 else name
 
 
 def types_of(value: dict[str, Any]) -> Types:
     """A path is "mixed" if its values differ in type, as in [1, "a"]. Raises Undecodable."""
     types: Types = {}
-    objects = 0
+    objects, negative = 0, set()
 
     def visit(item: Any, path: Path) -> None:
         nonlocal objects
         found = _type(item)
         if (known := types.setdefault(path, found)) != found and found != "null":
-            is_number = {known, found} == {"int", "float"}
-            types[path] = found if known == "null" else "float" if is_number else "mixed"
+            is_number = known in _NUMBERS and found in _NUMBERS
+            both = max(known, found, key=_NUMBERS.index) if is_number else "mixed"
+            types[path] = found if known == "null" else both
+        if found == "int" and item < 0:
+            negative.add(path)
         if len(path) > _MOST_DEPTH:
             raise Undecodable(f"it is nested more than {_MOST_DEPTH} deep, the limit")
         if found == "object":
@@ -61,6 +67,8 @@ def types_of(value: dict[str, Any]) -> Types:
                 visit(inner, inside)
 
     visit(value, ())
+    if any(types[path] == "uint" for path in negative):
+        raise Undecodable("a list has both negative integers and ones past int64")
     if objects * len(types) > _MOST_CELLS:
         raise Undecodable(f"its objects times its fields are past the limit of {_MOST_CELLS:,}")
     mixed = [path for path, found in types.items() if found == "mixed"]
@@ -92,8 +100,8 @@ def fitted(item: Any, types: Mapping[Path, str], path: Path = ()) -> Any:
     if kind == "list":
         return [fitted(inner, types, (*path, None)) for inner in item]
     if kind == "mixed" and not isinstance(item, str):
-        return json.dumps(item, ensure_ascii=False, sort_keys=True)
-    return float(str(item)) if kind == "float" else item  # From text, a huge integer is infinite.
+        return "json:" + json.dumps(item, ensure_ascii=False, sort_keys=True)
+    return float(item) if kind == "float" else item
 
 
 def usual_types(lines: Iterable[bytes]) -> Types:
@@ -124,6 +132,8 @@ def with_fields_of(types: Types, other: Types) -> Types:
 def _usual_type(counts: Counter[str]) -> str:
     counts = counts.copy()
     del counts["null"]
+    if "uint" in counts:  # Only the lines that need it are unsigned.
+        counts["int"] += counts.pop("uint")
     if "float" in counts:
         counts["float"] += counts.pop("int", 0)
     return max(sorted(counts), key=counts.__getitem__, default="null")

@@ -27,7 +27,8 @@ class NormFinder:
         self._of_tars = reading.container == WEBDATASET
         self._facts = facts = whole.facts() if defaults else {}
         self._in_split = cache(whole.facts)
-        self._preset = fitting_preset(facts, whole.records.total())
+        fields = [path[0] for path, _ in reading.json_types if len(path) == 1 and path[0]]
+        self._preset = fitting_preset(facts, whole.records.total(), fields)
         self._layouts = tuple(_usual_layouts(whole.layouts, whole.records.total()))
         # One sound split shows what a feature holds, however broken the others are.
         by_split = [self._in_split(split) for split in whole.counts] if facts else []

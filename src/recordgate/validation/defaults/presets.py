@@ -1,6 +1,6 @@
 """Which preset fits a dataset, and how it goes under a contract."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -21,8 +21,10 @@ _CHAT_LAYOUTS = (
 )
 
 
-def fitting_preset(facts: Mapping[FeatureKey, Facts], records: int) -> str | None:
-    """A preset fits only data that is surely of its kind."""
+def fitting_preset(
+    facts: Mapping[FeatureKey, Facts], records: int, fields: Collection[str] = ()
+) -> str | None:
+    """A preset fits only data that is surely of its kind. `fields` may be null in every record."""
 
     def holding(name: str) -> int:
         return facts.get((False, name), Facts()).held
@@ -39,9 +41,11 @@ def fitting_preset(facts: Mapping[FeatureKey, Facts], records: int) -> str | Non
 
     if most_have("INT64", "episode_index", "frame_index", "index", "task_index"):
         return "preset:lerobot"
-    if most_have("INT64", "input_ids"):
+    if most_have("INT64", "input_ids") or most_have("FLOAT", "input_ids"):
         return "preset:tokens"
     if any(most_have("BYTES", *names) for names in _CHAT_LAYOUTS):
+        return "preset:chat"
+    if most_have("BYTES", "instruction") and "output" in fields and not holding("output"):
         return "preset:chat"
     return None
 
