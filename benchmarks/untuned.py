@@ -272,6 +272,13 @@ def containers(inputs: Inputs) -> Iterator[Comparison]:
     yield Comparison("Plain, JSON Lines", "`read_json`", validating(lines, inputs.plain), reader)
 
 
+def repair_megabytes(inputs: Inputs) -> float:
+    check = """check { name: "c" expr: "key != 'k000000007'" }"""
+    rules = "--contract", inputs.text("one-bad.pbtxt", _PLAIN + check), "--jobs", 1
+    command = timing.recordgate("repair", inputs.parquet, inputs.output("repaired"), *rules)
+    return timing.run(command).megabytes
+
+
 GROUPS = [checks, in_python, commands, in_beam, tables, containers]
 
 
@@ -295,6 +302,7 @@ def main() -> None:
             [title, baseline, f"{ours - overhead:.2f}", f"{(ours - overhead) / theirs:.1f}"]
         )
     timing.table("Inputs of other shapes", rows)
+    print(f"\n`repair` of Parquet with one bad row: {repair_megabytes(inputs):.0f} MB")
 
 
 if __name__ == "__main__":
