@@ -16,10 +16,11 @@ from recordgate import storage
 from recordgate.arguments.builders import names_of
 from recordgate.arguments.options import Names
 from recordgate.components import artifacts, digests, handing, history, parameters
+from recordgate.components.acceptance import Acceptance, check_reason, faults_of
 from recordgate.components.artifacts import STATISTICS_FILE, Artifacts, ReportArtifact
 from recordgate.components.examples import path_of, split_names, split_of
 from recordgate.components.history import Described
-from recordgate.components.spans import Acceptance, Key, Span, check_reason, faults_of
+from recordgate.components.spans import Key, Span
 from recordgate.errors import RecordgateError
 from recordgate.report.codes import ERROR
 from recordgate.report.model import Report

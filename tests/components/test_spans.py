@@ -12,8 +12,9 @@ from tests.support.records import save, write
 
 pytest.importorskip("tfx")
 from recordgate.components import spans
+from recordgate.components.acceptance import Acceptance, check_reason
 from recordgate.components.judging import Judge
-from recordgate.components.spans import Acceptance, Span
+from recordgate.components.spans import Span
 
 
 class Days:
@@ -124,4 +125,4 @@ def test_what_a_reason_accepts(globs, failed, findings, refusal):
 @pytest.mark.parametrize("word", ["false", "No", " NONE ", "0", False, 0])
 def test_a_word_for_no_is_no_reason(word):
     with pytest.raises(recordgate.RecordgateError, match="leave it empty"):
-        spans.check_reason(word)
+        check_reason(word)
