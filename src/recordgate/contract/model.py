@@ -110,9 +110,6 @@ class Check:
     not_in_split: tuple[str, ...] = ()
     if_usual: bool = False
 
-    def runs_for(self, feature: str) -> bool:
-        return matches_any(feature, self.each) and not matches_any(feature, self.each_except)
-
 
 @dataclass(frozen=True)
 class Distinct:

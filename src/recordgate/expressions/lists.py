@@ -130,6 +130,11 @@ def repeated(one: Array, count: int) -> Array:
     return np.ndarray((count,), one.dtype, one.tobytes(), strides=(0,))
 
 
+def with_equal_bits(floats: Array) -> Array:
+    """Equal numbers get equal bits: every NaN is one NaN, and -0 is 0."""
+    return np.where(np.isnan(floats), np.nan, floats + 0)
+
+
 def offsets_of(lengths: Array) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

@@ -5,7 +5,7 @@ import numpy as np
 from recordgate import _native
 from recordgate.expressions import elementwise
 from recordgate.expressions.elementwise import INT64_END, magnitude, narrowed
-from recordgate.expressions.lists import Array, Lists, Mask, either
+from recordgate.expressions.lists import Array, Lists, Mask, either, with_equal_bits
 from recordgate.expressions.strings import numbered
 from recordgate.expressions.typing import FLOAT
 
@@ -62,8 +62,8 @@ def distinct(x: Lists) -> Lists:
     values = numbered([x.strings])[0][x.values] if x.strings else x.values
     if values.dtype == object:
         values = np.unique(values, return_inverse=True)[1]
-    if x.type == FLOAT:  # Equal numbers must have equal bits.
-        values = np.where(values == values, values + 0.0, np.nan).astype(np.float64).view(np.int64)
+    if x.type == FLOAT:
+        values = with_equal_bits(values).astype(np.float64).view(np.int64)
     arrays = (np.ascontiguousarray(array, np.int64) for array in (values, x.bounds))
     return Lists(np.frombuffer(_native.count_distinct(*arrays), np.int64), None, _unknown(x))
 

@@ -12,7 +12,7 @@ from recordgate.expressions import reductions
 from recordgate.expressions.evaluate import Evaluation
 from recordgate.expressions.features import Features, in_groups
 from recordgate.expressions.images import Images
-from recordgate.expressions.lists import Array, Lists, offsets_of, pair_up
+from recordgate.expressions.lists import Array, Lists, offsets_of, pair_up, with_equal_bits
 from recordgate.expressions.parsing import Node, in_backticks, parse
 from recordgate.matching import rows as table
 from recordgate.matching import texts
@@ -157,8 +157,8 @@ def _hashed(values: list[Lists], count: int) -> tuple[Array, Array]:
             filled = x.any_in_record(x.truth)
         else:
             data, filled = x.values, x.lengths > 0
-            if data.dtype.kind == "f":  # Every NaN is one NaN, and -0 is 0.
-                data = np.where(np.isnan(data), np.nan, data + 0)
+            if data.dtype.kind == "f":
+                data = with_equal_bits(data)
             elif data.dtype == object:
                 data = data.astype(np.uint64)
         both = np.hstack([total, table.hashes(data, x.bounds[:-1], x.bounds[1:])])

@@ -1,7 +1,6 @@
 """Finds the records of a run in which a check fails."""
 
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -22,18 +21,12 @@ class ParsedCheck:
         self.check = check
         self.expr, *self.where = checks.trees(check)
         self.features = checks.features(check)
-        self._each = frozenset(check.each)
-
-    @cached_property
-    def _with_wildcards(self) -> Check:
-        wild = (glob for glob in self.check.each if any(mark in glob for mark in "*?["))
-        return replace(self.check, each=tuple(wild))
+        self._each = frozenset(check.each)  # It may list thousands of names.
+        self._globs = [glob for glob in check.each if any(mark in glob for mark in "*?[")]
 
     def runs_for(self, name: str) -> bool:
-        """As `Check.runs_for`, but quick where `each` lists thousands of names."""
-        if name in self._each:
-            return not matches_any(name, self.check.each_except)
-        return self._with_wildcards.runs_for(name)
+        is_named = name in self._each or matches_any(name, self._globs)
+        return is_named and not matches_any(name, self.check.each_except)
 
     @cached_property
     def functions(self) -> set[str]:
@@ -63,8 +56,12 @@ class Outcome:
         """Why it fails in one of these rows. `name` is what to call `it` there."""
         it = copy(self._feature(None))
         it.name = name or it.name
-        row, feature = rows[[position]], lambda name: it if name is None else self._feature(name)
-        return explain(Evaluation(feature, row, self._images, keeps_steps=True), self._check.expr)
+
+        def feature(named: str | None) -> Feature:
+            return it if named is None else self._features[named]
+
+        evaluation = Evaluation(feature, rows[[position]], self._images, keeps_steps=True)
+        return explain(evaluation, self._check.expr)
 
 
 def where_absent(check: ParsedCheck, it: str, contract: Contract) -> Outcome:

@@ -129,6 +129,9 @@ class Record(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._names)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._names  # Mapping's own would read the feature's values.
+
     def __getitem__(self, name: str) -> Any:
         if name not in self._made:
             if not isinstance(name, str) or (found := self._view.whole(name)) is None:
