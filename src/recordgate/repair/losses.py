@@ -1,4 +1,9 @@
-"""Counts the records that each split loses in a repair, and the places of unknown loss."""
+"""Counts the records that each split loses in a repair, and the places of unknown loss.
+
+An empty gzip member loses no record. An RTP line with carriage returns loses one for each row that
+it may be. The loss is unknown for a cut gzip trailer, an RTP row past the size limit, a file of
+another format, and damage in a shard that holds more records than its side file lists.
+"""
 
 import math
 from collections import Counter, defaultdict
