@@ -82,7 +82,11 @@ def _check_runs(tally: Tally, files: Iterable[File], side: str | None, left_out:
 def check_numbering(
     tally: Tally, files: Iterable[File], side: str | None, left_out: _LeftOut = None
 ) -> None:
-    """A shard is not missed if its name is one that was `left_out`."""
+    """A shard is not missed if its name is one that was `left_out`.
+
+    A gap is only a warning if one split has every number once, in other folders or with other
+    endings.
+    """
     files = list(files)
     unlisted = (file for file in files if file.listed_records is None)
     _check_runs(tally, (f for f in unlisted if not NUMBERED.fullmatch(f.name)), side, left_out)

@@ -19,6 +19,8 @@ def allowance(faulty: Counts, records: Counts, limits: int) -> float:
     """Twice the worst split's share, or more where chance alone could exceed that.
 
     Any one of a contract's `limits` can fail a good day, so with more of them each is wider.
+    The result is the largest of: twice the share, or halfway to 1 if that is less; the share's
+    upper confidence bound; and the share that the smallest split could have by chance.
     """
     share, size = worst_share(faulty, records)
     chance = _CHANCE / max(1, limits) ** 2
