@@ -1,4 +1,5 @@
-// libFuzzer targets for the scanner. FUZZ_TARGET picks one: framing, wire, message or recordio.
+// libFuzzer targets for the scanner. FUZZ_TARGET picks one: framing, wire, message, recordio or
+// tar.
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include <cstdio>
@@ -14,6 +15,7 @@
 #include "profiler.h"
 #include "summarizer.h"
 #include "surveyor.h"
+#include "webdataset.h"
 
 using namespace recordgate;
 
@@ -224,6 +226,55 @@ void fuzz_recordio(Bytes data) {
   });
 }
 
+// Lists what comes out of a tar that is read in chunks of `size`.
+std::string read_tar(Bytes data, size_t size, bool as_stored) {
+  SampleReader reader(
+      700, 0, UINT64_MAX, as_stored,
+      {[](Blob) { return "other"; }, [](const char* why, Blob, Blob) { return why; }});
+  std::string found;
+  auto note = [&](const Batch& batch) {
+    for (const Frame& frame : batch.frames) {
+      found.append(bytes_of(&frame.index)).append(bytes_of(&frame.offset)).append(frame.payload);
+      Names names;
+      require(
+          as_stored || !frame.payload[0] == bool(Record(names).parse(*batch.parser, frame.payload)),
+          "a sample parses, or says why not");
+    }
+  };
+  for (size_t at = 0; at < data.size(); at += size) {
+    Bytes part = data.substr(at, size);
+    std::vector<char> chunk(part.begin(), part.end());
+    note(reader.feed(Bytes(chunk.data(), chunk.size())));
+  }
+  note(reader.finish());
+  for (const auto& problem : reader.problems)
+    found.append(problem.why).append(bytes_of(&problem.index)).append(bytes_of(&problem.offset));
+  return found;
+}
+
+// The fuzzer's bytes are a recipe of blocks, and most of its headers get a right checksum.
+void fuzz_tar(FuzzedDataProvider& input) {
+  const size_t size = input.ConsumeIntegralInRange<size_t>(1, 2000);
+  const bool as_stored = input.ConsumeBool();
+  std::string stream;
+  while (input.remaining_bytes() && stream.size() < 1 << 14) {
+    std::string block = input.ConsumeRandomLengthString(512);
+    block.resize(512);
+    if (const uint8_t type = input.ConsumeIntegral<uint8_t>(); type < 200) {
+      std::snprintf(&block[124], 12, "%o", input.ConsumeIntegralInRange(0u, 1100u) * (type % 3));
+      if (type % 8 == 0) block.replace(124, 12, input.ConsumeBytesAsString(12)).resize(512);
+      block.replace(148, 8, 8, ' ')[156] = "0000xxgLKS1257\0?"[type % 16];
+      unsigned sum = 0;
+      for (char byte : block) sum += uint8_t(byte);
+      std::snprintf(&block[148], 8, "%o", sum);
+    }
+    stream += block;
+  }
+  stream.resize(stream.size() - std::min(stream.size(), size % 4 ? 0 : size));
+  require(read_tar(stream, size, as_stored) == read_tar(stream, stream.size() + 1, as_stored),
+          "chunking changes nothing");
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -231,12 +282,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   FuzzedDataProvider input(data, size);
   if (target == "framing") {
     fuzz_framing(input);
+  } else if (target == "tar") {
+    fuzz_tar(input);
   } else if (target == "wire") {
     fuzz_wire(bytes_of(data, size));
   } else if (target == "message") {
     fuzz_message(bytes_of(data, size));
   } else {
-    require(target == "recordio", "FUZZ_TARGET is framing, wire, message or recordio");
+    require(target == "recordio", "FUZZ_TARGET is framing, wire, message, recordio or tar");
     fuzz_recordio(bytes_of(data, size));
   }
   return 0;

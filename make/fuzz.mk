@@ -1,6 +1,6 @@
 # Fuzzing needs clang and its runtime (on Debian: clang libclang-rt-dev). The rest needs only g++.
 SECONDS ?= 600
-NATIVE_TARGETS := fuzz-framing fuzz-wire fuzz-message fuzz-recordio
+NATIVE_TARGETS := fuzz-framing fuzz-wire fuzz-message fuzz-recordio fuzz-tar
 PYTHON_TARGETS := fuzz-rtp fuzz-dgl_files fuzz-rle fuzz-expression
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_FLAGS = -max_total_time=$(SECONDS) -timeout=30 -print_final_stats=1 -artifact_prefix=build/fuzz/$*-
@@ -48,7 +48,8 @@ NATIVE_TESTS := tests/native tests/formats/test_damage.py tests/jobs/test_spans.
   tests/validation/test_across_records.py tests/diffing/test_compare.py tests/diffing/test_pairing.py \
   tests/expressions/test_against_model.py tests/diffing/test_expect.py tests/diffing/test_narrowing.py \
   tests/validation/test_failures.py tests/validation/test_check_records.py \
-  tests/formats/test_messages.py tests/formats/test_parquet.py
+  tests/formats/test_messages.py tests/formats/test_parquet.py tests/formats/test_webdataset.py \
+  tests/conversion/test_arrays.py
 
 test-sanitized: build/sanitized/recordgate/_native.so
 	export PYTHONPATH=$(abspath build/sanitized) $(call sanitized,$$(g++ -print-file-name=libasan.so)); \

@@ -98,6 +98,7 @@ inline py::list renamed(const Record& record) {
 }
 
 void bind_diffing(py::module_& m);
+void bind_reading(py::module_& m);
 void bind_rows(py::module_& m);
 void bind_summaries(py::module_& m);
 

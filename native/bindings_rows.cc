@@ -1,8 +1,10 @@
 // The Python face of what makes batches of other formats. src/recordgate/_native.pyi documents it.
 #include "bindings.h"
+#include "field_writer.h"
 #include "message_rows.h"
 #include "parsers.h"
 #include "table.h"
+#include "webdataset.h"
 
 namespace recordgate {
 namespace {
@@ -93,24 +95,40 @@ py::object batch_of_strings(Bytes parser, const py::tuple& given, size_t rows, u
   return holding(std::move(batch), given);
 }
 
-using Sample = std::tuple<py::dict, std::string, uint64_t, uint64_t>;
+py::tuple to_python(Written written) {
+  return py::make_tuple(std::move(written.data), std::move(written.ends));
+}
 
-Batch batch_of_dicts(const std::vector<Sample>& samples, size_t expected) {
-  RowWriter writer(UINT64_MAX, expected);
-  for (const auto& [features, reason, index, offset] : samples) {
-    writer.start(index, offset);
-    for (auto [name, value] : features) {
-      std::string text = name.cast<std::string>(), digits;
-      if (py::isinstance<py::bytes>(value)) {
-        writer.add(text, Type::kBytes, Bytes(value.cast<py::bytes>()));
-      } else {
-        append_varint(digits, uint64_t(value.cast<int64_t>()));
-        writer.add(text, Type::kInt64, digits);
-      }
-    }
-    writer.end(reason);
-  }
-  return writer.finish();
+py::tuple fields(size_t rows, uint8_t number, const std::vector<py::tuple>& given,
+                 bool skips_empty) {
+  auto numbers = [](py::handle array) {
+    return array.is_none() ? std::nullopt : std::optional(array_of<uint64_t>(bytes_in(array)));
+  };
+  std::vector<FieldPart> parts;
+  for (const py::tuple& part : given)
+    parts.push_back({bytes_in(part[0]), numbers(part[1]), numbers(part[2])});
+  return to_python(write_fields(rows, number, parts, skips_empty));
+}
+
+void bind_webdataset(py::module_& m) {
+  using Wording = SampleReader::Wording;
+  py::class_<SampleReader>(m, "SampleReader")
+      .def(py::init([](uint64_t limit, uint64_t first, uint64_t stop, bool as_stored,
+                       decltype(Wording::feature) feature, decltype(Wording::refusal) refusal) {
+             return new SampleReader(limit, first, stop, as_stored, {feature, refusal});
+           }),
+           "limit"_a, "first"_a, "stop"_a, "as_stored"_a, "feature"_a, "refusal"_a)
+      .def("feed", &SampleReader::feed, "chunk"_a, Unlocked())
+      .def("finish", &SampleReader::finish, Unlocked())
+      .def("abandon", &SampleReader::abandon)
+      .def_readonly("count", &SampleReader::count)
+      .def_readonly("has_links", &SampleReader::has_links)
+      .def("take_problems", [](SampleReader& reader) {
+        py::list out;
+        for (const SampleReader::Problem& p : std::exchange(reader.problems, {}))
+          out.append(py::make_tuple(p.why, p.index, p.offset, p.figure, p.key));
+        return out;
+      });
 }
 
 using FieldTuple = std::tuple<std::string, uint32_t, int, bool, bool, bool, int, size_t>;
@@ -137,7 +155,14 @@ void bind_rows(py::module_& m) {
   m.def("batch_of_lines", &batch_of_lines, "columns"_a, "indexes"_a, "offsets"_a, "limit"_a);
   m.def("batch_of_strings", &batch_of_strings, "parser"_a, "column"_a, "rows"_a, "first"_a,
         "offset"_a);
-  m.def("batch_of_dicts", &batch_of_dicts, "samples"_a, "expected"_a);
+  m.def(
+      "write_varints",
+      [](const py::object& numbers) {
+        return to_python(write_varints(array_of<uint64_t>(bytes_in(numbers))));
+      },
+      "numbers"_a);
+  m.def("write_fields", &fields, "rows"_a, "number"_a, "parts"_a, "skips_empty"_a);
+  bind_webdataset(m);
   m.def("to_opaque_rows", &to_opaque_rows, "batch"_a, "name"_a, Unlocked());
   py::class_<MessageRows>(m, "MessageRows")
       .def(py::init(&message_rows), "types"_a, "limit"_a)

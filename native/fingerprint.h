@@ -108,9 +108,12 @@ class Fingerprinter {
     size_t end = uintptr_t(data.data()) + data.size() - uintptr_t(record.payload.data());
     if (end >= 8 && end <= record.payload.size())
       return load<uint64_t>(record.payload.data() + end - 8) >> (64 - 8 * data.size());
-    uint64_t word = 0;
-    std::memcpy(&word, data.data(), data.size());
-    return word;
+    const size_t size = data.size();
+    auto shifted = [&](auto word, size_t at) {
+      return uint64_t(load<decltype(word)>(&data[at])) << 8 * at;
+    };
+    if (size >= 4) return shifted(uint32_t(), 0) | shifted(uint32_t(), size - 4);
+    return shifted(uint8_t(), 0) | shifted(uint8_t(), size / 2) | shifted(uint8_t(), size - 1);
   }
 
   // The value of a varint of up to eight bytes.
@@ -136,7 +139,8 @@ class Fingerprinter {
       if (data.size() > 8) Reader(data).varint(value);
       if (data.size() <= 8) value = varint_of(short_word(record, data));
     } else if (values.type >= Type::kInt64) {
-      value = load<uint64_t>(number_bytes(values, scratch_).data());
+      if (values.layout != Values::kArray) data = number_bytes(values, scratch_);
+      value = load<uint64_t>(data.data());
     } else {
       if (values.type == Type::kFloat64) return false;
       if (values.layout != Values::kArray) data = number_bytes(values, scratch_);

@@ -35,12 +35,7 @@ void append_text(const Feature& feature, std::string& out) {
       } else if constexpr (std::is_integral_v<decltype(numbers[0])>) {
         append(std::to_string(numbers[i]));
       } else {
-        char text[32];
-        for (int digits = 6; digits <= 17; ++digits) {  // The fewest that give the number back.
-          std::snprintf(text, sizeof text, "%.*g", digits, double(numbers[i]));
-          if (decltype(numbers[0])(std::strtod(text, nullptr)) == numbers[i]) break;
-        }
-        append(text);
+        append(fewest_digits(numbers[i]));
       }
     }
   });

@@ -1,6 +1,8 @@
 // Findings as they are made: an exact count, and the first few places. Python puts them into words.
 #pragma once
 
+#include <cmath>
+#include <cstdio>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -139,6 +141,18 @@ class Identity {
 
   std::vector<Key> id, group;
 };
+
+// A float or a double in the fewest digits that give it back.
+template <class Float>
+std::string fewest_digits(Float number) {
+  char text[32];
+  // Six digits never spoil a shorter number, but for the subnormal ones.
+  for (int digits = std::isnormal(number) ? 6 : 1; digits <= 17; ++digits) {
+    std::snprintf(text, sizeof text, "%.*g", digits, double(number));
+    if (Float(std::strtod(text, nullptr)) == number) break;
+  }
+  return text;
+}
 
 // Values as text, joined by commas.
 void append_text(const Feature& feature, std::string& out);

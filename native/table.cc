@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <utility>
 
 #include "parsers.h"
@@ -62,10 +63,51 @@ std::pair<size_t, size_t> extent(const TableColumn& column, size_t row) {
     feature.form = form_of(column, row, record.new_spare());
 }
 
+// What `fill` reads of a column in every row, kept small so that many stay in the cache.
+struct Slot {
+  explicit Slot(const TableColumn& column)
+      : values(column.values.data()),
+        string_ends(column.string_ends.data),
+        held(column.held.empty() ? nullptr : column.held.data()),
+        type(column.type),
+        width(uint8_t(column.type == Type::kBytes ? 0 : column.width())),
+        is_plain(column.levels.empty() && !column.form.meaning) {}
+
+  Bytes value(size_t row) const {
+    if (width) return {values + row * width, width};
+    const Array<int64_t> ends{string_ends, 0};
+    return {values + ends[row], size_t(ends[row + 1] - ends[row])};
+  }
+
+  const char *values, *string_ends, *held;
+  Type type;
+  uint8_t width;
+  bool is_plain;  // One plain value in a row, which is by far the commonest.
+};
+
+// Calls `visit` with each position of a byte that is not zero.
+template <class Visit>
+void each_held(Bytes held, Visit&& visit) {
+  size_t row = 0;
+  for (; row + 8 <= held.size(); row += 8) {
+    for (uint64_t word = load<uint64_t>(&held[row]); word;) {
+      const int byte = __builtin_ctzll(word) / 8;
+      visit(row + size_t(byte));
+      word &= ~(uint64_t(0xff) << 8 * byte);
+    }
+  }
+  for (; row < held.size(); ++row) {
+    if (held[row]) visit(row);
+  }
+}
+
 class ArrowTable : public Table {
  public:
-  ArrowTable(std::vector<TableColumn> columns, const std::vector<Frame>& frames)
-      : columns(std::move(columns)), first_(frames.empty() ? 0 : frames[0].index) {
+  ArrowTable(std::vector<TableColumn> given, const std::vector<Frame>& frames)
+      : columns(std::move(given)),
+        slots_(columns.begin(), columns.end()),
+        first_(frames.empty() ? 0 : frames[0].index) {
+    list_columns(frames.size());
     if (frames.empty() || frames.back().index - first_ < frames.size()) return;
     for (const Frame& frame : frames) indexes_.push_back(frame.index);
   }
@@ -77,34 +119,38 @@ class ArrowTable : public Table {
       for (const TableColumn& column : columns)
         record.column_keys.push_back(record.names.label(column.name));
     }
-    // The features of the row before are refilled, as far as this row has the same.
     size_t row = index - first_;
     if (!indexes_.empty())
       row = size_t(std::lower_bound(indexes_.begin(), indexes_.end(), index) - indexes_.begin());
-    const Key* keys = record.column_keys.data();
-    size_t filled = 0, earlier = record.features.size();
-    for (const TableColumn& column : columns) {
-      const Key key = *keys++;
-      if (!column.holds(row)) continue;
-      if (filled >= earlier || record.features[filled].key != key) {
-        record.keep_features(filled), earlier = 0;
-        record.put(key);
+    const bool is_sparse = !listed_ends_.empty();
+    const uint32_t* next = listed_.data() + (is_sparse ? listed_ends_[row] : 0);
+    const uint32_t* const end =
+        listed_.data() + (is_sparse ? listed_ends_[row + 1] : listed_.size());
+    const Key* const keys = record.column_keys.data();
+    const Slot* const slots = slots_.data();
+    // The features of the row before are refilled, as far as this row has the same.
+    Feature *feature = record.features.data(), *earlier = feature + record.features.size();
+    for (; next != end; ++next) {
+      const Slot& slot = slots[*next];
+      if (!is_sparse && slot.held && !slot.held[row]) continue;
+      Feature* own = feature;
+      if (own != earlier && own->key == keys[*next]) {
+        ++feature;
+      } else {
+        record.keep_features(size_t(own - record.features.data()));
+        own = &record.put(keys[*next]);
+        feature = earlier = record.features.data() + record.features.size();
       }
-      Feature& feature = record.features[filled++];
-      if (!column.levels.empty() || column.form.meaning) {
-        fill_feature(column, row, feature, record);
+      if (!slot.is_plain) {
+        fill_feature(columns[*next], row, *own, record);
         continue;
       }
-      const size_t width = column.width();  // One plain value is by far the commonest.
+      const Bytes value = slot.value(row);
+      own->values = {slot.type, Values::kArray, 1, value};
       // The processor cannot foresee reads from so many arrays at once.
-      if (column.type != Type::kBytes && (row + 16) * width < column.values.size())
-        __builtin_prefetch(column.values.data() + (row + 16) * width);
-      feature.values = {column.type, Values::kArray, 1,
-                        column.type == Type::kBytes
-                            ? column.string(row)
-                            : Bytes(column.values.data() + row * width, width)};
+      __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(value.data()) + 128));
     }
-    record.keep_features(filled);
+    record.keep_features(size_t(feature - record.features.data()));
   }
 
   Bytes payload(uint64_t index) override { return write(index, UINT64_MAX); }
@@ -122,8 +168,35 @@ class ArrowTable : public Table {
   const std::vector<TableColumn> columns;
 
  private:
+  // If most of the table is null, each row gets a list of the columns that it has.
+  void list_columns(size_t rows) {
+    size_t held = 0;
+    for (const TableColumn& column : columns)
+      held += rows - size_t(std::count(column.held.begin(), column.held.end(), 0));
+    if (held * 4 >= rows * columns.size()) {
+      for (uint32_t number = 0; number < columns.size(); ++number) listed_.push_back(number);
+      return;
+    }
+    const std::string all(rows, 1);
+    auto each_cell = [&](auto visit) {
+      for (uint32_t number = 0; number < columns.size(); ++number) {
+        const Bytes own = columns[number].held;
+        each_held(own.empty() ? all : own, [&](size_t row) { visit(row, number); });
+      }
+    };
+    // Element `row + 1` is first where the row's list starts, and moves to its end as it fills.
+    listed_ends_.resize(rows + 2);
+    each_cell([&](size_t row, uint32_t) { ++listed_ends_[row + 2]; });
+    std::partial_sum(listed_ends_.begin(), listed_ends_.end(), listed_ends_.begin());
+    listed_.resize(held);
+    each_cell([&](size_t row, uint32_t number) { listed_[listed_ends_[row + 1]++] = number; });
+  }
+
   static inline std::atomic<uint64_t> tables_made_{0};
 
+  const std::vector<Slot> slots_;
+  std::vector<uint32_t> listed_;  // Numbers of columns: those of each row in turn, or else all.
+  std::vector<size_t> listed_ends_;
   const uint64_t first_, serial_ = ++tables_made_;
   std::vector<uint64_t> indexes_;  // Empty if they have no gap.
   Names names_;

@@ -74,10 +74,37 @@ def batch_of_strings(
 ) -> Batch:
     """The column's strings are the payloads."""
 
-def batch_of_dicts(
-    samples: Sequence[tuple[dict[str, bytes | int], str, int, int]], expected: int
-) -> Batch:
-    """A sample is its features, why it is no record or else "", its index and its offset."""
+def write_varints(numbers: Any) -> tuple[Buffer, Buffer]:
+    """The int64s as varints, and where each of them starts and ends."""
+
+def write_fields(
+    rows: int, number: int, parts: Sequence[tuple[Any, Any, Any]], skips_empty: bool
+) -> tuple[Buffer, Buffer]:
+    """A field for each row, and where each starts and ends. See native/field_writer.h."""
+
+class SampleReader:
+    """Makes records of the samples of a WebDataset tar. See native/webdataset.h."""
+
+    def __init__(
+        self,
+        limit: int,
+        first: int,
+        stop: int,
+        as_stored: bool,
+        feature: Callable[[bytes], str],
+        refusal: Callable[[str, bytes, bytes], str],
+    ) -> None: ...
+    @property
+    def count(self) -> int: ...
+    @property
+    def has_links(self) -> bool: ...
+    def feed(self, chunk: bytes) -> Batch: ...
+    def finish(self) -> Batch: ...
+    def abandon(self) -> None: ...
+    def take_problems(self) -> list[tuple[str, int, int, int, bytes]]: ...
+
+def with_fewest_digits(value: float) -> float:
+    """If the value is a float32, the number with the fewest digits that rounds to it."""
 
 def to_opaque_rows(batch: Batch, name: str) -> Batch: ...
 

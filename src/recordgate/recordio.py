@@ -13,9 +13,9 @@ from recordgate.arguments.inputs import Inputs
 from recordgate.arguments.options import CandidateOptions, ContractOptions, RtpOptions, ShardOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.contract.load import CONTRACT_FILE, OPTIONS_FILE, Contracts, beside, each_contract
+from recordgate.conversion import encoding
 from recordgate.conversion.arrays import Arrays
 from recordgate.conversion.converter import Converter
-from recordgate.conversion.encoding import to_record
 from recordgate.conversion.options import Options, choose
 from recordgate.conversion.pipeline import convert_dataset, convert_source
 from recordgate.conversion.sources import refuse_as_output
@@ -50,7 +50,8 @@ def to_records(
         tally = Tally()
         survey = source.survey(options.wanted, tally)
         converter = Converter(options, choose(options, survey.columns), survey, tally)
-        yield from map(to_record, converter.convert(source.rows(None, tally)))
+        for block in converter.convert(source.blocks(None, tally)):
+            yield from map(Record.FromString, encoding.to_records(block))
         if converter.failed:
             raise RecordgateError(str(tally.report(records=converter.count)))
         for loss in converter.caster.losses():

@@ -8,7 +8,8 @@ import recordgate
 from recordgate.diffing import narrowing
 from recordgate.diffing.by_key import KeyDiff
 from recordgate.jobs import Send
-from tests.support.records import KINDLESS, counts, dataset, example, feature, field, write
+from tests.support import cli
+from tests.support.records import KINDLESS, counts, dataset, example, feature, field, save, write
 
 
 def whole(monkeypatch, *sides, **options):
@@ -51,7 +52,15 @@ def test_the_report_is_that_of_whole_records(tmp_path, monkeypatch, seed):
             dataset(tmp_path / str(side), {"a.tfrecord": made[:7], "b.tfrecord": made[7:]})
         )
     options = {"id": "k", "ignore": ["c"][: seed % 7 == 0]}
+    if seed % 4 == 2:  # Then a feature that did not change is at fault.
+        rules = 'tolerance { features: ["a", "b"] scale: 2 } allow_unexpected: true'
+        options["contract"] = save(tmp_path / "contract", rules)
     assert recordgate.diff(*sides, **options) == whole(monkeypatch, *sides, **options)
+    if seed % 4 == 3:
+        narrow = cli.run("diff", *sides, "--id", "k", "--write-expect", "-")
+        monkeypatch.setattr(KeyDiff, "_narrows", False)
+        assert narrow.stdout == cli.run("diff", *sides, "--id", "k", "--write-expect", "-").stdout
+        assert narrow.returncode < 2
 
 
 def test_values_that_swap_between_records_of_one_id_are_seen(tmp_path):

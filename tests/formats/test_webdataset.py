@@ -1,8 +1,14 @@
 """WebDataset, against the webdataset package."""
 
+import io
+import random
+import subprocess
+import tarfile
+
 import pytest
 
 import recordgate
+from recordgate.formats import stream
 from tests.support import cli
 from tests.support.containers import rows, tar, values, webdataset
 from tests.support.places import real
@@ -98,3 +104,67 @@ def test_a_shard_of_no_files_only_warns(tmp_path):
     tar(tmp_path / "b.tar", [])
     report = recordgate.validate(webdataset(tmp_path / "a.tar", rows(range(2))).parent)
     assert report.passed and counts(report) == {("empty-file", None): 1}
+
+
+def member(name, data=b"", **fields):
+    info = tarfile.TarInfo(name)
+    info.size = len(data)
+    for field, value in fields.items():
+        setattr(info, field, value)
+    return info, io.BytesIO(data)
+
+
+def archive(path, members, **options):
+    with tarfile.open(path, "w", **options) as file:
+        for info, data in members:
+            file.addfile(info, data)
+    return path
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_kind_of_header_reads_as_in_its_reader(tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    monkeypatch.setattr(stream, "CHUNK", rng.choice([1, 100, 512, 700, 1 << 20]))
+    form = rng.choice([tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+    large = {} if form == tarfile.USTAR_FORMAT else {"uid": 1 << 40, "mtime": -1.5}
+    members = []
+    for n in range(8):
+        folder = rng.choice(["", "./", "a.b/", "é/", "long" * 30 + "/", "__meta__/"])
+        members.append(member(f"{folder}x", type=rng.choice([tarfile.DIRTYPE, tarfile.FIFOTYPE])))
+        for ending in rng.sample(["jpg", "É.Txt", "seg.png", "", "x" * 80], rng.randrange(1, 4)):
+            data, fields = rng.randbytes(rng.choice([0, 1, 512, 1500])), rng.choice([{}, large])
+            members.append(member(f"{folder}{n}.{ending}", data, **fields))
+    path = archive(tmp_path / "a.tar", members, format=form, pax_headers={"comment": "of all"})
+    assert values(path) == as_its_reader_has_it(path)
+
+
+def test_a_damaged_extended_header_is_found(tmp_path):
+    members = [member(f"{n}.txt", b"x", mtime=1.5) for n in range(5)]
+    path = archive(tmp_path / "a.tar", members, format=tarfile.PAX_FORMAT)
+    save(path, flip(path.read_bytes(), 2 * 2048 + 512))  # The length of its first field.
+    assert counts(recordgate.validate(path)) == {("corrupt-data", None): 1}
+
+
+@pytest.mark.parametrize("form", ["gnu", "posix"])
+def test_a_sparse_file_is_no_record(tmp_path, form):
+    for name in "a.txt", "c.txt":
+        save(tmp_path / name, "x")
+    with open(tmp_path / "b.txt", "wb") as file:
+        for hole in range(1, 30):
+            file.seek(hole << 20)
+            file.write(b"x")
+    files = "a.txt", "b.txt", "c.txt"
+    subprocess.run(["tar", "-cSf", "a.tar", f"--format={form}", *files], cwd=tmp_path, check=True)
+    assert values(tmp_path / "a.tar") == [
+        {"__key__": [b"a"], "txt": [b"x"]},
+        '"b.txt" is a sparse file, which is not read',
+        {"__key__": [b"c"], "txt": [b"x"]},
+    ]
+
+
+def test_repair_keeps_the_headers_of_files(tmp_path):
+    members = [member(f"{n}.cls", b"1" if n else b"cat", mtime=n + 0.5) for n in range(3)]
+    path = archive(tmp_path / "a.tar", members, format=tarfile.PAX_FORMAT)
+    cli.report("repair", path, tmp_path / "out", "--max-dropped-fraction=1")
+    with tarfile.open(tmp_path / "out/a.tar") as file:
+        assert [(info.name, info.mtime) for info in file] == [("1.cls", 1.5), ("2.cls", 2.5)]

@@ -1,4 +1,4 @@
-"""Works out the file for `diff --write-expect` with several diffs, and checks it with one more."""
+"""Works out the file for `diff --write-expect` with several diffs, the last under that file."""
 
 from dataclasses import replace
 
@@ -15,16 +15,21 @@ def work_out_expect(job: Diff, path: str, runner: JobRunner) -> tuple[str | None
     If the text is None, the report's first note says why. The report calls the file `path`.
     """
 
+    tried: dict[str, Report] = {}
+
     def study(text: str) -> Study:
-        return runner.run(
+        found = runner.run(
             Studying(replace(job.expecting(path, text), takes_clues=True, failures=None))
         )
+        tried[text] = found.report
+        return found
 
     try:
         text = search(study, job.tolerances)
     except Unmeant as cause:
         return None, _noted(runner.run(job), f"{cause}. No change can mean that")
-    report = runner.run(job.expecting(path, text))
+    is_tried = text in tried and not job.failures
+    report = tried[text] if is_tried else runner.run(job.expecting(path, text))
     if not report.passed:
         return None, _noted(report, "the diff fails even under the rules that describe it")
     return text, report

@@ -91,7 +91,9 @@ def show(
     looks_on = bool(id or where) and record is None and not limit and not count
     with nullcontext() if output.prints else progress_bar():
         for parts, value in _queries(rules.id if rules else (), id):
-            search = Search(data, parts, record, value, condition) if searches else None
+            search = None
+            if searches:
+                search = Search(data, parts, record, value, condition, only_counts=not most)
             matches = iter(search) if search else lookup.find(data, parts, record, value)
             output.show(matches, most, looks_on=looks_on)
             if search and count:

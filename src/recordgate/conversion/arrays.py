@@ -1,5 +1,6 @@
 """Rows of numpy and scipy arrays. A sparse one is known by its methods, so scipy is not needed."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import getitem
@@ -7,7 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from recordgate.conversion.values import Array, Cell, Row, Survey, Value, as_objects, sparse
+from recordgate.conversion.blocks import (
+    BYTES_A_BLOCK,
+    BYTES_A_CELL,
+    Block,
+    Cells,
+    Tensors,
+    gathered,
+    side_by_side,
+)
+from recordgate.conversion.values import Array, Cell, Survey, as_objects, sparse
 from recordgate.errors import RecordgateError
 from recordgate.report.tally import Tally
 from recordgate.report.words import plural
@@ -35,12 +45,18 @@ def count_mismatch(counts: dict[str, tuple[int, ...]]) -> str | None:
     return None
 
 
-def dense_cells(blocks: Iterable[Array]) -> Iterator[Cell]:
-    """The first axis of each block counts rows."""
-    for block in blocks:
-        shape, strings = block.shape[1:] or (1,), block.dtype.kind in "SUO"
-        for row in block if block.ndim > 1 else block[:, None]:
-            yield Value(as_objects(row.ravel().tolist()) if strings else row.ravel(), shape)
+def dense_cells(arrays: Iterable[Array]) -> Iterator[Cells]:
+    """The first axis of each array counts rows."""
+    for array in arrays:
+        shape, is_strings = array.shape[1:] or (1,), array.dtype.kind in "SUO"
+        width = math.prod(shape)
+        step = max(1, BYTES_A_BLOCK // (BYTES_A_CELL + width * array.itemsize))
+        for start in range(0, len(array), step):
+            values = array[start : start + step].ravel()
+            values = as_objects(values.tolist()) if is_strings else values
+            height = len(values) // width
+            ends, shapes = np.arange(height + 1) * width, np.tile(shape, (height, 1))
+            yield Cells(height, [Tensors(np.arange(height), values, ends, shapes)], [])
 
 
 class Arrays:
@@ -55,13 +71,12 @@ class Arrays:
     def survey(self, wanted: Sequence[str], tally: Tally) -> Survey:
         return Survey(set(self._arrays))
 
-    def rows(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Row]:
+    def blocks(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Block]:
         columns = [
-            dense_cells([array]) if isinstance(array, np.ndarray) else _sparse_cells(array)
+            dense_cells([array]) if isinstance(array, np.ndarray) else gathered(_sparse_rows(array))
             for array in self._arrays.values()
         ]
-        for index, cells in enumerate(zip(*columns, strict=True)):
-            yield Row(dict(zip(self._arrays, cells, strict=True)), index)
+        return side_by_side(list(self._arrays), columns)
 
 
 def _as_array(name: str, given: Any) -> Any:
@@ -101,7 +116,7 @@ def _as_listed(name: str, given: Sequence[Any], array: Array) -> Array:
     return strings
 
 
-def _sparse_cells(matrix: Any) -> Iterator[Cell]:
+def _sparse_rows(matrix: Any) -> Iterator[Cell]:
     data, indices, starts, shape = matrix.data, matrix.indices, matrix.indptr, matrix.shape[1:]
     for row in range(matrix.shape[0]):
         part = slice(starts[row], starts[row + 1])

@@ -1,13 +1,14 @@
 """The cells of an Arrow column of numbers, strings, or lists of them at any depth."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recordgate.conversion.values import Array, BadCell, Cell, Value, as_objects
+from recordgate.conversion.blocks import Cells, Tensors
+from recordgate.conversion.values import Array, BadCell, as_objects
+from recordgate.expressions.lists import offsets_of
 from recordgate.formats.parquet.reading import is_list, is_number
 
 NULL = BadCell("missing-feature", "the value is null")
@@ -22,8 +23,10 @@ def is_plain(kind: Any) -> bool:
     return is_number(kind) or kind in strings or kind == pa.null()
 
 
-def _nulls(array: Any) -> Array | None:
-    return array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
+def _null_places(array: Any) -> Array:
+    return np.flatnonzero(
+        array.is_null().to_numpy(zero_copy_only=False) if array.null_count else []
+    )
 
 
 def _to_numpy(array: Any) -> Array:
@@ -40,25 +43,28 @@ def _to_numpy(array: Any) -> Array:
     return values
 
 
-def plain_cells(array: Any) -> Iterator[Cell]:
-    count, absent = len(array), _nulls(array)
-    levels = []  # For each depth of list: where each list starts, and which of the items are null.
+def plain_cells(array: Any) -> Cells:
+    height = len(array)
+    bad = dict.fromkeys(_null_places(array).tolist(), NULL)
+    ends, extents = np.arange(height + 1), []  # Where each row's items end, at this depth.
     while is_list(array.type):
-        lengths = pc.list_value_length(array).fill_null(0).to_numpy()
-        array = array.flatten()
-        levels.append(([0, *np.cumsum(lengths, dtype=np.int64).tolist()], lengths, _nulls(array)))
-    values = _to_numpy(array)
+        lengths = pc.list_value_length(array).fill_null(0).to_numpy().astype(np.int64)
+        counts = np.diff(ends)
+        extents.append(np.where(counts > 0, np.append(lengths, 0)[ends[:-1]], 0))
+        uneven = _rows_of(ends, np.flatnonzero(lengths != np.repeat(extents[-1], counts)))
+        array, ends = array.flatten(), offsets_of(lengths)[ends]
+        with_nulls = _rows_of(ends, _null_places(array))
+        bad = dict.fromkeys(with_nulls, _NULL_INSIDE) | dict.fromkeys(uneven, _UNEVEN) | bad
+    values, shapes = _to_numpy(array), np.column_stack(extents or [np.ones(height, np.int64)])
+    is_good = np.ones(height, bool)
+    if bad:
+        is_good[list(bad)] = False
+        counts = np.diff(ends)
+        values, ends = values[np.repeat(is_good, counts)], offsets_of(counts[is_good])
+    tensors = Tensors(np.flatnonzero(is_good), values, ends, shapes[is_good])
+    return Cells(height, [tensors] if len(tensors.rows) else [], sorted(bad.items()))
 
-    def cell(start: int, stop: int) -> Cell:
-        shape = []
-        for starts, lengths, nulls in levels:
-            if stop - start > 1 and np.ptp(lengths[start:stop]):
-                return _UNEVEN
-            shape.append(starts[start + 1] - starts[start] if stop > start else 0)
-            start, stop = starts[start], starts[stop]
-            if nulls is not None and nulls[start:stop].any():
-                return _NULL_INSIDE
-        return Value(values[start:stop], tuple(shape) or (1,))
 
-    for row in range(count):
-        yield NULL if absent is not None and absent[row] else cell(row, row + 1)
+def _rows_of(ends: Array, positions: Array) -> list[int]:
+    rows: list[int] = (np.searchsorted(ends, positions, "right") - 1).tolist()
+    return rows

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from recordgate.conversion.values import Array, Row
+from recordgate.conversion.blocks import Block, Tensors
+from recordgate.conversion.values import Array
 from recordgate.errors import RecordgateError
 from recordgate.report.words import plural, sample_line
 
@@ -38,9 +39,13 @@ class Caster:
         self._rounded: Counter[str] = Counter()
         self._first: dict[str, tuple[DType, DType, str]] = {}
 
-    def cast(self, values: Array, target: DType, name: str, row: Row) -> Array:
-        """Refuses a value that `target` cannot hold."""
-        source = values.dtype
+    def cast(self, tensors: Tensors, target: DType, name: str, block: Block) -> Array:
+        """Their values. Refuses one that `target` cannot hold."""
+
+        def at_first(marked: Array, detail: str) -> str:
+            return sample_line(block.sample(tensors.rows[tensors.owners(marked.argmax())], detail))
+
+        values, source = tensors.values, tensors.values.dtype
         self._seen[name] += len(values)
         if _always_exact(source, target):
             return values.astype(target, copy=False)
@@ -59,13 +64,13 @@ class Caster:
         if np.count_nonzero(unfit):
             advice = "; --dtype float64 stores it as a float" if target == np.int32 else ""
             detail = f"{name} holds {values[unfit][0]!s}, which {target} cannot hold{advice}"
-            raise RecordgateError(f"{sample_line(row.sample(detail))}. Nothing was written.")
+            raise RecordgateError(f"{at_first(unfit, detail)}. Nothing was written.")
         if count := int(np.count_nonzero(changed)):
             self._rounded[name] += count
             if name not in self._first:
                 before, after = values[changed][0], result[changed][0].item()
                 example = f"{before!s} became {after if source.kind == 'f' else int(after)}"
-                self._first[name] = source, target, sample_line(row.sample(example))
+                self._first[name] = source, target, at_first(changed, example)
         return result
 
     def losses(self) -> list[str]:

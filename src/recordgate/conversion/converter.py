@@ -4,14 +4,17 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from recordgate.conversion.blocks import Block, Cells, Tensors
 from recordgate.conversion.casting import Caster, DType, stored_type
 from recordgate.conversion.options import Columns, Options
-from recordgate.conversion.values import BadCell, Row, Survey, Value
+from recordgate.conversion.values import Survey
 from recordgate.errors import RecordgateError
+from recordgate.expressions.lists import offsets_of
 from recordgate.report import wording
 from recordgate.report.codes import WARNING
 from recordgate.report.tally import MAX_SAMPLES, Tally
@@ -21,7 +24,7 @@ from recordgate.report.words import plural, quote, sample_line
 # Up to this many elements, a sparse value goes into an Example dense, which is simpler to parse.
 WIDEST_EXPANDED = 4096
 _LARGEST_RECORDIO = (1 << 29) - 1
-_ABSENT = BadCell("missing-feature", "the feature is absent")
+_MOST_EXPANDED = 1 << 19  # Elements of sparse values that are made dense at a time.
 _FIX_SOURCE = "Fix these rows in the source, or leave them out of it."
 _NAN_POLICY = "Both formats allow these, and they are written as they are."
 
@@ -40,6 +43,15 @@ _Form = tuple[DType, tuple[int, ...]]
 
 def _type_name(dtype: DType) -> str:
     return "bytes" if dtype.hasobject else dtype.name
+
+
+def _rows_by_shape(tensors: Tensors) -> dict[tuple[int, ...], Any]:
+    if (tensors.shapes == tensors.shapes[0]).all():
+        return {tuple(tensors.shapes[0].tolist()): tensors.rows}
+    found = defaultdict(list)
+    for row, shape in zip(tensors.rows.tolist(), tensors.shapes.tolist(), strict=True):
+        found[tuple(shape)].append(row)
+    return found
 
 
 class Converter:
@@ -63,62 +75,79 @@ class Converter:
             self._renamed = {columns.features: "features/values", columns.label: "label/values"}
             self._max_bytes = min(self._max_bytes, _LARGEST_RECORDIO)
 
-    def convert(self, rows: Iterable[Row]) -> Iterator[dict[str, Value]]:
+    def convert(self, blocks: Iterable[Block]) -> Iterator[Block]:
         """Once a row has failed, the rest are only checked, so that the counts are exact."""
-        names = self._columns.names if self._columns else []
-        for row in rows:
-            self.count += 1
-            for name in names or row.cells:
-                cell = row.cells.get(name, _ABSENT)
-                if isinstance(cell, BadCell):
-                    self._fail(cell.code, name, row, cell.detail)
-                elif names:
-                    self._check(name, cell, row)
-            if not self.failed:
-                yield {
-                    self._renamed.get(name, name): self._convert(name, cell, row)
-                    for name, cell in row.cells.items()
-                    if isinstance(cell, Value)
+        for block in blocks:
+            self.count += len(block.records)
+            for name, cells in block.columns.items():
+                for row, cell in cells.bad:
+                    self._fail(cell.code, name, block.sample(row, cell.detail))
+                for tensors in cells.tensors if self._columns else ():
+                    self._check(name, tensors, block)
+            for part in () if self.failed else self._parts(block):
+                columns = {
+                    self._renamed.get(name, name): Cells(
+                        cells.height, [self._convert(name, own, part) for own in cells.tensors], []
+                    )
+                    for name, cells in part.columns.items()
                 }
+                yield part._replace(columns=columns)
         for name, forms in self._forms.items():
             self._report_odd_forms(name, forms)
 
-    def _stored_type(self, value: Value) -> DType:
-        return stored_type(value.values.dtype, self._options.to, self._options.dtype)
+    def _parts(self, block: Block) -> Iterator[Block]:
+        """The block, cut so that making its sparse values dense takes little memory."""
+        elements = np.zeros(len(block.records))
+        for name, cells in block.columns.items():
+            for own in cells.tensors:
+                if not self._first_of(name, own).sparse and own.keys is not None:
+                    elements[own.rows] += own.shapes.prod(axis=1)
+        cuts = np.flatnonzero(np.diff(elements.cumsum() // _MOST_EXPANDED)) + 1
+        for start, stop in pairwise([0, *cuts.tolist(), len(elements)]):
+            yield block.part(start, stop) if len(cuts) else block
 
-    def _first_of(self, name: str, value: Value) -> _First:
+    def _stored_type(self, tensors: Tensors) -> DType:
+        return stored_type(tensors.values.dtype, self._options.to, self._options.dtype)
+
+    def _first_of(self, name: str, tensors: Tensors) -> _First:
         if name not in self._first:
-            sparse = value.keys is not None or name in self._survey.sparse
+            shape, is_strings = tuple(tensors.shapes[0].tolist()), tensors.values.dtype.hasobject
+            sparse = tensors.keys is not None or name in self._survey.sparse
             if self._options.storage and self._columns and name == self._columns.features:
                 sparse = self._options.storage == "sparse"
             elif self._options.to == "tfrecord":
-                sparse &= math.prod(value.shape) > WIDEST_EXPANDED
-            if value.values.dtype.hasobject and (sparse or self._options.dtype):
+                sparse &= math.prod(shape) > WIDEST_EXPANDED
+            if is_strings and (sparse or self._options.dtype):
                 raise RecordgateError(
                     f"{quote(name)} holds strings: it takes no --storage or --dtype"
                 )
-            if value.values.dtype.hasobject and value.shape[1:] and self._options.to == "recordio":
+            if is_strings and shape[1:] and self._options.to == "recordio":
                 raise RecordgateError(
                     f"{quote(name)} is a matrix of strings, which no Record holds"
                 )
-            self._first[name] = _First(self._stored_type(value), value.shape, sparse)
+            self._first[name] = _First(self._stored_type(tensors), shape, sparse)
         return self._first[name]
 
-    def _check(self, name: str, cell: Value, row: Row) -> None:
-        self._first_of(name, cell)
-        fixed = self._options.to == "recordio" or name in self._survey.fixed
-        forms, form = self._forms[name], (self._stored_type(cell), cell.shape if fixed else ())
-        forms[form] += 1
-        if forms[form] <= MAX_SAMPLES:
-            self._places[name, form].append(row.sample())
+    def _check(self, name: str, tensors: Tensors, block: Block) -> None:
+        self._first_of(name, tensors)
+        is_fixed = self._options.to == "recordio" or name in self._survey.fixed
+        forms, dtype = self._forms[name], self._stored_type(tensors)
+        for shape, rows in _rows_by_shape(tensors).items() if is_fixed else [((), tensors.rows)]:
+            room = max(0, MAX_SAMPLES - forms[dtype, shape])
+            self._places[name, (dtype, shape)] += map(block.sample, rows[:room])
+            forms[dtype, shape] += len(rows)
         self.failed |= len(forms) > 1
-        if cell.values.dtype.kind == "f":
-            finite = np.isfinite(cell.values)
-            if np.count_nonzero(finite) < len(finite):
-                at = finite.argmin()
-                place = at if cell.keys is None else cell.keys[at]
-                sample = row.sample(f"value {place} is {wording.number(float(cell.values[at]))}")
-                self._tally.add("non-finite", name, sample, severity=WARNING, hint=_NAN_POLICY)
+        if tensors.values.dtype.kind == "f" and not (finite := np.isfinite(tensors.values)).all():
+            positions = np.flatnonzero(~finite)
+            owners, firsts = np.unique(tensors.owners(positions), return_index=True)
+            samples = []
+            for owner, at in zip(owners[:MAX_SAMPLES], positions[firsts], strict=False):
+                place = at - tensors.ends[owner] if tensors.keys is None else tensors.keys[at]
+                detail = f"value {place} is {wording.number(float(tensors.values[at]))}"
+                samples.append(block.sample(tensors.rows[owner], detail))
+            self._tally.add(
+                "non-finite", name, *samples, count=len(owners), severity=WARNING, hint=_NAN_POLICY
+            )
 
     def _report_odd_forms(self, name: str, forms: Counter[_Form]) -> None:
         """Blames the rows that are unlike most, wherever they stand."""
@@ -137,30 +166,32 @@ class Converter:
             samples = (replace(at, detail=detail) for at in self._places[name, (dtype, shape)])
             self._tally.add(code, name, *samples, count=count, hint=_FIX_SOURCE)
 
-    def _fail(self, code: str, name: str, row: Row, detail: str) -> None:
+    def _fail(self, code: str, name: str, sample: Sample) -> None:
         self.failed = True
-        samples = [row.sample(detail)] if self._tally.count(code, name) < MAX_SAMPLES else []
-        self._tally.add(code, name, *samples, hint=_FIX_SOURCE)
+        self._tally.add(code, name, sample, hint=_FIX_SOURCE)
 
-    def _convert(self, name: str, value: Value, row: Row) -> Value:
-        values = self.caster.cast(value.values, self._stored_type(value), name, row)
-        sparse, keys = self._first_of(name, value).sparse, value.keys
+    def _convert(self, name: str, tensors: Tensors, block: Block) -> Tensors:
+        rows, _, ends, shapes, keys = tensors
+        values = self.caster.cast(tensors, self._stored_type(tensors), name, block)
+        sparse = self._first_of(name, tensors).sparse
         if sparse and keys is None:
-            keys = np.flatnonzero(values)
-            values = values[keys]
+            kept = np.flatnonzero(values)
+            values, keys = values[kept], kept - ends[tensors.owners(kept)]
+            ends = np.searchsorted(kept, ends)
         elif not sparse and keys is not None:
-            size = math.prod(value.shape)
-            if size * values.itemsize > self._max_bytes:
+            sizes = shapes.prod(axis=1)
+            for at in np.flatnonzero(sizes > self._max_bytes // values.itemsize):
                 detail = (
-                    f"{name} has {size:,} elements, too many for a dense record of at most "
+                    f"{name} has {sizes[at]:,} elements, too many for a dense record of at most "
                     f"{self._max_bytes:,} bytes; give --storage sparse"
                 )
-                raise RecordgateError(sample_line(row.sample(detail)))
-            expanded = np.zeros(size, values.dtype)
-            expanded[keys] = values
+                raise RecordgateError(sample_line(block.sample(rows[at], detail)))
+            counts, ends = np.diff(ends), offsets_of(sizes)
+            expanded = np.zeros(ends[-1], values.dtype)
+            expanded[np.repeat(ends[:-1], counts) + keys] = values
             values, keys = expanded, None
-        self._all_zero += sparse and not len(values)
-        return Value(values, value.shape, keys)
+        self._all_zero += np.count_nonzero(np.diff(ends) == 0) if sparse else 0
+        return Tensors(rows, values, ends, shapes, keys)
 
     def notes(self) -> list[str]:
         """What a reader of the output needs to know."""

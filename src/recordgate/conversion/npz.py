@@ -9,8 +9,9 @@ from typing import IO
 
 from recordgate.conversion import scipy_npz
 from recordgate.conversion.arrays import count_mismatch, dense_cells
+from recordgate.conversion.blocks import Block, gathered, side_by_side
 from recordgate.conversion.npy import StoredArray
-from recordgate.conversion.values import Cell, Damaged, Survey
+from recordgate.conversion.values import Damaged, Survey
 
 
 class Npy:
@@ -26,8 +27,8 @@ class Npy:
     def survey(self, names: Sequence[str], survey: Survey) -> None:
         survey.fixed.update(names)
 
-    def cells(self, names: Sequence[str]) -> Iterator[tuple[Cell, ...]]:
-        return zip(dense_cells(self._array.blocks(self._max_row_bytes)))
+    def blocks(self, names: Sequence[str], file: str) -> Iterator[Block]:
+        return side_by_side(names, [dense_cells(self._array.blocks(self._max_row_bytes))], file)
 
 
 # One flipped bit can ask for another method or a password, which zipfile reports in these ways.
@@ -79,13 +80,13 @@ class Npz:
         member = self._members[name]
         return StoredArray(name, self._zip.open(member), member.file_size)
 
-    def cells(self, names: Sequence[str]) -> Iterator[tuple[Cell, ...]]:
+    def blocks(self, names: Sequence[str], file: str) -> Iterator[Block]:
         with _unzipping():
             columns, shapes = [], {}
             for name in names:
                 if self._scipy and name == "features":
                     matrix = scipy_npz.Matrix(self._open)
-                    shape, cells = matrix.shape, matrix.cells()
+                    shape, cells = matrix.shape, gathered(matrix.cells())
                 else:
                     array = self._open(name)
                     shape, cells = array.shape, dense_cells(array.blocks(self._max_row_bytes))
@@ -93,4 +94,4 @@ class Npz:
                 columns.append(cells)
             if mismatch := count_mismatch(shapes):
                 raise Damaged("length-mismatch", mismatch)
-            yield from zip(*columns, strict=True)
+            yield from side_by_side(names, columns, file)

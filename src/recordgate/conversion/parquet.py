@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recordgate.conversion import arrow, spark
-from recordgate.conversion.values import Cell, Damaged, Survey, Value, require_row_fits
+from recordgate.conversion.blocks import Block, Cells, side_by_side
+from recordgate.conversion.values import Damaged, Survey, require_row_fits
 from recordgate.errors import RecordgateError
 from recordgate.formats.parquet.reading import ParquetReader
 from recordgate.report.words import quote, shorten
 
 _VALUES_A_BATCH = 1 << 18
-_MOST_ROWS_A_BATCH = 1 << 12
+_MOST_ROWS_A_BATCH = 1 << 13
 _BUFFER = 1 << 20
 
 
@@ -67,20 +68,21 @@ class Parquet:
             for batch in batches
         )
 
-    def cells(self, names: Sequence[str]) -> Iterator[tuple[Cell, ...]]:
-        return zip(*map(self._column, names), strict=True)
+    def blocks(self, names: Sequence[str], file: str) -> Iterator[Block]:
+        return side_by_side(names, list(map(self._column, names)), file)
 
-    def _column(self, name: str) -> Iterator[Cell]:
+    def _column(self, name: str) -> Iterator[Cells]:
         left = self._file.rows
         with _decoding():
-            cells = spark.ml_cells if spark.is_ml(self._type(name)) else arrow.plain_cells
+            read = spark.ml_cells if spark.is_ml(self._type(name)) else arrow.plain_cells
             for batch in self._file.batches(name, _MOST_ROWS_A_BATCH, _VALUES_A_BATCH):
                 batch.validate(full=True)
                 left -= batch.num_rows
-                for cell in cells(batch.column(name)) if left >= 0 else ():
-                    if isinstance(cell, Value):
-                        require_row_fits(name, cell.size, self._max_row_bytes)
-                    yield cell
+                if left >= 0 and batch.num_rows:
+                    cells = read(batch.column(name))
+                    for tensors in cells.tensors:
+                        require_row_fits(name, int(tensors.sizes.max()), self._max_row_bytes)
+                    yield cells
         if left:
             found = f"{self._file.rows - left:,} rows, and the file declares {self._file.rows:,}"
             raise Damaged("corrupt-data", f"the column {quote(name)} has {found}")

@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from recordgate.contract.model import Contract
 from recordgate.conversion import encoding
+from recordgate.conversion.blocks import BlockSource
 from recordgate.conversion.converter import Converter
 from recordgate.conversion.options import Columns, Options, choose, require
 from recordgate.conversion.records import INDICES, SHAPE, Records
 from recordgate.conversion.sources import find_files, refuse_as_output, refuse_to_replace
 from recordgate.conversion.tables import Tables
-from recordgate.conversion.values import RowSource, Survey
+from recordgate.conversion.values import Survey
 from recordgate.datasets.changes import Snapshot
 from recordgate.datasets.discovery import Dataset
 from recordgate.datasets.listing import Listings, tally_listing
@@ -29,7 +30,6 @@ from recordgate.storage.permissions import audience, write_for
 
 _CONTAINERS = {"tfrecord": TFRECORD, "recordio": RECORDIO}
 _ENDINGS = {"TFRecord": r"\.tfrec\w*(\.gz)?$", "RecordIO": r"\.(pbr|recordio)(\.gz)?$"}
-_BYTES_A_WRITE = 1 << 20
 _NOTHING = "Nothing was written."
 
 
@@ -83,12 +83,12 @@ def _convert_records(records: Records, out: str, options: Options, tally: Tally)
         require("--label", options.label, records.survey([options.label], tally).columns)
     if not same:
         return _convert_rows(records, None, Survey(), out, options, tally)
-    payloads = (b.payload(at) for _, b in records.batches(tally) for at in range(len(b)))
-    count = _write(payloads, out, options, tally)
+    runs = (list(map(b.payload, range(len(b)))) for _, b in records.batches(tally))
+    count = _write(runs, out, options, tally)
     return _report(tally, count, out, options, [])
 
 
-def convert_source(source: RowSource, out: str, options: Options, tally: Tally) -> Report:
+def convert_source(source: BlockSource, out: str, options: Options, tally: Tally) -> Report:
     """Converts the features and the label."""
     survey = source.survey(options.wanted, tally)
     if _has_errors(tally):
@@ -104,7 +104,7 @@ def convert_source(source: RowSource, out: str, options: Options, tally: Tally) 
 
 
 def _convert_rows(
-    source: RowSource,
+    source: BlockSource,
     columns: Columns | None,
     survey: Survey,
     out: str,
@@ -112,9 +112,9 @@ def _convert_rows(
     tally: Tally,
 ) -> Report:
     converter = Converter(options, columns, survey, tally)
-    encode = encoding.to_record if options.to == "recordio" else encoding.to_example
-    rows = converter.convert(source.rows(columns.names if columns else None, tally))
-    _write((encode(row).SerializeToString(deterministic=True) for row in rows), out, options, tally)
+    encode = encoding.to_records if options.to == "recordio" else encoding.to_examples
+    blocks = converter.convert(source.blocks(columns.names if columns else None, tally))
+    _write(map(encode, blocks), out, options, tally)
     notes = [*converter.caster.losses(), *converter.notes()]
     if columns:
         endings = ("", INDICES, SHAPE) if survey.laid_out else ("",)
@@ -129,13 +129,13 @@ class _Abandoned(RecordgateError):
     """Leaves the block that writes the output, so that it never appears."""
 
 
-def _write(payloads: Iterable[bytes], out: str, options: Options, tally: Tally) -> int:
-    """Returns how many records there were. Reading `payloads` adds their findings to `tally`."""
+def _write(runs: Iterable[list[bytes]], out: str, options: Options, tally: Tally) -> int:
+    """Returns how many records there were. Reading `runs` adds their findings to `tally`."""
     count = 0
     compression = "gzip" if out.lower().endswith(".gz") else "none"
     try:
         with write_for(options.readers, out) as file, compressing(file, compression) as write:
-            for run in _runs(payloads):
+            for run in runs:
                 write(_CONTAINERS[options.to].frame(run))
                 count += len(run)
             if not count and not _has_errors(tally):
@@ -149,17 +149,6 @@ def _write(payloads: Iterable[bytes], out: str, options: Options, tally: Tally) 
     except _Abandoned:
         pass
     return count
-
-
-def _runs(payloads: Iterable[bytes]) -> Iterator[list[bytes]]:
-    run, size = [], 0
-    for payload in payloads:
-        run.append(payload)
-        size += len(payload) + 64  # What a small one takes in memory.
-        if size >= _BYTES_A_WRITE:
-            yield run
-            run, size = [], 0
-    yield run
 
 
 def _has_errors(tally: Tally) -> bool:

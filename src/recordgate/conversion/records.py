@@ -1,16 +1,17 @@
 """A source whose files hold records: TFRecord, RecordIO or RTP rows."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from recordgate import _native
+from recordgate.conversion.blocks import Block, gather, in_runs, size_of
 from recordgate.conversion.values import (
     Array,
     BadCell,
     Cell,
-    Row,
     Survey,
     Value,
     as_objects,
@@ -24,12 +25,14 @@ from recordgate.jobs.local import listener
 from recordgate.progress import Progress
 from recordgate.report import wording
 from recordgate.report.tally import Tally
+from recordgate.report.values import Sample
 
 if TYPE_CHECKING:
     from recordgate._native import _Feature
 
 # The features that an Example keeps beside a sparse value or a matrix.
 INDICES, SHAPE = "/indices", "/shape"
+_ABSENT = BadCell("missing-feature", "the feature is absent")
 
 
 class Records:
@@ -38,7 +41,7 @@ class Records:
     def __init__(self, shards: Sequence[Shard]) -> None:
         self._shards = shards
         self.parser = (shards[0].container if shards else TFRECORD).parser
-        # `rows` adds the columns that only later records have.
+        # `blocks` adds the columns that only later records have.
         self._survey = Survey(laid_out=self.parser == TFRECORD.parser)
 
     def survey(self, wanted: Sequence[str], tally: Tally) -> Survey:
@@ -62,23 +65,42 @@ class Records:
                 progress(reader.progress())
             tally.merge([reader.tally])
 
-    def rows(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Row]:
+    def blocks(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Block]:
         for shard, batch in self.batches(tally):
-            for position in range(len(batch)):
-                row = Row({}, batch.index(position), shard.name, batch.offset(position))
-                features = _native.decode(batch.parser, batch.payload(position))
-                if isinstance(features, tuple):
-                    detail = wording.detail(features[0], features[1:])
-                    tally.add("unparsable-record", None, row.sample(detail))
-                    continue
-                # A feature list yields to a plain feature of its name, and with no steps is absent.
-                found = {f[0]: f for f in sorted(features, key=lambda f: not f[1]) if f[2]}
-                self._survey.columns.update(found)
-                for name in found if names is None else filter(found.__contains__, names):
-                    beside = name + SHAPE in found or name + INDICES in found
-                    laid_out = beside and self._survey.laid_out
-                    row.cells[name] = _laid_out(name, found) if laid_out else _cell(found[name])
-                yield row
+            rows = self._rows(shard, batch, names, tally)
+            for run in in_runs(rows, lambda row: sum(map(size_of, row[2].values()))):
+                records, offsets, cells = zip(*run, strict=True)
+                columns = defaultdict(list)
+                for row, own in enumerate(cells):
+                    for name, cell in own.items():
+                        columns[name].append((row, cell))
+                held = {name: gather(len(run), column) for name, column in columns.items()}
+                yield Block(held, records, shard.name, offsets)
+
+    def _rows(
+        self, shard: Shard, batch: _native.Batch, names: Sequence[str] | None, tally: Tally
+    ) -> Iterator[tuple[int, int, dict[str, Cell]]]:
+        """Each record's index, offset and cells."""
+        for position in range(len(batch)):
+            index, offset = batch.index(position), batch.offset(position)
+            features = _native.decode(batch.parser, batch.payload(position))
+            if isinstance(features, tuple):
+                detail = wording.detail(features[0], features[1:])
+                tally.add(
+                    "unparsable-record", None, Sample(shard.name, index, offset, None, detail)
+                )
+                continue
+            # A feature list yields to a plain feature of its name, and with no steps is absent.
+            found = {f[0]: f for f in sorted(features, key=lambda f: not f[1]) if f[2]}
+            self._survey.columns.update(found)
+            wanted = found if names is None else names
+            yield index, offset, {name: self._cell_of(name, found) for name in wanted}
+
+    def _cell_of(self, name: str, found: dict[str, "_Feature"]) -> Cell:
+        if name not in found:
+            return _ABSENT
+        is_laid_out = self._survey.laid_out and (name + SHAPE in found or name + INDICES in found)
+        return _laid_out(name, found) if is_laid_out else _cell(found[name])
 
 
 def _cell(feature: "_Feature") -> Cell:

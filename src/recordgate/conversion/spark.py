@@ -1,12 +1,14 @@
 """The cells of a column of Spark ML vectors or matrices, which Parquet stores as structs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from recordgate.conversion import arrow
+from recordgate.conversion.blocks import Cells, gather
 from recordgate.conversion.values import Array, BadCell, Cell, Value, dense, sparse
 from recordgate.formats.parquet.reading import is_list, is_number
 
@@ -41,18 +43,30 @@ class _Fields(dict[str, Any]):
         return int(self[name])
 
     def array(self, name: str) -> Array:
-        cell = self[name]
-        if not isinstance(cell, Value):
+        values: Array | None = self[name]
+        if values is None:
             raise _Unusable(name)
-        return cell.values
+        return values
 
 
-def ml_cells(array: Any) -> Iterator[Cell]:
+def _lists(array: Any) -> list[Array | None]:
+    """None for a list that is null, or holds one."""
+    lists: list[Array | None] = [None] * len(array)
+    for rows, values, ends, *_ in arrow.plain_cells(array).tensors:
+        for row, (start, stop) in zip(rows.tolist(), pairwise(ends.tolist()), strict=True):
+            lists[row] = values[start:stop]
+    return lists
+
+
+def ml_cells(array: Any) -> Cells:
+    return gather(len(array), enumerate(_each_cell(array)))
+
+
+def _each_cell(array: Any) -> Iterator[Cell]:
     names = [field.name for field in array.type]
     read = _vector if "size" in names else _matrix
     children = [
-        arrow.plain_cells(child) if is_list(child.type) else child.to_pylist()
-        for child in array.flatten()
+        _lists(child) if is_list(child.type) else child.to_pylist() for child in array.flatten()
     ]
     for present, *row in zip(array.is_valid().to_pylist(), *children, strict=True):
         fields = _Fields(zip(names, row, strict=True))

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from typing import IO, Protocol
 
 from recordgate import _native, storage
+from recordgate.conversion.blocks import Block
 from recordgate.conversion.npz import Npy, Npz
-from recordgate.conversion.values import Cell, Damaged, Row, Survey
+from recordgate.conversion.values import Damaged, Survey
 from recordgate.formats.shard import File
 from recordgate.formats.stream import HEADER
 from recordgate.jobs.local import listener
@@ -15,7 +16,6 @@ from recordgate.report.tally import Tally
 from recordgate.report.values import Sample
 
 _MAGIC = {b"PAR1": "Parquet", b"PK\x03\x04": ".npz", b"PK\x05\x06": ".npz", b"\x93NUM": ".npy"}
-_ROWS_A_STEP = 256
 
 
 class Table(Protocol):
@@ -25,7 +25,7 @@ class Table(Protocol):
 
     def count_rows(self, names: Sequence[str]) -> int: ...
     def survey(self, names: Sequence[str], survey: Survey) -> None: ...
-    def cells(self, names: Sequence[str]) -> Iterator[tuple[Cell, ...]]: ...
+    def blocks(self, names: Sequence[str], file: str) -> Iterator[Block]: ...
 
 
 def table_format(file: File) -> str | None:
@@ -67,7 +67,7 @@ class Tables:
                 table.survey([name for name in wanted if name in table.columns], survey)
         return survey
 
-    def rows(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Row]:
+    def blocks(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Block]:
         assert names is not None  # Only records are converted whole.
         progress = listener.get() or (lambda _: None)
         progress(Progress(expected=sum(file.size for file in self._files)))
@@ -80,7 +80,6 @@ class Tables:
                         sample = Sample(file.name, detail="the file lacks the column")
                         tally.add("missing-feature", name, sample, count=count)
                     continue
-                for index, cells in enumerate(table.cells(names)):
-                    yield Row(dict(zip(names, cells, strict=True)), index, file.name)
-                    if index % _ROWS_A_STEP == 0:
-                        progress(Progress(file.size * min(_ROWS_A_STEP, count - index) // count))
+                for block in table.blocks(names, file.name):
+                    yield block
+                    progress(Progress(file.size * len(block.records) // count))

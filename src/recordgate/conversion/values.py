@@ -1,16 +1,14 @@
-"""What a source hands to a writer: rows of named values, each in its logical form."""
+"""One column of one row, in its logical form; and what a source says of its columns."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recordgate.errors import RecordgateError
-from recordgate.report.tally import Tally
-from recordgate.report.values import Sample
 
 Array = NDArray[Any]
 MOST_ELEMENTS = (1 << 63) - 1
@@ -23,11 +21,6 @@ class Value(NamedTuple):
     shape: tuple[int, ...]
     keys: Array | None = None  # If it is sparse: where the values are, ascending, as int64.
 
-    @property
-    def size(self) -> int:
-        """The bytes that the values take."""
-        return sum(map(len, self.values)) if self.values.dtype.hasobject else self.values.nbytes
-
 
 class BadCell(NamedTuple):
     """What a row holds in place of a value."""
@@ -37,16 +30,6 @@ class BadCell(NamedTuple):
 
 
 Cell = Value | BadCell
-
-
-class Row(NamedTuple):
-    cells: dict[str, Cell]
-    record: int
-    file: str | None = None
-    offset: int | None = None
-
-    def sample(self, detail: str = "") -> Sample:
-        return Sample(self.file, self.record, self.offset, None, detail)
 
 
 class Damaged(RecordgateError):
@@ -65,14 +48,6 @@ class Survey:
     sparse: set[str] = field(default_factory=set)  # Those with a sparse row.
     fixed: set[str] = field(default_factory=set)  # Those whose rows must have one shape.
     laid_out: bool = False  # Whether a column's `/shape` and `/indices` are read with it.
-
-
-class RowSource(Protocol):
-    def survey(self, wanted: Sequence[str], tally: Tally) -> Survey:
-        """Once it has found all those `wanted`, it may leave other columns for `rows` to add."""
-
-    def rows(self, names: Sequence[str] | None, tally: Tally) -> Iterator[Row]:
-        """The rows, with those of the named columns that each has. None names them all."""
 
 
 def require_row_fits(name: str, size: int, limit: int) -> None:

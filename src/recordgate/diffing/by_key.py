@@ -70,7 +70,7 @@ class KeyDiff(Diff):
     @property
     def _narrows(self) -> bool:
         """Whether a feature with equal values in every pair can be left out of the comparison."""
-        needs_all = self.takes_clues or self.tolerances.compares_equal or self.tolerances.renames
+        needs_all = self.tolerances.tries_ignored or self.tolerances.renames
         return self.pair == "id" and not (needs_all or self.in_memory)
 
     def dispatch(self, numbered: Numbered) -> Iterator[Output]:
@@ -178,7 +178,7 @@ class KeyDiff(Diff):
 
     def select(self, key: int, offers: Iterable[Any]) -> Iterator[Output]:
         if key == narrowing.KEY:
-            return narrowing.tell_shards(offers)
+            return narrowing.tell_shards(offers, lambda name: self.tolerances.of(name).rescales)
         return cases.select(offers, "fetch", self.index_bits)
 
     def fetch(self, key: int, values: Iterable[Any]) -> Iterator[Output]:

@@ -6,7 +6,7 @@ each side, then equal sums mean equal values in every pair. If not, whole record
 
 import marshal
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from recordgate.jobs import Send
@@ -33,8 +33,10 @@ def offer_sums(shard_number: int, sums: list[tuple[str, int, int]]) -> Send:
     return Send("select", KEY, marshal.dumps((shard_number, fit)))
 
 
-def tell_shards(offers: Iterable[bytes | Joined]) -> Iterator[Send]:
-    """Sends the names of the changed features to each shard's "fetch", if they are known."""
+def tell_shards(
+    offers: Iterable[bytes | Joined], must_change: Callable[[str], bool]
+) -> Iterator[Send]:
+    """Sends each shard's "fetch" the features that changed or had to, if they are known."""
     balance: Counter[str] = Counter()
     shards, is_known, is_needed = set(), True, False
     for offer in offers:
@@ -48,5 +50,6 @@ def tell_shards(offers: Iterable[bytes | Joined]) -> Iterator[Send]:
         for name, low, high in sums if is_known else ():
             balance[name] += (high << 64 | low) * (1 if number % 2 else -1)
     if is_known and is_needed:
-        changed = Changed(tuple(sorted(n for n, left in balance.items() if left % _MODULUS)))
+        names = (name for name, left in balance.items() if left % _MODULUS or must_change(name))
+        changed = Changed(tuple(sorted(names)))
         yield from (Send("fetch", number, changed) for number in shards)

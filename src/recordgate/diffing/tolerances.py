@@ -77,7 +77,12 @@ class Tolerances:
     @cached_property
     def compares_equal(self) -> bool:
         """Whether records with one fingerprint must be compared all the same."""
-        return any(t.rescales for t in self._listed) or any(t.ignore for t in self._expected)
+        return any(t.rescales for t in self._listed) or self.tries_ignored
+
+    @cached_property
+    def tries_ignored(self) -> bool:
+        """Whether an expect file ignores features. They are compared, to see that it needs to."""
+        return any(t.ignore for t in self._expected)
 
     def of(self, name: str) -> Tolerance:
         return next((tolerance for tolerance in self._listed if tolerance.matches(name)), _DEFAULT)

@@ -16,7 +16,7 @@ _REGISTERED = (
     "framed:RECORDIO",
     "array_record:ARRAY_RECORD",
     "parquet.container:PARQUET",
-    "webdataset.container:WEBDATASET",
+    "webdataset:WEBDATASET",
     "ipc:ARROW",
     "jsonl.container:JSON_LINES",
 )

@@ -2,8 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import IO
 
 from recordgate import storage
 from recordgate.formats.stream import CHUNK, OpenFile
@@ -65,30 +64,3 @@ class RandomAccess(io.RawIOBase):
     def close(self) -> None:
         self._held.close()
         super().close()
-
-
-class ChunkReader(io.RawIOBase):
-    """Chunks as a file."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._rest = filter(None, chunks), memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(self._chunks, b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
-
-
-class CallWriter(io.RawIOBase):
-    """A function as a file."""
-
-    def __init__(self, write: Callable[[bytes], object]) -> None:
-        self._write = write
-
-    def write(self, data: Any) -> int:
-        self._write(data)
-        return len(data)

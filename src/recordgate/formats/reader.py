@@ -10,7 +10,7 @@ from recordgate.formats.framed import RECORDIO
 from recordgate.formats.jsonl.fields import JsonFields
 from recordgate.formats.shard import Batches, Container, Shard, Span
 from recordgate.formats.totals import MISCOUNTED, Totalled
-from recordgate.formats.webdataset.container import WEBDATASET
+from recordgate.formats.webdataset import WEBDATASET
 from recordgate.limits import NO_END
 from recordgate.progress import Progress
 from recordgate.report.parts import Part, Totals

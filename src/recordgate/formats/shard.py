@@ -99,6 +99,7 @@ class Reading:
     numbers: tuple[tuple[str, str], ...] = ()
     json_types: tuple[tuple[tuple[str | None, ...], str], ...] = ()  # See jsonl/values.py.
     class_names: ClassNames = ()  # In a diff, the labels that are read as their names.
+    needed: tuple[str, ...] = ()  # If there are any, a container may leave other features unread.
 
     def encoding_of(self, name: str) -> str | None:
         """The encoding that a tar's member has by its last extension."""

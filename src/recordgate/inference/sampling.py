@@ -72,20 +72,21 @@ def _glimpses(view: _native.RecordView) -> SampledRecord:
     record = {}
     features = sorted(enumerate(view.features()), key=lambda item: item[1][:2])
     for number, (name, is_list, steps, shape, is_sparse) in features[:_MOST_FEATURES]:
-        glimpse = Glimpse(steps if is_list else None, 0, [])
-        if steps:
-            cursor = view.values(number)
-            if not cursor.type and not is_list:
-                continue
-            glimpse = glimpse._replace(length=math.prod(shape) if shape else cursor.count)
-            levels = map(set, view.form(number)[0])
-            extents = tuple(lengths.pop() if len(lengths) == 1 else -1 for lengths in levels)
-            glimpse = glimpse._replace(extents=extents)
-            if cursor.type == "bytes" and cursor.count:
-                glimpse = _with_string(glimpse, cursor)
-            elif not is_sparse:
-                glimpse = glimpse._replace(numbers=cursor.take(MOST_NUMBERS))
-        record[is_list, name] = glimpse
+        if not steps:
+            record[is_list, name] = Glimpse(0, 0, [])
+            continue
+        cursor = view.values(number)
+        if not cursor.type and not is_list:
+            continue
+        levels = map(set, view.form(number)[0])
+        is_string = cursor.type == "bytes" and cursor.count
+        glimpse = Glimpse(
+            steps if is_list else None,
+            math.prod(shape) if shape else cursor.count,
+            [] if is_string or is_sparse else cursor.take(MOST_NUMBERS),
+            extents=tuple([lengths.pop() if len(lengths) == 1 else -1 for lengths in levels]),
+        )
+        record[is_list, name] = _with_string(glimpse, cursor) if is_string else glimpse
     return record
 
 

@@ -39,24 +39,29 @@ _CASE = struct.Struct("<QQIHH")
 REPEAT, IN_TWO_SPLITS, UNPAIRED, CONFLICT = range(4)
 _INDEX = (1 << FILE_INDEX_BITS) - 1
 _LINES_A_PIECE = 1 << 12
+_RUNS_A_WRITE = 32
 
 
 def with_failures(
     outputs: Iterable[Output], failures: list[Finding] | None, shard: Shard | None = None
 ) -> Iterator[Output]:
     """Passes on `outputs`, and sends to "write" what they add to `failures` about `shard`."""
+    counted = lines = 0
     for output in outputs:
         yield output
-        if failures and len(failures) >= _LINES_A_PIECE:
-            yield from _send(failures, shard)
-    yield from _send(failures or [], shard)
+        if failures:
+            counted, lines = len(failures), lines + sum(f.count for f in failures[counted:])
+            if lines >= _LINES_A_PIECE:
+                yield _sent(failures, shard)
+                counted = lines = 0
+    if failures:
+        yield _sent(failures, shard)
 
 
-def _send(failures: list[Finding], shard: Shard | None) -> Iterator[Output]:
-    for start in range(0, len(failures), _LINES_A_PIECE):
-        piece = with_lines(failures[start : start + _LINES_A_PIECE], shard)
-        yield Send("write", 0, failure_lines.pack(piece))
+def _sent(failures: list[Finding], shard: Shard | None) -> Send:
+    piece = failure_lines.pack(with_lines(failures, shard))
     failures.clear()
+    return Send("write", 0, piece)
 
 
 def cases_in(piece: bytes) -> Iterator[tuple[int, int, int, int, int]]:
@@ -181,9 +186,9 @@ class ListingJob(DatasetJob):
             for piece in pieces:
                 lines.add(failure_lines.unpack(piece))
                 yield Progress()
-            rows = lines.rows()
+            texts = failure_lines.to_texts(lines.rows())
             with storage.write_whole(self.failures) as file:
-                while text := "".join(line for _, _, line in islice(rows, _LINES_A_PIECE)):
+                while text := "".join(islice(texts, _RUNS_A_WRITE)):
                     file.write(text.encode())
                     yield Progress()
 

@@ -1,10 +1,11 @@
 """The file of `--failures`: a JSON line for every finding of every record."""
 
-import json
+import marshal
 import os
-import pickle
-from collections.abc import Iterable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from json.encoder import encode_basestring_ascii
 
 from isal import igzip_lib
 
@@ -13,32 +14,58 @@ from recordgate.errors import RecordgateError
 from recordgate.report.values import Finding, Sample
 
 _START = b'{"code": "'
+_RECORDS_A_RUN = 32  # Lines are sorted on disk in runs, which costs far less than one by one.
+
+_Run = tuple[bytes, int, bytes]  # A file, the number of a run of its records, and their lines.
 
 
-def _place(sample: Sample) -> dict[str, Any]:
-    return {"file": sample.file, "record": sample.record, "offset": sample.offset, "id": sample.id}
+def _text(value: str | None) -> str:
+    return "null" if value is None else encode_basestring_ascii(value)
 
 
-def _row(failure: Finding) -> tuple[bytes, int | None, str]:
-    [sample] = failure.samples
-    line = {"code": failure.code, "feature": failure.feature, **_place(sample)}
-    line["detail"] = sample.detail
+def _place(sample: Sample) -> str:
+    record = "null" if sample.record is None else sample.record
+    offset = "null" if sample.offset is None else sample.offset
+    return (
+        f'"file": {_text(sample.file)}, "record": {record}, "offset": {offset}, '
+        f'"id": {_text(sample.id)}'
+    )
+
+
+def _rest_of_line(sample: Sample) -> str:
+    """Spelled out, since `json.dumps` would take longer than all else that a failure costs."""
+    text = f'{_place(sample)}, "detail": {_text(sample.detail)}'
     if sample.side:
-        line["side"] = sample.side
+        text += f', "side": {_text(sample.side)}'
     if sample.control:
-        line["control"] = _place(sample.control)
-    return os.fsencode(sample.file or ""), sample.record, json.dumps(line) + "\n"
+        text += f', "control": {{{_place(sample.control)}}}'
+    return text + "}\n"
 
 
 def pack(failures: Iterable[Finding]) -> bytes:
-    """Each failure's file, record and line, as bytes that a shuffle can spill."""
-    packed: bytes = igzip_lib.compress(pickle.dumps(list(map(_row, failures))), 1)
+    """A line for each sample, as bytes that a shuffle can spill."""
+    runs = defaultdict(list)
+    for failure in failures:
+        start = f'{{"code": {_text(failure.code)}, "feature": {_text(failure.feature)}, '
+        for sample in failure.samples:
+            record = sample.record or 0
+            line = start + _rest_of_line(sample)
+            runs[sample.file or "", record // _RECORDS_A_RUN].append((record, line))
+    rows = [(os.fsencode(file), run, marshal.dumps(lines)) for (file, run), lines in runs.items()]
+    packed: bytes = igzip_lib.compress(marshal.dumps(rows), 1)
     return packed
 
 
-def unpack(piece: bytes) -> list[tuple[bytes, int, str]]:
-    rows: list[tuple[bytes, int, str]] = pickle.loads(igzip_lib.decompress(piece))
-    return rows
+def unpack(piece: bytes) -> list[_Run]:
+    runs: list[_Run] = marshal.loads(igzip_lib.decompress(piece))
+    return runs
+
+
+def to_texts(runs: Iterable[_Run]) -> Iterator[str]:
+    """Given all the runs in order, their lines by file and record, a few at a time."""
+    for _, parts in groupby(runs, lambda run: run[:2]):
+        lines = sorted(line for *_, part in parts for line in marshal.loads(part))
+        yield "".join([text for _, text in lines])
 
 
 def _holds_failures(path: str) -> bool:

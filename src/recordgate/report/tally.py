@@ -73,7 +73,7 @@ class Tally:
 
     What is added counts toward `split`. Warnings and errors are kept apart, and counted by split,
     so that a budget can judge an error with the whole dataset's counts before it.
-    With `failures`, each sample of a record is also appended there, as a finding of its own.
+    With `failures`, all the samples of records are also appended there, in findings of their own.
     """
 
     def __init__(self, split: str | None = None, failures: list[Finding] | None = None) -> None:
@@ -102,11 +102,8 @@ class Tally:
         """Records `count` occurrences. `severity` and `hint` default to the code's own."""
         key, hint = _key(code, feature, severity), hint or CODES[code].hint
         self._add(key, hint, samples, change).by_split[self._split] += count
-        if self._failures is not None:
-            of_records = (sample for sample in samples if sample.record is not None)
-            self._failures += (
-                Finding(code, key.severity, feature, 1, (s,), hint) for s in of_records
-            )
+        if self._failures is not None and (own := [s for s in samples if s.record is not None]):
+            self._failures.append(Finding(code, key.severity, feature, len(own), tuple(own), hint))
 
     def add_in(
         self, split: str | None, code: str, feature: str | None, *samples: Sample, **details: Any

@@ -2,7 +2,6 @@
 
 import math
 import os
-from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -24,19 +23,7 @@ def number(value: float) -> str:
     """A number in the fewest digits that tell it from its neighbours, as float32 if it is one."""
     if isinstance(value, int):
         return str(value)
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else repr(value)
-    if abs(value) <= 3.4028234663852886e38 and _as_float32(value) == value:
-        # Six digits never spoil a shorter number, but for the subnormal ones.
-        for digits in range(1 if abs(value) < 1.2e-38 else 6, 10):
-            short = float(f"{value:.{digits}g}")
-            if abs(short) <= 3.4028235e38 and _as_float32(short) == value:
-                return repr(short)
-    return repr(value)
-
-
-def _as_float32(value: float) -> float:
-    return array("f", [value])[0]
+    return "NaN" if math.isnan(value) else repr(_native.with_fewest_digits(value))
 
 
 def value(item: bytes | float | str) -> str:
@@ -230,7 +217,7 @@ def at(place: "_Place", name: str | None, side: str | None, detail: str = "") ->
     """`name` is the file of a place that gives none. A record from no file has only its id."""
     file, record, offset, identity = place
     text = None if identity is None else as_text(identity)
-    name = os.fsdecode(file) or name
+    name = os.fsdecode(file) if file else name
     if name is None:
         return Sample(id=text, detail=detail, side=side)
     return Sample(name, record, offset if offset < _native.NO_OFFSET else None, text, detail, side)

@@ -59,8 +59,11 @@ class Search:
         record: int | None,
         value: str | None,
         chooser: Chooser | None,
+        *,
+        only_counts: bool = False,
     ) -> None:
         self._id, self._value, self._chooser = id, value, chooser or _Every()
+        self._needed = (*chooser.names, *id) if chooser and only_counts else ()
         self.count = 0
         self.met: set[str] = set()
         self.passed_over: Counter[str] = Counter()
@@ -94,7 +97,8 @@ class Search:
         advance = listener.get() or (lambda _: None)
         advance(Progress(expected=sum(file.size for file in listing.files)))
         for shard in to_shards(dataset, listing):
-            reader, scan = Reader(replace(shard, span=Span(first=skip))), _native.Scan()
+            part = replace(shard.read_with(needed=self._needed), span=Span(first=skip))
+            reader, scan = Reader(part), _native.Scan()
             gatherer = _native.ColumnGatherer(scan, self._wants)
             self._of_shard = reader.tally
             for batch in reader:

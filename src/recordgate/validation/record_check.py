@@ -68,13 +68,13 @@ class RecordCheck:
             return {}
         budgets = self.job.contract.budgets if self.job.contract else ()
         found = defaultdict(list)
-        for failure in failures:
-            [sample] = failure.samples
+        for failure, sample in ((own, sample) for own in failures for sample in own.samples):
             index = sample.record or 0
             at = replace(sample, file=None, offset=None, record=None if first is None else index)
             only_warns = is_always_warning(budgets, failure.code, failure.feature)
             severity = WARNING if only_warns else failure.severity
-            found[index - (first or 0)].append(replace(failure, severity=severity, samples=(at,)))
+            alone = replace(failure, severity=severity, count=1, samples=(at,))
+            found[index - (first or 0)].append(alone)
         return found
 
     def _start(self) -> tuple[ShardCheck, list[Finding], int]:

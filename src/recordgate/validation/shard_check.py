@@ -218,8 +218,8 @@ class ShardCheck:
 
     def _take_readers_findings(self) -> None:
         for found in self._read:
-            if found.severity == ERROR:
-                self._charge(found.samples[0].record or 0, (found.code, found.feature))
+            for sample in found.samples if found.severity == ERROR else ():
+                self._charge(sample.record or 0, (found.code, found.feature))
         if self._failures is not None:
             self._failures += self._read
         self._read.clear()

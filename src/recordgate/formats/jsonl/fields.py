@@ -1,10 +1,20 @@
 """Adds the fields of a feature that holds JSON to its record, as `json/caption`."""
 
 from contextlib import suppress
+from functools import lru_cache
 
 from recordgate import _native
 from recordgate.codecs import Undecodable
 from recordgate.formats.shard import Shard
+
+
+@lru_cache
+def _empty_objects(names: tuple[str, ...]) -> bytes:
+    """A record in which each of these features is the text `{}`."""
+    from recordgate.protos.example_pb2 import Example, ExampleFeature
+
+    feature = ExampleFeature(bytes_list={"value": [b"{}"]})
+    return Example(features={"feature": dict.fromkeys(names, feature)}).SerializeToString()
 
 
 class JsonFields:
@@ -29,8 +39,7 @@ class JsonFields:
             with suppress(Undecodable):
                 tables.add(fields, at)
                 if self._shard.side:  # A diff compares the fields, and not their spelling.
-                    blank: dict[str, bytes | int] = dict.fromkeys(fields, b"{}")
-                    added[at] = _native.batch_of_dicts([(blank, "", 0, 0)], 0).payload(0)
+                    added[at] = _empty_objects(tuple(fields))
         records = {at: payload + added[at] for at, payload in tables.take() if payload}
         # Two messages end to end are one, in which the later value of a feature wins.
         return _native.Batch(

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 MAGIC = b"PAR1"
 _BUFFER = 1 << 16  # For each column.
-_BATCH_BYTES = 8 << 20
+# Each column of a batch has a fixed cost, so a wide table gets larger batches.
+_BATCH_BYTES, _BYTES_A_COLUMN, _MOST_BATCH_BYTES = 8 << 20, 64 << 10, 64 << 20
 _AGAIN = "Copy or write the file again."
 _NEWER = "Unless the file is damaged, try a newer pyarrow, or write it another way."
 _NO_CHECKSUMS = (
@@ -46,6 +47,17 @@ def damage_of(file: stream.OpenFile, error: Exception) -> tuple[str, str]:
     if file.size < 2 * len(MAGIC) or file.read(len(MAGIC)) != MAGIC:
         return "truncated-file", "the Parquet file ends before its footer does"
     return "corrupt-data", f"the Parquet file is damaged: {quote(str(error), 200)}"
+
+
+def _columns_to_read(shard: Shard, names: list[str]) -> list[str]:
+    """All of them if a needed feature is in none, so that a misspelled name can be explained."""
+    holders = [
+        {name for name in names if f"{feature}/".startswith(f"{name}/")}
+        for feature in (*shard.reading.needed, *shard.file.counted_by[1:2])
+    ]
+    if not shard.reading.needed or not all(holders):
+        return names
+    return [name for name in names if any(name in own for own in holders)]
 
 
 def copy_table(file: stream.OpenFile, selections: Sequence[Selection]) -> Iterator[int]:
@@ -176,10 +188,12 @@ class _Parquet(Container):
         from recordgate.formats.parquet.arrow_leaves import table_leaves
         from recordgate.formats.parquet.reading import ERRORS, is_unsupported
 
-        span, limit, names = shard.span, shard.reading.max_record_bytes, table.schema.names
+        span, limit = shard.span, shard.reading.max_record_bytes
+        names = _columns_to_read(shard, table.schema.names)
+        size = min(max(_BATCH_BYTES, _BYTES_A_COLUMN * len(names)), _MOST_BATCH_BYTES)
         stop, total = first + table.group_rows[group], sum(table.group_rows)
         try:
-            for rows, arrays in table.read_group(group, _BATCH_BYTES):
+            for rows, arrays in table.read_group(group, names, size):
                 leaves = table_leaves(shard, names, arrays, rows, tally, first)
                 offset = shard.file.size * first // total
                 if has_records:

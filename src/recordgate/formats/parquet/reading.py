@@ -4,7 +4,7 @@ import inspect
 import io
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -80,9 +80,12 @@ class ParquetReader:
             size = rows if values is None else max(1, min(rows, values * group.rows // held))
             yield from self._reader.iter_batches(size, [number], [column], use_threads=False)
 
-    def read_group(self, group: int, batch_bytes: int) -> Iterator[tuple[int, list[Any]]]:
-        """Batches of about that size, each as its number of rows and an array for each column."""
-        rows, leaves = self.group_rows[group], range(len(self._paths))
+    def read_group(
+        self, group: int, names: Sequence[str], batch_bytes: int
+    ) -> Iterator[tuple[int, list[Any]]]:
+        """Batches of about that size, each as its number of rows and an array for each name."""
+        rows, owned = self.group_rows[group], list(map(self._own, names))
+        leaves = [leaf for own in owned for leaf in own]
         self._file.expect(*self._extent(group))
         self._checked.clear()
         for leaf in leaves:
@@ -91,8 +94,7 @@ class ParquetReader:
         size = sum(self._checked[group, leaf].decoded_size for leaf in leaves)
         step = max(1, min(_MOST_ROWS, batch_bytes * rows // max(size, 1)))
         columns = [
-            self._reader.reader.iter_batches(step, [group], self._own(name), use_threads=False)
-            for name in self.schema.names
+            self._reader.reader.iter_batches(step, [group], own, use_threads=False) for own in owned
         ]
         for start in range(0, rows, step):
             batches = [next(column, None) for column in columns]

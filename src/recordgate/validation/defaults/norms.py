@@ -6,7 +6,7 @@ from functools import cache
 
 from recordgate.formats.names import split_words_in
 from recordgate.formats.shard import FeatureKey, FeatureLayout, Norms, Reading
-from recordgate.formats.webdataset.container import WEBDATASET
+from recordgate.formats.webdataset import WEBDATASET
 from recordgate.validation.defaults.keys import Variety
 from recordgate.validation.defaults.presets import fitting_preset
 from recordgate.validation.defaults.survey import Facts, Survey

@@ -1,1 +1,0 @@
-"""WebDataset: tars in which the files with one key are a record."""
