@@ -59,8 +59,7 @@ Checker::Checker(Names& names, const RuleSet& rules, const std::optional<std::st
     bool forbidden = split && contains(rule.not_in_split, *split);
     presence_.push_back(forbidden ? kForbidden : rule.optional ? kOptional : kRequired);
     required_ += presence_.back() == kRequired;
-    bool shaped = rule.shape_from || !rule.flat_shape.empty();
-    if (forbidden || rule.list || rule.has_more || rule.encoded || shaped || rule.storage) continue;
+    if (forbidden || rule.has_more || rule.is_elaborate()) continue;
     uint8_t kinds = rule.no_kind_is_null ? uint8_t(rule.kinds & ~bit(Kind::kNone)) : rule.kinds;
     if (rules.finite_by_default && !rule.finite.has_value()) kinds &= uint8_t(~bit(Kind::kFloat));
     shortcuts_[rule.key] = {kinds, !rule.optional, rule.min_length,
@@ -101,6 +100,38 @@ void Checker::visit_unparsable(const Frame& frame, const ParseError& error) {
   full = hits.full();
 }
 
+// A column is not needed if all of it surely passes, and no other feature's rule looks at it.
+bool Checker::needs(const Feature& column) {
+  if (rules_.takes_census || rules_.cited.count(column.key) || identity_.has(column.key))
+    return true;
+  const Ready* rule = rule_for(column.key);
+  if (!rule && !rules_.allow_unexpected) return true;
+  if (rule) {
+    const bool fits = rule->kinds & bit(column.values.kind()) && rule->min_length <= 1 &&
+                      rule->max_length >= 1 && presence_of(rule) != kForbidden;
+    if (!fits || rule->is_elaborate() || !rule->allowed.empty()) return true;
+  }
+  if (column.values.type == Type::kBytes) return false;
+  bool has_fault = false;
+  with_numbers(column.values, scratch_, [&](auto numbers) {
+    using T = decltype(numbers[0]);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (rule ? rule->finite.value_or(rules_.finite_by_default) : rules_.finite_by_default)
+        has_fault = first_non_finite(numbers) < numbers.size;
+    }
+    if (rule && rule->bounded)
+      has_fault |= rule->range_of<T>().first_outside(numbers) < numbers.size;
+  });
+  return has_fault;
+}
+
+void Checker::leave_unseen(const std::vector<Key>& keys) {
+  unseen_ = keys;
+  std::sort(unseen_.begin(), unseen_.end());
+  unseen_required_ = 0;
+  for (Key key : keys) unseen_required_ += presence_of(rule_for(key)) == kRequired;
+}
+
 void Checker::visit(const Frame& frame, const Record& record) {
   hits.next();
   frame_ = &frame;
@@ -108,7 +139,7 @@ void Checker::visit(const Frame& frame, const Record& record) {
   broken.clear();
   wrong_kinds_.clear();
   wrong_lengths_.clear();
-  size_t required = 0;
+  size_t required = unseen_required_;
   bool all_zero = false;
   if (rules_.takes_census) census.resize(names.key_count());
   uint64_t* const counts = census.empty() ? nullptr : census.data();
@@ -126,7 +157,7 @@ void Checker::visit(const Frame& frame, const Record& record) {
     if (feature.key >= listed && rules_.allow_unexpected && is_plain(feature)) continue;
     all_zero |= feature.sparse() && feature.values.count == 0;
     const Ready* rule = rule_for(feature.key);
-    Presence presence = rule ? presence_[size_t(rule - rules_.rules.data())] : kOptional;
+    Presence presence = presence_of(rule);
     required += presence == kRequired;
     if (presence == kForbidden ||
         (!rule && !rules_.allow_unexpected && !feature.any_form().is_partition())) {
@@ -151,12 +182,13 @@ void Checker::visit(const Frame& frame, const Record& record) {
       check_finite(feature);
     }
   }
-  if (rules_.refuses_empty_records && record.features.empty())
+  if (rules_.refuses_empty_records && record.features.empty() && unseen_.empty())
     report(Code::kEmptyRecord, kNoKey, [] { return Detail{"no-features"}; });
   all_zero_rows += all_zero;
   for (size_t i = 0; required < required_ && i < presence_.size(); ++i) {
     Key key = rules_.rules[i].key;
     if (presence_[i] != kRequired || record_->find(key)) continue;
+    if (std::binary_search(unseen_.begin(), unseen_.end(), key)) continue;
     const std::vector<Key>& others = rules_.rules[i].substitute_keys;
     if (std::any_of(others.begin(), others.end(), [&](Key k) { return record.find(k); })) continue;
     report(Code::kMissing, key, [&] {
@@ -290,8 +322,7 @@ void Checker::check_numbers(const Ready& rule, const Feature& feature, Array<T> 
   if constexpr (std::is_floating_point_v<T>) {
     if (rule.finite == true) check(Code::kNonFinite, "non-finite", first_non_finite(numbers));
   }
-  const Range& range = std::is_unsigned_v<T> ? rule.unsigned_range : rule.range;
-  if (rule.bounded) check(Code::kOutOfRange, "range", range.first_outside(numbers));
+  if (rule.bounded) check(Code::kOutOfRange, "range", rule.range_of<T>().first_outside(numbers));
   if constexpr (std::is_integral_v<T>) {
     if (rule.allowed.empty()) return;
     const auto& allowed = std::is_unsigned_v<T> ? rule.allowed_unsigned : rule.allowed_integers;
@@ -331,10 +362,9 @@ void Checker::check_shape(const Ready& rule, const Feature& feature) {
       auto extents = array_of<int64_t>(number_bytes(from->values, scratch_));
       shape.emplace();
       for (size_t i = 0; i < extents.size; ++i) shape->push_back(extents[i]);
-    } else if (from
-                   ? from->values.type == Type::kNone && from_rule &&
-                         (from_rule->optional || from_rule->min_length == 0)
-                   : from_rule && presence_[size_t(from_rule - rules_.rules.data())] != kRequired) {
+    } else if (from ? from->values.type == Type::kNone && from_rule &&
+                          (from_rule->optional || from_rule->min_length == 0)
+                    : from_rule && presence_of(from_rule) != kRequired) {
       // In every other case the shape feature has a finding of its own.
       report(Code::kWrongShape, feature.key,
              [&] { return Detail{"no-shape", {*rule.shape_from}}; });

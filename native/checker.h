@@ -28,6 +28,8 @@ class Checker : public Visitor {
 
   void visit(const Frame& frame, const Record& record) override;
   void visit_unparsable(const Frame& frame, const ParseError& error) override;
+  bool needs(const Feature& column) override;
+  void leave_unseen(const std::vector<Key>& keys) override;
 
   Hits hits;
   std::vector<Encoded> encoded;
@@ -60,6 +62,9 @@ class Checker : public Visitor {
   Identity identity_;
   enum Presence : uint8_t { kOptional, kRequired, kForbidden };
   std::vector<Presence> presence_;
+  Presence presence_of(const Ready* rule) const {
+    return rule ? presence_[size_t(rule - rules_.rules.data())] : kOptional;
+  }
   // By key, what lets a feature pass with no further look. `kinds` is 0 if there is more to check.
   struct Shortcut {
     uint8_t kinds = 0;
@@ -68,6 +73,8 @@ class Checker : public Visitor {
   };
   std::vector<Shortcut> shortcuts_;
   size_t required_ = 0;
+  std::vector<Key> unseen_;  // Sorted.
+  size_t unseen_required_ = 0;
   std::vector<Key> wrong_kinds_, wrong_lengths_;  // In this record.
   const Frame* frame_ = nullptr;
   const Record* record_ = nullptr;

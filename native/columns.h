@@ -91,6 +91,10 @@ class ColumnGatherer : public Visitor {
                  const std::vector<std::string>& id, PoolOf pool_of);
 
   void visit(const Frame& frame, const Record& record) override;
+  bool needs(const Feature& column) override {
+    const Key key = column.key;
+    return key >= slots_.size() || slots_[key] != kUnwanted || identity_.has(key);
+  }
   // What was gathered since the last call.
   Gathered take();
 

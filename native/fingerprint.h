@@ -19,10 +19,15 @@ class Fingerprinter {
   explicit Fingerprinter(bool logical, bool hasty = false, Tolerances* tolerances = nullptr)
       : logical_(logical), hasty_(hasty), tolerances_(tolerances) {}
 
+  // Logical hashes are in users' expect files, so cannot change. Others may take a quicker way.
+  bool is_stored = true;
+
   // Of one feature's name and values.
   [[gnu::always_inline]] Hash of(const Record& record, const Feature& feature) {
     Hash hash;
-    return hash_scalar(record, feature, hash) ? hash : hash_feature(record, feature);
+    if (logical_ ? hash_logical_scalar(record, feature, hash) : hash_scalar(record, feature, hash))
+      return hash;
+    return hash_feature(record, feature);
   }
 
   // The sum, over the features that `wanted` accepts, of a hash of the name and the values.
@@ -127,8 +132,7 @@ class Fingerprinter {
   [[gnu::always_inline]] bool hash_scalar(const Record& record, const Feature& feature,
                                           Hash& hash) {
     const Values& values = feature.values;
-    if (values.count != 1 || logical_ || (feature.form && !feature.form->is_partition()))
-      return false;
+    if (values.count != 1 || (feature.form && !feature.form->is_partition())) return false;
     Bytes data = values.data;
     uint64_t value = 0, size = 0;
     if (values.type == Type::kBytes) {
@@ -147,12 +151,47 @@ class Fingerprinter {
       uint32_t bits = load<uint32_t>(data.data()), magnitude = bits & 0x7fffffff;
       value = magnitude > 0x7f800000 ? UINT64_MAX : bits & -uint32_t(magnitude != 0);
     }
+    return hash = mixed(record, feature, value, size), true;
+  }
+
+  // Likewise, where a number is the same however it is stored.
+  [[gnu::always_inline]] bool hash_logical_scalar(const Record& record, const Feature& feature,
+                                                  Hash& hash) {
+    if (is_stored || is_list(feature.key) || (feature.form && !feature.form->is_partition()))
+      return false;
+    const Tolerance* tolerance = tolerances_ ? &(*tolerances_)[feature.key] : nullptr;
+    if (tolerance && (tolerance->flatten || tolerance->as_stored)) return false;
+    const Values& values = feature.values;
+    if (values.kind() == Kind::kNone) return false;
+    if (values.type == Type::kBytes) return hash_scalar(record, feature, hash);
+    if (feature.length() != 1 || (feature.tensor && feature.tensor->shape.size() != 1))
+      return false;
+    uint64_t value = 0;  // A sparse tensor need not store it.
+    if (values.count) {
+      const char* const data = values.layout == Values::kArray
+                                   ? values.data.data()
+                                   : number_bytes(values, scratch_).data();
+      if (values.kind() == Kind::kInt) {
+        if ((value = load<uint64_t>(data)) >> 63 && values.type == Type::kUint64) return false;
+      } else {
+        const double number =
+            values.type == Type::kFloat32 ? load<float>(data) : load<double>(data);
+        value = number != number ? UINT64_MAX
+                : number         ? load<uint64_t>(bytes_of(&number).data())
+                                 : 0;
+      }
+    }
+    return hash = mixed(record, feature, value, 0), true;
+  }
+
+  [[gnu::always_inline]] static Hash mixed(const Record& record, const Feature& feature,
+                                           uint64_t value, uint64_t size) {
     const Hash& name = record.names.hash(feature.key);
-    const uint64_t words[] = {name.low ^ value, name.high ^ (size << 8 | uint64_t(values.kind()))};
-    XXH128_hash_t mixed =
+    const uint64_t kind = uint64_t(feature.values.kind());
+    const uint64_t words[] = {name.low ^ value, name.high ^ (size << 8 | kind)};
+    XXH128_hash_t hash =
         XXH3_len_9to16_128b(reinterpret_cast<const xxh_u8*>(words), sizeof words, XXH3_kSecret, 0);
-    hash = {mixed.low64, mixed.high64};
-    return true;
+    return {hash.low64, hash.high64};
   }
 
   Hash hash_feature(const Record& record, const Feature& feature);

@@ -124,6 +124,9 @@ class Identity {
  public:
   Identity(Names& names, const std::vector<std::string>& id, const std::vector<std::string>& group);
 
+  bool has(Key key) const {
+    return std::count(id.begin(), id.end(), key) || std::count(group.begin(), group.end(), key);
+  }
   // Whether every part of the id has a value.
   bool identifies(const Record& record) const;
   Place place(const Frame& frame, const Record& record) const;

@@ -33,6 +33,7 @@ class KeyCollector : public Visitor {
       : Visitor(names), identity_(names, id, group), content_(content) {}
 
   void visit(const Frame& frame, const Record& record) override;
+  bool needs(const Feature& column) override { return content_ || identity_.has(column.key); }
 
   // These features are no part of a record's content.
   void leave_out(const std::vector<std::string>& keys);

@@ -33,7 +33,9 @@ PairCollector::PairCollector(Names& names, const std::vector<std::string>& id,
       tolerances_(names, std::move(tolerances)),
       fingerprinter_(logical, by_id, &tolerances_),
       by_id_(by_id),
-      ledger_(ledger) {}
+      ledger_(ledger) {
+  fingerprinter_.is_stored = ledger && ledger->takes_marks;
+}
 
 void PairCollector::visit_unparsable(const Frame& frame, const ParseError& error) {
   hits.next();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -197,6 +198,10 @@ class Table {
  public:
   virtual ~Table() = default;
   virtual void fill(uint64_t index, Record& record) const = 0;
+  // Offers `needs` each column that has one plain value in every row, as a feature with them all.
+  // Those that it refuses are returned, and left out whenever this table next fills `record`.
+  virtual std::vector<Key> leave_out(Record& record,
+                                     const std::function<bool(const Feature&)>& needs) const = 0;
   // The record written as a row, to leave its batch. It is valid until the next call.
   virtual Bytes payload(uint64_t index) = 0;
 };
@@ -262,9 +267,10 @@ class Record {
   Bytes payload;
   std::vector<Feature> features;
   std::vector<Values> steps;
-  // The table that filled it last, and the keys of that table's columns.
+  // The table that filled it last, the keys of that table's columns, and the columns to read.
   uint64_t table_serial = 0;
   std::vector<Key> column_keys;
+  std::vector<uint32_t> read_columns;
 
  private:
   void apply_renames();

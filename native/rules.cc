@@ -90,6 +90,12 @@ RuleSet::RuleSet(const std::vector<Rule>& given, bool allow_unexpected,
       members.push_back(feature_or_list(name));
     }
     same_length.emplace_back(names.label(label), members);
+    cited.insert(members.begin(), members.end());
+  }
+  for (const auto& [rule, other] : required_with) cited.insert({rules[rule].key, other});
+  for (const Ready& rule : rules) {
+    cited.insert(rule.shape_key);
+    cited.insert(rule.substitute_keys.begin(), rule.substitute_keys.end());
   }
 }
 

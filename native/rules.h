@@ -118,6 +118,15 @@ class RuleSet {
     Range range, unsigned_range;  // The second is for values that are stored as uint64.
     std::vector<int64_t> allowed_unsigned;
     std::unordered_set<Bytes> allowed_set;
+
+    // Whether it is about more than a kind, a length and each value by itself.
+    bool is_elaborate() const {
+      return list || encoded || shape_from || !flat_shape.empty() || storage;
+    }
+    template <class T>
+    const Range& range_of() const {
+      return std::is_unsigned_v<T> ? unsigned_range : range;
+    }
   };
 
   RuleSet(const std::vector<Rule>& rules, bool allow_unexpected,
@@ -130,6 +139,7 @@ class RuleSet {
   std::vector<int32_t> by_key;
   std::vector<std::pair<Key, std::vector<Key>>> same_length;  // A label and its members.
   std::vector<std::pair<size_t, Key>> required_with;  // A rule, and a key that calls for it.
+  std::unordered_set<Key> cited;  // The features that a rule relates to another.
   std::vector<std::string> id, group;
   bool allow_unexpected, takes_census;
   bool refuses_empty_records = false;

@@ -15,6 +15,10 @@ class Visitor {
   // The record is valid until the call returns.
   virtual void visit(const Frame& frame, const Record& record) = 0;
   virtual void visit_unparsable(const Frame&, const ParseError&) {}
+  // Whether it must see, row by row, a column that has one plain value in every row of a batch.
+  virtual bool needs(const Feature&) { return true; }
+  // Every record of the next batch has these features, but is shown without them.
+  virtual void leave_unseen(const std::vector<Key>&) {}
 
   Names& names;
   bool full = false;  // It holds much, and should be emptied before it sees more.
@@ -38,6 +42,7 @@ class Scan {
       if (!visitor || &visitor->names != &names)
         throw std::invalid_argument("a visitor was made for another scan");
     }
+    if (at == 0 || &batch != batch_ || visitors != visitors_) start(batch, visitors);
     for (bool full = false; at < batch.frames.size() && !full; ++at) {
       const Frame& frame = batch.frames[at];
       if (ParseError error = batch.read(frame, record)) {
@@ -52,6 +57,21 @@ class Scan {
 
   Names names;
   Record record{names};
+
+ private:
+  void start(const Batch& batch, const std::vector<Visitor*>& visitors) {
+    batch_ = &batch, visitors_ = visitors;
+    auto is_needed = [&](const Feature& column) {
+      return std::any_of(visitors.begin(), visitors.end(),
+                         [&](Visitor* visitor) { return visitor->needs(column); });
+    };
+    std::vector<Key> unseen;
+    if (batch.table) unseen = batch.table->leave_out(record, is_needed);
+    for (Visitor* visitor : visitors) visitor->leave_unseen(unseen);
+  }
+
+  const Batch* batch_ = nullptr;
+  std::vector<Visitor*> visitors_;
 };
 
 }  // namespace recordgate

@@ -79,6 +79,13 @@ struct Slot {
     return {values + ends[row], size_t(ends[row + 1] - ends[row])};
   }
 
+  // The processor cannot foresee reads from so many arrays at once.
+  void prefetch(size_t row, size_t rows) const {
+    if (!is_plain || row + 32 >= rows) return;
+    __builtin_prefetch(value(row + 16).data());
+    if (!width) __builtin_prefetch(string_ends + (row + 32) * sizeof(int64_t));
+  }
+
   const char *values, *string_ends, *held;
   Type type;
   uint8_t width;
@@ -106,26 +113,46 @@ class ArrowTable : public Table {
   ArrowTable(std::vector<TableColumn> given, const std::vector<Frame>& frames)
       : columns(std::move(given)),
         slots_(columns.begin(), columns.end()),
+        row_count_(frames.size()),
         first_(frames.empty() ? 0 : frames[0].index) {
     list_columns(frames.size());
     if (frames.empty() || frames.back().index - first_ < frames.size()) return;
     for (const Frame& frame : frames) indexes_.push_back(frame.index);
   }
 
-  void fill(uint64_t index, Record& record) const override {
-    if (std::exchange(record.table_serial, serial_) != serial_) {
-      record.features.clear();
-      record.column_keys.clear();
-      for (const TableColumn& column : columns)
-        record.column_keys.push_back(record.names.label(column.name));
+  std::vector<Key> leave_out(Record& record,
+                             const std::function<bool(const Feature&)>& needs) const override {
+    adopt(record);
+    std::vector<Key> left_out, sorted = record.column_keys;
+    std::sort(sorted.begin(), sorted.end());
+    const bool has_twins = std::adjacent_find(sorted.begin(), sorted.end()) != sorted.end();
+    if (has_twins || !listed_ends_.empty() || !record.renames.empty()) return left_out;
+    record.read_columns.clear();
+    for (uint32_t number = 0; number < columns.size(); ++number) {
+      Feature whole(record.column_keys[number]);
+      const TableColumn& column = columns[number];
+      whole.values = {column.type, Values::kArray, column.count(), column.values};
+      if (!slots_[number].is_plain || slots_[number].held || needs(whole)) {
+        record.read_columns.push_back(number);
+      } else {
+        left_out.push_back(whole.key);
+      }
     }
+    return left_out;
+  }
+
+  void fill(uint64_t index, Record& record) const override {
+    if (record.table_serial != serial_) adopt(record);
     size_t row = index - first_;
     if (!indexes_.empty())
       row = size_t(std::lower_bound(indexes_.begin(), indexes_.end(), index) - indexes_.begin());
     const bool is_sparse = !listed_ends_.empty();
-    const uint32_t* next = listed_.data() + (is_sparse ? listed_ends_[row] : 0);
-    const uint32_t* const end =
-        listed_.data() + (is_sparse ? listed_ends_[row + 1] : listed_.size());
+    const std::vector<uint32_t>& listed = is_sparse ? listed_ : record.read_columns;
+    const uint32_t* next = listed.data() + (is_sparse ? listed_ends_[row] : 0);
+    const uint32_t* const end = listed.data() + (is_sparse ? listed_ends_[row + 1] : listed.size());
+    if (!is_sparse && row % 8 == 0) {
+      for (uint32_t number : listed) slots_[number].prefetch(row, row_count_);
+    }
     const Key* const keys = record.column_keys.data();
     const Slot* const slots = slots_.data();
     // The features of the row before are refilled, as far as this row has the same.
@@ -141,14 +168,11 @@ class ArrowTable : public Table {
         own = &record.put(keys[*next]);
         feature = earlier = record.features.data() + record.features.size();
       }
-      if (!slot.is_plain) {
+      if (slot.is_plain) {
+        own->values = {slot.type, Values::kArray, 1, slot.value(row)};
+      } else {
         fill_feature(columns[*next], row, *own, record);
-        continue;
       }
-      const Bytes value = slot.value(row);
-      own->values = {slot.type, Values::kArray, 1, value};
-      // The processor cannot foresee reads from so many arrays at once.
-      __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(value.data()) + 128));
     }
     record.keep_features(size_t(feature - record.features.data()));
   }
@@ -168,15 +192,22 @@ class ArrowTable : public Table {
   const std::vector<TableColumn> columns;
 
  private:
+  void adopt(Record& record) const {
+    record.table_serial = serial_;
+    record.features.clear();
+    record.column_keys.clear();
+    for (const TableColumn& column : columns)
+      record.column_keys.push_back(record.names.label(column.name));
+    record.read_columns.resize(columns.size());
+    std::iota(record.read_columns.begin(), record.read_columns.end(), 0);
+  }
+
   // If most of the table is null, each row gets a list of the columns that it has.
   void list_columns(size_t rows) {
     size_t held = 0;
     for (const TableColumn& column : columns)
       held += rows - size_t(std::count(column.held.begin(), column.held.end(), 0));
-    if (held * 4 >= rows * columns.size()) {
-      for (uint32_t number = 0; number < columns.size(); ++number) listed_.push_back(number);
-      return;
-    }
+    if (held * 4 >= rows * columns.size()) return;
     const std::string all(rows, 1);
     auto each_cell = [&](auto visit) {
       for (uint32_t number = 0; number < columns.size(); ++number) {
@@ -195,7 +226,8 @@ class ArrowTable : public Table {
   static inline std::atomic<uint64_t> tables_made_{0};
 
   const std::vector<Slot> slots_;
-  std::vector<uint32_t> listed_;  // Numbers of columns: those of each row in turn, or else all.
+  const size_t row_count_;
+  std::vector<uint32_t> listed_;  // In a sparse table, the columns of each row in turn.
   std::vector<size_t> listed_ends_;
   const uint64_t first_, serial_ = ++tables_made_;
   std::vector<uint64_t> indexes_;  // Empty if they have no gap.

@@ -190,7 +190,9 @@ class KeyDiff(Diff):
         shard, first_location = second.numbered.shard, second.numbered.first_location
         fetcher = _native.Fetcher(requests, first_location, fsencode(shard.file.name))
         if changed:
-            fetcher.keep_only([*self.id, *self.group, *changed[0].names])
+            needed = *self.id_of(shard.side), *self.id, *self.group, *changed[0].names
+            fetcher.keep_only(needed)
+            shard = shard.read_with(needed=needed)
         reader = Reader(shard)
         unread = shard.file.size
         yield Progress(expected=unread)

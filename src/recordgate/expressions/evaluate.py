@@ -115,7 +115,7 @@ class Evaluation:
 
     def _usable(self, nodes: Iterable[Node]) -> Mask | None:
         """The records that have all that these nodes need. None is every record."""
-        named = (item for node in nodes for item in _features_of(node).items())
+        named = (item for node in nodes for item in features_of(node).items())
         lacking = either(*(self.feature(name).lacking(is_read) for name, is_read in named))
         if lacking is None or not (lacking := self._of_rows(lacking)).any():
             return None
@@ -213,7 +213,7 @@ def grade(
 ) -> Array:
     """The grade of each of these records, whatever the types of their values."""
     grades = np.empty(len(rows), np.uint8)
-    read = [feature(name) for name, is_read in _features_of(tree).items() if is_read]
+    read = [feature(name) for name, is_read in features_of(tree).items() if is_read]
     for group in in_groups(rows, read) if len(rows) else ():
         grades[group] = Evaluation(feature, rows[group], images).grades(tree)
     return grades
@@ -224,7 +224,7 @@ def needs_every(node: Node, wanted: bool) -> bool:
     return (node.op not in ("or", "any")) == wanted
 
 
-_features_of = lru_cache(maxsize=1 << 15)(Node.features)
+features_of = lru_cache(maxsize=1 << 15)(Node.features)
 
 
 def _unknown_like(x: Lists) -> Lists:

@@ -225,6 +225,8 @@ class Features:
         self._run, self._contract, self._broken = run, contract, broken
         self._max_pixels = max_pixels
         self._made: dict[str, Feature] = {}
+        # The rows that meet a condition, by its text and the name of its `it`.
+        self.meeting: dict[tuple[str, str | None], Array] = {}
 
     def __getitem__(self, name: str) -> Feature:
         if name not in self._made:

@@ -8,12 +8,13 @@ import numpy as np
 from recordgate.contract import checks
 from recordgate.contract.model import Check, Contract, matches_any
 from recordgate.expressions.columns import Run
-from recordgate.expressions.evaluate import Evaluation, grade
+from recordgate.expressions.evaluate import Evaluation, features_of, grade
 from recordgate.expressions.explain import explain
 from recordgate.expressions.features import Feature, Features
 from recordgate.expressions.grades import EMPTY, SKIPPED
 from recordgate.expressions.images import Images
 from recordgate.expressions.lists import Array
+from recordgate.expressions.parsing import Node
 
 
 class ParsedCheck:
@@ -44,10 +45,20 @@ class Outcome:
         if it is not None and features[it].rule is None:
             rows = np.flatnonzero(features[it].has_key)  # No other record knows of an unlisted one.
         for where in check.where:
-            rows = rows[grade(where, rows, self._feature, images) >= EMPTY]
+            # Each part of an `and` must hold by itself, and may spare the later ones their work.
+            for part in (*where.operands, where) if where.op == "and" else (where,):
+                rows = self._meeting(part, rows)
         grades = grade(check.expr, rows, self._feature, images)
         self.reached = int(np.count_nonzero(grades != SKIPPED))
         self.failing = rows[grades < SKIPPED]
+
+    def _meeting(self, condition: Node, rows: Array) -> Array:
+        """Checks often share a condition, so a run remembers which of all its records meet it."""
+        key = condition.text, self._it if None in features_of(condition) else None
+        known = self._features.meeting if len(rows) == self._features.rows else {}
+        if key not in known and len(rows):
+            known[key] = rows[grade(condition, rows, self._feature, self._images) >= EMPTY]
+        return known.get(key, rows)
 
     def _feature(self, name: str | None) -> Feature:
         return self._features[(self._it or "") if name is None else name]
