@@ -1,4 +1,7 @@
-"""Jobs on inputs of many shapes, each over a baseline, in CPU seconds of one process."""
+"""Jobs on inputs of many shapes, each over a baseline, in CPU seconds of one process.
+
+A job's start-up, such as reading its contract, is the time that it takes on 1,000 records.
+"""
 
 import argparse
 import shutil
@@ -12,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 import recordgate
 from benchmarks import shapes, timing
@@ -288,19 +292,25 @@ def cpu_seconds(work: Work) -> float:
     return time.process_time() - start
 
 
+def best_of_three(comparison: Comparison) -> NDArray[np.float64]:
+    """Our seconds, and the baseline's."""
+    rounds = [[cpu_seconds(work) if work else 0 for work in comparison[2:]] for _ in range(3)]
+    ours, theirs, overhead = np.min(rounds, axis=0)
+    return np.array([ours - overhead, theirs])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="of the numbers of records")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"))
     arguments = parser.parse_args()
-    inputs = Inputs(arguments.folder.resolve(), arguments.scale)
-    rows = [["Job", "Over", "Seconds", "Ratio"]]
-    for title, baseline, *works in (row for group in GROUPS for row in group(inputs)):
-        rounds = [[cpu_seconds(work) if work else 0 for work in works] for _ in range(3)]
-        ours, theirs, overhead = np.min(rounds, axis=0)
-        rows.append(
-            [title, baseline, f"{ours - overhead:.2f}", f"{(ours - overhead) / theirs:.1f}"]
-        )
+    inputs, tiny = (Inputs(arguments.folder.resolve(), scale) for scale in (arguments.scale, 0))
+    rows = [["Job", "Over", "Seconds", "Ratio", "Less start-up"]]
+    for group in GROUPS:
+        for comparison, starting in zip(group(inputs), group(tiny), strict=True):
+            whole = best_of_three(comparison)
+            ratios = (f"{a / b:.1f}" for a, b in (whole, whole - best_of_three(starting)))
+            rows.append([comparison.title, comparison.baseline, f"{whole[0]:.2f}", *ratios])
     timing.table("Inputs of other shapes", rows)
     print(f"\n`repair` of Parquet with one bad row: {repair_megabytes(inputs):.0f} MB")
 

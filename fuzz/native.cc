@@ -126,16 +126,20 @@ void use(const Parser& parser, Bytes first, Bytes second) {
   KeyCollector keys(scan.names, rules().id, rules().group, kUniqueContent);
   PairCollector pairs(scan.names, {}, {}, false, &parser != &kTFRecord.parser, exact);
   Profiler profiler(scan.names);
-  Surveyor surveyor(scan.names, true);
-  Summarizer summarizer(scan.names);
+  Surveyor surveyor(scan.names, true, true);
+  Slicer slicer(scan.names, {"b"}, {{"a", false}}, 0);
+  Summarizer summarizer(scan.names, &slicer, {"c"});
   ColumnGatherer columns(
-      scan.names, [](const std::string& name, bool) { return name.size() < 2; }, &checker,
-      rules().id);
+      scan.names, [](const std::string& name, bool) { return name.size() < 3; }, &checker,
+      rules().id,
+      [](const std::string& name, bool) {
+        return name.size() == 2 ? std::optional(0u) : std::nullopt;
+      });
   for (int side = 0; side < 2; ++side) {
     batches[side].frames.push_back({Bytes(copies[side].data(), copies[side].size()), 0, 0});
     try {
       scan.feed(batches[side],
-                {&checker, &keys, &pairs, &profiler, &surveyor, &summarizer, &columns});
+                {&checker, &keys, &pairs, &profiler, &surveyor, &slicer, &summarizer, &columns});
     } catch (const Refusal&) {
       return;  // A sparse tensor too large to fill in.
     }

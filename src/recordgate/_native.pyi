@@ -74,12 +74,12 @@ def batch_of_strings(
 ) -> Batch:
     """The column's strings are the payloads."""
 
-def write_varints(numbers: Any) -> tuple[Buffer, Buffer]:
+def write_varints(numbers: Any) -> tuple[Any, Any]:
     """The int64s as varints, and where each of them starts and ends."""
 
 def write_fields(
     rows: int, number: int, parts: Sequence[tuple[Any, Any, Any]], skips_empty: bool
-) -> tuple[Buffer, Buffer]:
+) -> tuple[Any, Any]:
     """A field for each row, and where each starts and ends. See native/field_writer.h."""
 
 class SampleReader:

@@ -11,10 +11,11 @@ import scipy.sparse
 
 import recordgate
 from recordgate import RecordgateError, recordio
+from recordgate.protos.example_pb2 import Example
 from tests.conversion.wire import examples, logical, logical_examples, stored
 from tests.support.cli import refusal, report, run
 from tests.support.places import real
-from tests.support.records import counts, flip, places, save
+from tests.support.records import counts, flip, payloads, places, save
 
 INTS, DOUBLES = pa.list_(pa.int32()), pa.list_(pa.float64())
 VECTOR = pa.struct({"type": pa.int8(), "size": pa.int32(), "indices": INTS, "values": DOUBLES})
@@ -268,3 +269,12 @@ def test_a_pages_checksum_is_checked(tmp_path):
 def test_a_row_past_the_limit_is_refused(tmp_path, row):
     with pytest.raises(RecordgateError, match="32 bytes, past the limit of 31"):
         convert(write(tmp_path / "in", [row]), tmp_path / "out", max_record_bytes=31)
+
+
+def test_rows_keep_their_order_over_many_blocks(tmp_path):
+    rows = [{"features": [float(n)] * 40, "label": float(n)} for n in range(20_000)]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet", row_group_size=7_000)
+    report("convert", tmp_path / "a.parquet", out := tmp_path / "a.tfrecord", "--to", "tfrecord")
+    read = [Example.FromString(payload).features.feature for payload in payloads(out)]
+    found = [{name: [*own.float_list.value] for name, own in row.items()} for row in read]
+    assert found == [row | {"label": [row["label"]]} for row in rows]

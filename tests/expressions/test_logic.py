@@ -12,7 +12,7 @@ from recordgate.expressions.features import Features
 from recordgate.expressions.grades import EMPTY, FALSE, SKIPPED, TRUE, UNKNOWN
 from recordgate.expressions.images import Images
 from recordgate.expressions.parsing import parse
-from tests.support.records import NO_FLOATS, NO_INTS, dataset, example, save
+from tests.support.records import NO_FLOATS, NO_INTS, dataset, example, failing, save
 
 FEATURES = """
 feature { name: "w" length: 1 }
@@ -83,3 +83,16 @@ def test_values_of_another_length_or_shape_are_read_as_they_are(tmp_path, expr, 
     features = Features(take_columns(gatherer), contract, {}, 100)
     grades = grade(parse(expr), features.every_row, features.__getitem__, Images(100))
     assert grades.tolist() == expected
+
+
+def test_checks_that_share_part_of_a_condition_each_keep_their_own_records(tmp_path):
+    wheres = ["n in [1, 2]", "n not in [1, 2]", "n in [1, 2] and n > 1", "n > 1 and n not in [2]"]
+    text = "".join(
+        f'check {{ name: "c{at}" where: "{where}" expr: "n < 0" }}'
+        for at, where in enumerate(wheres)
+    )
+    text += 'check { name: "e" each: "[nm]" where: "it == 3" expr: "it < 0" }'
+    records = [{"n": n, "m": 3 - n} for n in range(4)]
+    folder = dataset(tmp_path, {"a.tfrecord": records}, f"allow_unexpected: true {text}")
+    found = [*failing(recordgate.validate(folder)).values()]
+    assert sorted(found) == sorted([[1, 2], [0, 3], [2], [3], [3], [0]])

@@ -231,3 +231,12 @@ def test_it_converts_and_has_partition_columns(tmp_path):
         == 0
     )
     assert values(tmp_path / "a.tfrecord") == [{"x": [x], "label": [3]} for x in (0.5, 1.0)]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.ndjson", "a.json", "a.JSONL", "a.jsonl.gz"])
+def test_one_file_of_lines_is_a_dataset_to_stats_and_drift(tmp_path, name):
+    path = json_lines(tmp_path / name, ROWS)
+    assert cli.run("stats", path, "--json", tmp_path / "stats.json").returncode == 0
+    assert recordgate.statistics(path).records == len(ROWS)
+    later = json_lines(tmp_path / "later" / name, [row | {"x": 1e6} for row in ROWS])
+    assert ("drifted", "x") in counts(recordgate.drift(tmp_path / "stats.json", later))

@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -142,3 +143,29 @@ def test_webp_is_an_image_except_to_tensorflow(tmp_path):
     records = [{"x": webp("red")}]
     assert recordgate.validate(parquet(tmp_path / "a.parquet", records), rules).passed
     assert not recordgate.validate(write(tmp_path / "a.tfrecord", records), rules).passed
+
+
+def captions(path, width):
+    return members(path, "json", [json.dumps({"width": width + n % 7}) for n in range(200)])
+
+
+@pytest.mark.parametrize(
+    "text", [None, "defaults: true", 'feature { name: "json" encoding: JSON }', ""]
+)
+def test_stats_and_drift_see_the_fields_that_validate_sees(tmp_path, text):
+    old, new = captions(tmp_path / "old/a.tar", 100), captions(tmp_path / "new/a.tar", 900)
+    given = () if text is None else ("--contract", contract(tmp_path, text))
+    cli.run("stats", old, *given, "--json", stored := tmp_path / "stats.json")
+    cli.run("validate", old, *given, "--stats", beside := tmp_path / "beside.json")
+    assert stored.read_text() == beside.read_text()
+    assert ("json/width" in stored.read_text()) == (text != "")
+    codes = {code for code, name in counts(recordgate.drift(stored, new)) if name == "json/width"}
+    assert codes == ({"drifted"} if text != "" else set())
+
+
+def test_fields_are_not_new_to_a_baseline_that_could_not_have_them(tmp_path):
+    data = captions(tmp_path / "a.tar", 100)
+    as_text = recordgate.statistics(data, contract(tmp_path, ""))
+    report = recordgate.drift(replace(as_text, version=1), recordgate.statistics(data))
+    assert report.passed
+    assert ("not-checked", "json/width") in counts(report)

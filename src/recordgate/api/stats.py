@@ -12,6 +12,7 @@ from recordgate.arguments.options import SlicedOptions
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.contract.load import Contracts
 from recordgate.errors import RecordgateError
+from recordgate.formats.shard import File
 from recordgate.limits import MAX_CACHE_BYTES
 from recordgate.stats.model import Statistics
 from recordgate.storage import PathLike
@@ -53,12 +54,16 @@ def describe(
 
 
 def is_statistics_file(location: PathLike) -> bool:
+    from recordgate.formats.jsonl.container import JSON_LINES
     from recordgate.stats.json_format import JSON_START
 
     path = os.fspath(location)
+    is_json = path.lower().endswith(".json")
     if not (storage.file_size(path) if storage.is_url(path) else os.path.isfile(path)):
-        if path.lower().endswith(".json") and "*" in path:
+        if is_json and "*" in path:
             raise RecordgateError(f"give each file of statistics by name; leave {path} unquoted")
         return False
+    if is_json:
+        return not JSON_LINES.holds_lines(File("", path, storage.file_size(path) or 0))
     with storage.open_file(path) as file, storage.failing_as("read", path):
-        return path.lower().endswith(".json") or JSON_START.match(file.read(256)) is not None
+        return not JSON_LINES.is_shard(path) and JSON_START.match(file.read(256)) is not None

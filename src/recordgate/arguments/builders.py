@@ -129,7 +129,11 @@ def statistics_job(
     from recordgate.stats.job import Describing
     from recordgate.validation.defaults.rules import ANYTHING
 
-    return Describing.under(contract, validation_job(dataset, ANYTHING, on_beam=on_beam))
+    job = validation_job(dataset, ANYTHING, on_beam=on_beam)
+    if dataset:  # Statistics do not store a contract's kinds, so `drift` could not apply them.
+        dataset = read_for(dataset, contract)
+        dataset = replace(dataset, reading=replace(dataset.reading, numbers=()))
+    return Describing.under(contract, replace(job, dataset=dataset))
 
 
 def diff_job(

@@ -1,5 +1,6 @@
 """Processes elements in batches, while each keeps its event time, windows and pane."""
 
+import secrets
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -9,10 +10,13 @@ from apache_beam.transforms.window import FixedWindows, GlobalWindows, Sessions
 from apache_beam.utils.windowed_value import WindowedValue
 
 from recordgate.beam import elements
+from recordgate.beam.stages import tally_message
+from recordgate.report.tally import Tally
 from recordgate.validation.record_check import BATCH_BYTES
 
 # Gives (tag, value, position) for a batch. The value takes the time and the windows of the batch's
-# element at that position. A value about the whole batch has the position None.
+# element at that position. A value about the whole batch has the position None. Tallies are merged
+# into one message for the bundle, since a tally of statistics costs much to send.
 Work = Callable[..., Iterable[tuple[str, Any, int | None]]]
 
 
@@ -53,23 +57,35 @@ class _InBatches(beam.DoFn):
     def start_bundle(self) -> None:
         self._held: list[WindowedValue] = []
         self._size = 0
+        self._tallies: dict[str, WindowedValue] = {}  # By tag.
 
     def process(self, element: Any, side: Any, whole: Any = beam.DoFn.WindowedValueParam) -> Any:
         self._side = side
         self._held.append(whole)
         self._size += len(element) if type(element) is bytes else elements.size_of(element)
         is_full = len(self._held) == elements.BATCH or self._size >= BATCH_BYTES
-        return self.finish_bundle() if is_full else None
+        return self._flush() if is_full else None
 
     def finish_bundle(self) -> Iterator[Any]:
+        yield from self._flush()
+        for tag, total in self._tallies.items():
+            message = tally_message(total.value, secrets.randbits(32))
+            yield TaggedOutput(tag, total.with_value(message))
+
+    def _flush(self) -> Iterator[Any]:
         held, self._held, self._size = self._held, [], 0
         if not held:
             return
         whole = WindowedValue(None, held[0].timestamp, held[0].windows[:1])
         more = () if self._side is None else (self._side,)
         for tag, value, position in self._work([member.value for member in held], *more):
-            source = whole if position is None else held[position]
-            yield TaggedOutput(tag, source if value is source.value else source.with_value(value))
+            if position is not None:
+                own = held[position]
+                yield TaggedOutput(tag, own if value is own.value else own.with_value(value))
+            elif isinstance(value, Tally):
+                self._tallies.setdefault(tag, whole.with_value(Tally())).value.merge([value])
+            else:
+                yield TaggedOutput(tag, whole.with_value(value))
 
 
 class _OnceForAllWindows(_InBatches):

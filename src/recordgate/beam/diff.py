@@ -11,7 +11,7 @@ from recordgate.arguments.options import ComparisonOptions, ContractOptions, Dat
 from recordgate.arguments.signatures import Unpack, takes_options
 from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
-from recordgate.beam.stages import messages, run_stages
+from recordgate.beam.stages import addressed, run_stages
 from recordgate.beam.transforms import datasets_at, for_pipeline, records_of
 from recordgate.contract.load import Contracts
 from recordgate.diffing.job import SIDES, Diff
@@ -71,12 +71,12 @@ class DiffRecords(beam.PTransform):
             # The records skip the shuffles before the stage that needs them.
             keys.append(sent.scan)
             records.append(sent.fetch)
-        return run_stages(sides[0].pipeline, job, {"scan": keys, "fetch": records})
+        return run_stages(sides[0].pipeline, job, {"join": keys, "fetch": records})
 
 
 def _key(job: Diff, side: str, batch: Sequence[Any]) -> Iterator[Any]:
     for numbered, _ in elements.to_memory_shards(batch, side, None):
         key = numbered.number
-        for message in messages(job, job.run_stage("scan", key, [numbered]), key):
+        for message in addressed(job, job.run_stage("scan", key, [numbered])):
             yield "scan", message, None
-        yield "fetch", ((job.stages.index("fetch"), key), numbered), None
+        yield "fetch", ((job.stages.index("fetch"), key), elements.packed(numbered)), None

@@ -1,13 +1,16 @@
 """Turns shards into the elements of a PCollection, and batches of elements back into shards."""
 
+import marshal
 import secrets
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count, groupby, repeat
 from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
+from isal import igzip_lib
 
 from recordgate import _native
 from recordgate.datasets.discovery import Dataset
@@ -112,6 +115,31 @@ def _shard(
         split_number=0 if split is None else zlib.crc32(split.encode()) or 1,
         buckets=_BUCKETS,
     )
+
+
+class _Packed(Sequence[Any]):
+    """Records that cross a shuffle compressed, and are unpacked only if they are read."""
+
+    def __init__(self, records: Sequence[Any]) -> None:
+        self._data = igzip_lib.compress(marshal.dumps(tuple(records)), 1)
+
+    @cached_property
+    def _records(self) -> tuple[Any, ...]:
+        return tuple(marshal.loads(igzip_lib.decompress(self._data)))
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._records[at]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._records)
+
+
+def packed(numbered: Numbered) -> Numbered:
+    shard = numbered.shard
+    return numbered._replace(shard=replace(shard, memory=_Packed(shard.memory or ())))
 
 
 def with_only(shard: Shard, names: Iterable[str]) -> Shard:

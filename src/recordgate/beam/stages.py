@@ -36,19 +36,32 @@ def _occurrences(tally: Tally) -> int:
     return sum(finding.count for finding in tally.findings())
 
 
-def messages(job: Job[Any], outputs: Iterable[Output], key: int) -> Iterator[Message]:
-    """Addresses the outputs of one call of a stage."""
-    total = Tally()
+def addressed(job: Job[Any], outputs: Iterable[Output]) -> Iterator[Message | Tally]:
+    """The outputs of one call of a stage as messages, but for its tallies."""
     for output in outputs:
         if isinstance(output, Send):
             yield (job.stages.index(output.stage), output.key), output.value
         elif isinstance(output, Tally):
-            total.merge([output])
+            yield output
         else:
             _count("bytes", output.done)
+
+
+def tally_message(total: Tally, key: int) -> Message:
     _count("records", total[Totals].records)
     _count("findings", _occurrences(total))
-    yield (_TALLY, key % _TREE[0]), total
+    return (_TALLY, key % _TREE[0]), total
+
+
+def messages(job: Job[Any], outputs: Iterable[Output], key: int) -> Iterator[Message]:
+    """All the outputs of one call of a stage."""
+    total = Tally()
+    for item in addressed(job, outputs):
+        if isinstance(item, Tally):
+            total.merge([item])
+        else:
+            yield item
+    yield tally_message(total, key)
 
 
 def _plan(seed: int, job: Job[Any]) -> Iterator[Message]:
@@ -77,25 +90,6 @@ def _finish(group: tuple[Key, Iterable[Tally]], job: Job[Any]) -> list[Any]:
     return [result]
 
 
-class _MergeTallies(beam.DoFn):
-    """Gives one tally for a bundle, since a tally of statistics costs much to send."""
-
-    def start_bundle(self) -> None:
-        self._key: Key | None = None
-        self._total = Tally()
-
-    def process(self, message: Any) -> Any:
-        if message[0][0] != _TALLY:
-            return [message]
-        self._key = message[0]
-        self._total.merge([message[1]])
-        return []
-
-    def finish_bundle(self) -> Iterator[Any]:
-        if self._key:
-            yield GlobalWindows.windowed_value((self._key, self._total))
-
-
 def _step(pipeline: beam.Pipeline, function: Any, *args: Any) -> beam.PTransform:
     return using_storage(pipeline, function, *args).with_output_types(Message)
 
@@ -103,7 +97,7 @@ def _step(pipeline: beam.Pipeline, function: Any, *args: Any) -> beam.PTransform
 def _joining(more: beam.PCollection, label: str) -> beam.PCollection:
     """Messages from outside the chain, in the chain's window and with the chain's coder."""
     more |= f"Unwindow{label}" >> beam.WindowInto(GlobalWindows())
-    return more | f"Into{label}" >> beam.ParDo(_MergeTallies()).with_output_types(Message)
+    return more | f"Into{label}" >> beam.Map(lambda message: message).with_output_types(Message)
 
 
 def up_to(

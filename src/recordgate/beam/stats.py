@@ -15,7 +15,7 @@ from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
 from recordgate.beam.caching import run_cached
 from recordgate.beam.splits import Splits
-from recordgate.beam.stages import messages, run_stages
+from recordgate.beam.stages import addressed, run_stages
 from recordgate.beam.transforms import datasets_at, for_pipeline, one_split
 from recordgate.contract.load import Contracts
 from recordgate.datasets.enclosing import placed
@@ -81,4 +81,4 @@ class ComputeStatistics(beam.PTransform):
 def _summarize(job: Describing, split: Any, batch: Sequence[Any]) -> Iterator[Any]:
     for numbered, _ in elements.to_memory_shards(batch, None, split):
         outputs = job.run_stage("scan", numbered.number, [numbered])
-        yield from (("messages", sent, None) for sent in messages(job, outputs, numbered.number))
+        yield from (("messages", sent, None) for sent in addressed(job, outputs))

@@ -20,7 +20,7 @@ from recordgate.beam import elements
 from recordgate.beam.batching import map_batches
 from recordgate.beam.caching import run_cached
 from recordgate.beam.splits import Splits
-from recordgate.beam.stages import messages, run_stages
+from recordgate.beam.stages import addressed, run_stages
 from recordgate.beam.surveying import NormsBySplit, norms_of, settled_shards
 from recordgate.beam.transforms import Outputs, datasets_at, for_pipeline, one_split
 from recordgate.contract.load import Contracts
@@ -118,7 +118,7 @@ def _check(job: Validation, split: Any, batch: Sequence[Any], norms: NormsBySpli
         ):
             keys = elements.with_only(shard, names)
             outputs.append(Send("describe", numbered.number, numbered._replace(shard=keys)))
-        for message in messages(job, outputs, numbered.number):
+        for message in addressed(job, outputs):
             yield "sent", message, None
         for (payload, index, _), position in zip(shard.memory or (), positions, strict=True):
             record = payload if isinstance(batch[position], elements.Located) else batch[position]

@@ -29,9 +29,10 @@ class Tensors(NamedTuple):
     @property
     def sizes(self) -> Array:
         """The bytes that each takes."""
-        if not self.values.dtype.hasobject:
-            return np.diff(self.ends) * self.values.itemsize
-        return np.diff(string_ends(self.values)[self.ends])
+        values, ends = self.values, self.ends
+        ends = string_ends(values)[ends] if values.dtype.hasobject else ends * values.itemsize
+        sizes: Array = np.diff(ends)
+        return sizes
 
     def owners(self, positions: Array) -> Array:
         """Which tensor has each of these positions in `values`."""

@@ -43,7 +43,8 @@ class Caster:
         """Their values. Refuses one that `target` cannot hold."""
 
         def at_first(marked: Array, detail: str) -> str:
-            return sample_line(block.sample(tensors.rows[tensors.owners(marked.argmax())], detail))
+            [row] = tensors.rows[tensors.owners(marked.argmax(keepdims=True))]
+            return sample_line(block.sample(row, detail))
 
         values, source = tensors.values, tensors.values.dtype
         self._seen[name] += len(values)

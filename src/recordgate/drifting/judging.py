@@ -158,6 +158,10 @@ class Judging:
                     detail = "the baseline's statistics lack the figures of its dates"
                     self.unchecked.append(Unchecked(name, detail, _AGAIN))
                     continue
+            if not old.present and self._is_unread_field(name, earlier):
+                detail = "the baseline's statistics lack the fields of its JSON"
+                self.unchecked.append(Unchecked(name, detail, _AGAIN))
+                continue
             limit = MAX_DISTANCE if rule.max_distance is None else rule.max_distance
             if slice is None:
                 limits = Limits(limit, CHANCE, CHANCE / self._features)
@@ -173,6 +177,13 @@ class Judging:
             self.verdicts[Place(split, slice, name)] = Verdict(found, kept, earlier, now, role)
             if slice is None and not role:
                 self._note_limits(name, split, old, new)
+
+    def _is_unread_field(self, name: str, earlier: list[SplitStatistics]) -> bool:
+        """Whether it is a field of a tar's JSON, which format 1 knows only as text."""
+        member, is_field, _ = name.partition("json/")
+        sides = zip(self.baselines, earlier, strict=True)
+        versions = {whole.version for whole, own in sides if f"{member}json" in own.features}
+        return bool(is_field) and versions == {1}
 
     def _role_of(self, name: str, rule: Drift, old: Pooled, new: Pooled) -> str | None:
         """A rule with its very name says that its values count, even if they look like times."""

@@ -149,7 +149,7 @@ class Shard:
     reading: Reading
     side: str | None = None  # "control" or "candidate", in a diff.
     span: Span = Span()  # noqa: RUF009 (it is a tuple)
-    memory: tuple[tuple[bytes, int, int], ...] | None = None  # Payloads, indexes and offsets.
+    memory: Sequence[tuple[bytes, int, int]] | None = None  # Payloads, indexes and offsets.
 
     @property
     def name(self) -> str | None:

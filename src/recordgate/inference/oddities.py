@@ -152,19 +152,17 @@ def _outlying(values: Any, counts: Any, sign: int) -> int | None:
         return None
     total, below = int(counts.sum()), np.cumsum(counts)
     low, middle, high = values[np.searchsorted(below, np.array([0.02, 0.5, 0.9]) * total)]
-    gaps = np.diff(values)
-    for cut in range(max(_FEWEST_VALUES, len(values) - 200), len(values)):
-        # A long tail has wide gaps by nature.
-        span, is_alone = values[cut - 1] - low, cut + 1 == len(values)
-        is_long = values[cut - 1] - middle > 3 * (high - low)
-        tail = values[cut - 1] - values[max(0, cut - 10)]
-        is_far = span > 0 and gaps[cut - 1] > min((10 if is_long else 2.5) * span, span + 8 * tail)
-        if is_far and is_rare(total - below[cut - 1], total):
-            return cut
-        value = sign * values[cut]
-        if is_alone and _NINES.fullmatch(f"{value:.10g}") and gaps[cut - 1] > 0.3 * span:
-            return cut
-        is_minus_one = sign == value == -1 and values[cut - 1] <= 0 and counts[cut] > 1
-        if is_alone and is_minus_one and len(values) > 20:
-            return cut
-    return None
+    cuts = np.arange(max(_FEWEST_VALUES, len(values) - 200), len(values))
+    edges = values[cuts - 1]  # The greatest value below each cut.
+    gaps, spans = values[cuts] - edges, edges - low
+    # A long tail has wide gaps by nature.
+    is_long = edges - middle > 3 * (high - low)
+    tails = edges - values[np.maximum(0, cuts - 10)]
+    usual = np.minimum(np.where(is_long, 10, 2.5) * spans, spans + 8 * tails)
+    for cut in cuts[(spans > 0) & (gaps > usual)].tolist():
+        if is_rare(total - below[cut - 1], total):
+            return int(cut)
+    last = sign * values[-1]
+    is_nines = _NINES.fullmatch(f"{last:.10g}") and gaps[-1] > 0.3 * spans[-1]
+    is_minus_one = sign == last == -1 and edges[-1] <= 0 and counts[-1] > 1 and len(values) > 20
+    return len(values) - 1 if is_nines or is_minus_one else None

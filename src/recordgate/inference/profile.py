@@ -41,14 +41,17 @@ class FeatureProfile:
         is_same = not self.records or self.constant == other.constant
         self.constant = other.constant if is_same else None
         self.least, self.greatest = min(self.least, other.least), max(self.greatest, other.greatest)
-        for name in "records", "kinds", "lengths", "non_finite":
-            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.non_finite += other.non_finite
+        for name in "records", "kinds", "lengths":
+            getattr(self, name).update(getattr(other, name))
 
 
 class _Features(dict[Key, FeatureProfile]):
     def update(self, other: Any) -> None:
         for key, theirs in other.items():
-            self.setdefault(key, FeatureProfile()).merge(theirs)
+            if key not in self:
+                self[key] = FeatureProfile()
+            self[key].merge(theirs)
         if len(self) > MAX_FEATURES:
             raise RecordgateError(f"the data has more than {MAX_FEATURES:,} features, the limit")
 
@@ -148,9 +151,10 @@ def _to_tally(profiler: _native.Profiler, split: str | None) -> Tally:
     profile = tally[Profile]
     profile.records = +Counter({split: profiler.records})
     for name, is_list, records, kinds, lengths, *rest in profiler.profiles():
-        by_kind = +Counter(dict(zip(KINDS, kinds, strict=True)))
-        empty_steps = by_kind[None] if is_list else 0  # A step with no kind is an empty step.
-        by_length = Counter(lengths) + Counter({0: empty_steps})
+        by_kind = Counter({kind: n for kind, n in zip(KINDS, kinds, strict=True) if n})
+        by_length = Counter(lengths)
+        if is_list and by_kind[None]:  # A step with no kind is an empty step.
+            by_length[0] += by_kind[None]
         found = FeatureProfile(Counter({split: records}), by_kind, by_length, *rest)
         profile.features[is_list, name] = found
     return tally

@@ -19,6 +19,10 @@ def tensors_among(rules: Iterable[Rule]) -> dict[str, Rule]:
     return {r.name: Rule(r.name, encoding=r.encoding, dtype=r.dtype) for r in rules if r.is_tensor}
 
 
+def _json_among(rules: Iterable[Rule]) -> dict[str, Rule]:
+    return {r.name: Rule(r.name, encoding="JSON") for r in rules if r.encoding == "JSON"}
+
+
 def rules_of(contract: Contract | None) -> tuple[str, ...] | None:
     """None for a contract that nobody wrote, which yields to that of any other side."""
     if contract is None or (contract.defaults and is_description(contract.name)):
@@ -27,8 +31,9 @@ def rules_of(contract: Contract | None) -> tuple[str, ...] | None:
     sizes = (replace(size, min_records=None, max_records=None) for size in contract.sizes)
     needed = Contract(
         "",
-        tensors_among(contract.features.values()),
+        tensors_among(contract.features.values()) | _json_among(contract.features.values()),
         tensors_among(contract.feature_lists.values()),
+        defaults=contract.defaults and contract.allow_unexpected,  # A tar's JSON is then decoded.
         id=contract.id,
         group=contract.group,
         optional_splits=contract.optional_splits if contract.sizes else (),

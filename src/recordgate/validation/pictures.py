@@ -9,7 +9,7 @@ from typing import Any
 
 from recordgate import _native
 from recordgate.codecs import Undecodable, decode, image_format
-from recordgate.codecs.sniffing import is_image
+from recordgate.codecs.sniffing import SIGNATURES, is_image
 from recordgate.report import wording
 from recordgate.report.values import Picture
 
@@ -30,6 +30,12 @@ def image_features(view: _native.RecordView) -> dict[str, int]:
         if steps and is_image(view.values(number).peek(32)):
             found[name] = number
     return found
+
+
+def has_image(batch: _native.Batch, position: int) -> bool:
+    payload = batch.payload(position)
+    may_have = any(start in payload for start in SIGNATURES)
+    return may_have and bool(image_features(_native.RecordView(batch, position)))
 
 
 def picture_of(view: _native.RecordView, about: str | None, max_pixels: int) -> Picture | None:

@@ -247,8 +247,8 @@ class ShardCheck:
         """Yields between decodings, which can be slow."""
         self.rejected, self._batch = {}, batch
         if self._has_images is None and len(batch):
-            views = (_native.RecordView(batch, at) for at in range(min(len(batch), _SURVEYED)))
-            self._has_images = any(map(pictures.image_features, views))
+            first = range(min(len(batch), _SURVEYED))
+            self._has_images = any(pictures.has_image(batch, at) for at in first)
         stop = 0
         while (start := stop) < len(batch):
             stop = self._scan.feed_until_full(batch, self._visitors, start)

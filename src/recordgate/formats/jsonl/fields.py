@@ -26,7 +26,15 @@ class JsonFields:
     def _is_json(self, name: str) -> bool:
         return name in self._reading.json_features or self._reading.encoding_of(name) == "JSON"
 
+    def _has_json(self, batch: _native.Batch) -> bool:
+        scan = _native.Scan()
+        gatherer = _native.ColumnGatherer(scan, lambda name, _: self._is_json(name))
+        scan.feed(batch, [gatherer])
+        return bool(gatherer.take()[1])
+
     def __call__(self, batch: _native.Batch) -> _native.Batch:
+        if not self._has_json(batch):
+            return batch
         held = {at: found for at in range(len(batch)) if (found := self._values(batch, at))}
         if not held:
             return batch

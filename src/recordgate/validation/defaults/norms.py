@@ -38,7 +38,7 @@ class NormFinder:
             for own in (*(of[key] for of in by_split if key in of), facts[key])
             if (medium := own.medium or (self._of_tars and _medium_named(key[1])))
         }
-        mixed = {key: own for key, own in facts.items() if len(own.kinds) > 1}
+        mixed = {key: own for key, own in facts.items() if own.is_mixed}
         self._mixed = {k: usual_kind(own, reading.is_from_json(k[1])) for k, own in mixed.items()}
         self._members = [name for _, name in facts if reading.encoding_of(name) and "/" not in name]
         self._small_share = min((own.small_share for own in facts.values()), default=1)

@@ -44,6 +44,10 @@ class Facts(NamedTuple):
         return self.as_bytes + self.as_float + self.as_int64
 
     @property
+    def is_mixed(self) -> bool:
+        return self.held > max(self.as_bytes, self.as_float, self.as_int64)
+
+    @property
     def strings(self) -> int:
         return self.other_strings + self.images + self.sounds
 
