@@ -129,7 +129,7 @@ def main() -> None:
     parser.add_argument("--gigabytes", type=float, default=0.4)
     parser.add_argument("--folder", type=Path, default=Path("build/bench/containers"))
     arguments = parser.parse_args()
-    speed = [["`validate` over the reader", "Perception", "Tabular", "Target"]]
+    speed = [["`validate` over the reader", "Perception", "Tabular"]]
     memory = [["MB, for a shard and for ten such shards", "Perception", "Tabular"]]
     for title, name, write, read, share in CONTAINERS:
         flags = example_descriptors(arguments.folder / "types") if name == "a.tfrecord" else {}
@@ -157,7 +157,6 @@ def main() -> None:
                 timing.recordgate("validate", data, "--jobs", 1, *words) for data in (path, many)
             )
             memory[-1].append(", ".join(f"{timing.run(run).megabytes:.0f}" for run in runs))
-        speed[-1].append("≤ 1.5")
     timing.table(f"Other containers, on {arguments.gigabytes:g} GB", speed)
     timing.table("Peak memory", memory)
 

@@ -19,38 +19,26 @@ from benchmarks.datasets import (
 from benchmarks.timing import Times, floor, medians, recordgate, run, table
 
 KINDS = PERCEPTION, TABULAR
-# A row's name, the time over which other, and the targets for the two kinds.
+# A row's name, and which time is divided by which.
 RATIOS = [
-    ("validate over the floor", "validate", "floor", "≤ 1.15", "≤ 1.7"),
-    ("diff by position over the floor of both", "position", "floor of both", "≤ 1.2", "≤ 1.6"),
-    ("diff by id, shuffled, over the floor of both", "id", "floor of shuffled", "≤ 1.3", "≤ 3"),
-    ("the same with one feature changed in every record, over it", "changed", "id", *["≤ 2.5"] * 2),
-    ("validate of uncompressed shards over a plain read", "plain", "plain read", "", "≤ 6"),
-    ("speed-up of `--jobs 2` on one gzip shard", "one gzip", "one gzip on 2", "", "≥ 1.4"),
-    ("speed-up of `--jobs 2` on one plain shard", "one plain", "one plain on 2", "", "≥ 1.7"),
-    (
-        "cached, 1 shard of 100 changed, over a full run",
-        "cached's work",
-        "full's work",
-        "",
-        "≤ 0.05",
-    ),
-    ("the same with an id", "cached id's work", "full id's work", "", "≤ 0.3"),
-    ("speed-up of validate with `--jobs 2`", "validate", "validate on 2", "≥ 1.7", "≥ 1.7"),
-    ("speed-up of diff by id with `--jobs 2`", "id", "id on 2", "≥ 1.7", "≥ 1.7"),
-    ("speed-up of the floor on 2 threads", "floor", "floor on 2", "", ""),
-    (
-        "validate on Beam, less its start-up, over local",
-        "Beam's work",
-        "validate",
-        "≤ 1.3",
-        "≤ 1.3",
-    ),
-    ("validate that decodes every image, over the floor", "images", "floor", "", ""),
-    ("validate with ten arithmetic checks, over validate", "checks", "validate", "", "≤ 1.3"),
-    ("validate with no contract, over validate", "defaults", "validate", "", "≤ 1.5"),
-    ("the same on two splits, which adds the search for leaks", "leaks", "validate", "", ""),
-    ("stats over validate", "stats", "validate", "≤ 2", "≤ 2"),
+    ("validate over the floor", "validate", "floor"),
+    ("diff by position over the floor of both", "position", "floor of both"),
+    ("diff by id, shuffled, over the floor of both", "id", "floor of shuffled"),
+    ("the same with one feature changed in every record, over it", "changed", "id"),
+    ("validate of uncompressed shards over a plain read", "plain", "plain read"),
+    ("speed-up of `--jobs 2` on one gzip shard", "one gzip", "one gzip on 2"),
+    ("speed-up of `--jobs 2` on one plain shard", "one plain", "one plain on 2"),
+    ("cached, 1 shard of 100 changed, over a full run", "cached's work", "full's work"),
+    ("the same with an id", "cached id's work", "full id's work"),
+    ("speed-up of validate with `--jobs 2`", "validate", "validate on 2"),
+    ("speed-up of diff by id with `--jobs 2`", "id", "id on 2"),
+    ("speed-up of the floor on 2 threads", "floor", "floor on 2"),
+    ("validate on Beam, less its start-up, over local", "Beam's work", "validate"),
+    ("validate that decodes every image, over the floor", "images", "floor"),
+    ("validate with ten arithmetic checks, over validate", "checks", "validate"),
+    ("validate with no contract, over validate", "defaults", "validate"),
+    ("the same on two splits, which adds the search for leaks", "leaks", "validate"),
+    ("stats over validate", "stats", "validate"),
 ]
 
 
@@ -154,10 +142,8 @@ def main() -> None:
     measured = [measure(kind, folder, size, arguments.rounds) for kind in KINDS]
     times = list(map(medians, measured))
 
-    rows = [["Ratio", "Perception", "Target", "Tabular", "Target"]]
-    for title, over, under, *targets in RATIOS:
-        cells = [ratio(rounds, over, under) for rounds in measured]
-        rows.append([title, cells[0], targets[0], cells[1], targets[1]])
+    rows = [["Ratio", "Perception", "Tabular"]]
+    rows += [[title, *(ratio(own, *names) for own in measured)] for title, *names in RATIOS]
     table(f"Ratios, on {arguments.gigabytes:g} GB and {os.cpu_count()} cores", rows)
     rows = [[name, *(f"{t[name]:.2f}" if name in t else "" for t in times)] for name in times[0]]
     table("Median seconds", [["Run", "Perception", "Tabular"], *rows])

@@ -58,8 +58,8 @@ def main() -> None:
     table(
         f"Microseconds a record, less an empty DoFn's, over {count:,} tabular records",
         [
-            ["`Example.FromString` and keys", "`CheckRecords`", "Ratio", "Target"],
-            [*each, ratio(rounds, "keys", "ours"), "≥ 3"],
+            ["`Example.FromString` and keys", "`CheckRecords`", "Ratio"],
+            [*each, ratio(rounds, "keys", "ours")],
         ],
     )
 

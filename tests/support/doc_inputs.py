@@ -8,6 +8,7 @@ import numpy as np
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from tests.graphs.writing import Dataset
+from tests.support.places import ROOT
 from tests.support.records import dataset, save
 from tests.video.datasets import write_palette
 
@@ -23,6 +24,7 @@ MNIST_FEATURES = {
 
 def write_inputs(folder, demo):
     shutil.copytree(demo, folder / "demo")
+    shutil.copytree(ROOT / "docs/photos", folder / "docs/photos")
     records = [{"key": f"k{number}", "speed": number / 2} for number in range(5)]
     for name in "DATA", "OLD", "examples":
         dataset(folder / name, {"a.tfrecord": records})
