@@ -40,6 +40,9 @@ def _equal_shards(profile: Profile) -> Iterator[Suspect]:
 
 
 def _stuck_positions(profile: Profile) -> Iterator[Suspect]:
+    floats = (own for own in profile.features.values() if own.kinds["FLOAT"])
+    if all(own.lengths.keys() <= {0, 1} for own in floats):
+        return  # With no vector, the statistics need not be worked out.
     by_name = defaultdict(list)
     for split in profile.statistics.values():
         for name, feature in split.features.items():
