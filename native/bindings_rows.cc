@@ -122,7 +122,6 @@ void bind_webdataset(py::module_& m) {
       .def("finish", &SampleReader::finish, Unlocked())
       .def("abandon", &SampleReader::abandon)
       .def_readonly("count", &SampleReader::count)
-      .def_readonly("has_links", &SampleReader::has_links)
       .def("take_problems", [](SampleReader& reader) {
         py::list out;
         for (const SampleReader::Problem& p : std::exchange(reader.problems, {}))

@@ -1,6 +1,7 @@
 // How far a feature may differ in a diff.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -17,7 +18,8 @@ struct Tolerance {
   }
   template <class T>
   double atol_of() const {
-    return atol.value_or(sizeof(T) == 8 ? 1e-15 : 1e-8);
+    // It shrinks with the values, or else a small scale would let zeros pass.
+    return atol.value_or((sizeof(T) == 8 ? 1e-15 : 1e-8) * std::fmin(1, std::fabs(scale)));
   }
 
   std::optional<double> rtol = 0, atol = 0;

@@ -80,10 +80,8 @@ void SampleReader::on_break(Bytes why, uint64_t offset, uint64_t size) {
 }
 
 void SampleReader::on_member(const TarMember& member) {
-  has_links |= member.kind == TarMember::kLink;
-  const bool is_sparse = member.kind == TarMember::kSparseFile;
   const size_t dot = end_of_key(member.name);
-  if (dot == Bytes::npos || (member.kind != TarMember::kFile && !is_sparse)) return;
+  if (dot == Bytes::npos || member.kind == TarMember::kOther) return;
   const Bytes key = Bytes(member.name).substr(0, dot);
   if (is_open_ && key != key_) end_sample(), is_whole_ = true;
   if (!std::exchange(is_open_, true)) {
@@ -95,8 +93,9 @@ void SampleReader::on_member(const TarMember& member) {
   if (std::any_of(feature.begin(), feature.end(), [](char c) { return c & 0x80; }))
     feature = wording_.feature({feature});
   for (char& letter : feature) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
-  const size_t start = stored_.size() + (is_sparse ? 0 : member.data_start);
-  files_.push_back({member.name, feature, start, is_sparse ? 0 : member.size, is_sparse});
+  const bool is_plain = member.kind == TarMember::kFile;
+  const size_t start = stored_.size() + (is_plain ? member.data_start : 0);
+  files_.push_back({member.name, feature, start, is_plain ? member.size : 0, member.kind});
   stored_ += member.stored;
 }
 
@@ -125,7 +124,8 @@ std::string SampleReader::add_features() {
       return wording_.refusal(why, {file.name}, excerpt(data));
     };
     if (!features_.insert(file.feature).second) return refuse("second-file");
-    if (file.is_sparse) return refuse("sparse");
+    if (file.kind == TarMember::kSparseFile) return refuse("sparse");
+    if (file.kind == TarMember::kLink) return refuse("link");
     if (file.feature != "cls" && !ends_with(file.feature, ".cls")) {
       rows_->add(file.feature, Type::kBytes, data);
     } else if (const auto number = class_in(data)) {

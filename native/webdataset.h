@@ -34,14 +34,13 @@ class SampleReader : public TarWalker {
   void abandon() { on_break("stream", position(), 0); }
 
   uint64_t count = 0;
-  bool has_links = false;
   std::vector<Problem> problems;
 
  private:
   struct File {
     std::string name, feature;
     size_t start, size;  // Of its data, in `stored_`.
-    bool is_sparse;
+    TarMember::Kind kind;
   };
   struct Seen {
     uint64_t index, offset;

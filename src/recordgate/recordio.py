@@ -130,6 +130,7 @@ def convert(
             wanted,
             validate=lambda: run_local(validation_job(dataset, rules)),
             has_contract=any(item is not None for item in given),
+            has_own_contract=any(implied),
             side_files=[
                 os.fspath(path) for path in side_files if isinstance(path, str | os.PathLike)
             ],

@@ -278,3 +278,15 @@ def test_rows_keep_their_order_over_many_blocks(tmp_path):
     read = [Example.FromString(payload).features.feature for payload in payloads(out)]
     found = [{name: [*own.float_list.value] for name, own in row.items()} for row in read]
     assert found == [row | {"label": [row["label"]]} for row in rows]
+
+
+@pytest.mark.parametrize("name", ["in/contract.pbtxt", "given.pbtxt"])
+def test_a_contract_holds(tmp_path, name):
+    rows = [{"features": [1.0], "label": label} for label in (0, 99)]
+    pq.write_table(pa.Table.from_pylist(rows), save(tmp_path / "in/a.parquet", b""))
+    for most in 1, 99:
+        text = f'feature {{ name: "features" }} feature {{ name: "label" max: {most} }}'
+        path, out = save(tmp_path / name, text), tmp_path / "a.tfrecord"
+        given = path if path.stem == "given" else None
+        found = recordio.convert(tmp_path / "in", out, to="tfrecord", contract=given)
+        assert found.passed == out.exists() == (most == 99)

@@ -332,3 +332,12 @@ def test_what_is_written_always_passes(tmp_path, seed):
         return
     report = under(tmp_path, text, before, after, pair=pair)
     assert report.passed and "not-checked" not in {f.code for f in report.findings}, text
+
+
+@pytest.mark.parametrize(("factor", "passes"), [(1e-9, True), (0, False), (2e-9, False)])
+def test_a_small_scale_accepts_only_itself(tmp_path, factor, passes):
+    old = write(tmp_path / "old.tfrecord", [{"v": 1.0 + n} for n in range(5)])
+    new = write(tmp_path / "new.tfrecord", [{"v": (1.0 + n) * factor} for n in range(5)])
+    expect = save(tmp_path / "e", 'tolerance { features: "v" scale: 1e-9 }')
+    assert recordgate.diff(old, new, expect=expect).passed == passes
+    assert ": 1.0 was not rescaled" in cli.run("diff", old, old, "--expect", expect).stdout

@@ -240,3 +240,16 @@ def test_one_file_of_lines_is_a_dataset_to_stats_and_drift(tmp_path, name):
     assert recordgate.statistics(path).records == len(ROWS)
     later = json_lines(tmp_path / "later" / name, [row | {"x": 1e6} for row in ROWS])
     assert ("drifted", "x") in counts(recordgate.drift(tmp_path / "stats.json", later))
+
+
+def test_statistics_count_a_float_that_no_sampled_line_has(tmp_path, monkeypatch):
+    monkeypatch.setattr(container, "_sample", lambda files: [b'{"x": 0}'])
+    path = json_lines(tmp_path / "a.jsonl", [{"x": n} for n in (*range(50), 99.5)])
+    found = recordgate.statistics(path).splits[""].features["x"]
+    assert (found.kind, found.min, found.max) == ("FLOAT", 0, 99.5)
+
+
+def test_allowed_blames_only_the_line_with_a_float(tmp_path):
+    path = json_lines(tmp_path / "a.jsonl", [{"x": x} for x in (0, 1, 0.5, 1)])
+    contract = save(tmp_path / "c", 'feature { name: "x" allowed: ["0", "1"] }')
+    assert failing(recordgate.validate(path, contract)) == {("wrong-kind", "x"): [2]}

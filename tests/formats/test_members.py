@@ -169,3 +169,12 @@ def test_fields_are_not_new_to_a_baseline_that_could_not_have_them(tmp_path):
     report = recordgate.drift(replace(as_text, version=1), recordgate.statistics(data))
     assert report.passed
     assert ("not-checked", "json/width") in counts(report)
+
+
+@pytest.mark.parametrize("floats", [range(0, 200, 3), range(2, 200), [199]])
+def test_statistics_count_the_integers_of_json_among_its_floats(tmp_path, floats):
+    numbers = [n + 0.5 if n in floats else -n for n in range(200)]
+    for shard, part in enumerate((numbers[:100], numbers[100:])):
+        members(tmp_path / f"{shard}.tar", "json", [json.dumps({"z": z}) for z in part])
+    found = recordgate.statistics(tmp_path).splits[""].features["json/z"]
+    assert (found.kind, found.min, found.max) == ("FLOAT", min(numbers), max(numbers))

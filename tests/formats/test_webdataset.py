@@ -168,3 +168,13 @@ def test_repair_keeps_the_headers_of_files(tmp_path):
     cli.report("repair", path, tmp_path / "out", "--max-dropped-fraction=1")
     with tarfile.open(tmp_path / "out/a.tar") as file:
         assert [(info.name, info.mtime) for info in file] == [("1.cls", 1.5), ("2.cls", 2.5)]
+
+
+@pytest.mark.parametrize("kind", [tarfile.LNKTYPE, tarfile.SYMTYPE])
+def test_a_sample_that_holds_a_link_is_no_record(tmp_path, kind):
+    link = {"type": kind, "linkname": "0.cls"}
+    members = [member("0.cls", b"1"), member("0.txt", b"a"), member("latest", **link)]
+    members += [member("1.cls", **link), member("1.txt", b"b"), member("2.cls", **link)]
+    path = archive(tmp_path / "a.tar", members)
+    assert failing(recordgate.validate(path)) == {("unparsable-record", None): [1, 2]}
+    assert values(path)[1].startswith('"1.cls" is a link')

@@ -40,26 +40,31 @@ def convert_dataset(
     *,
     validate: Callable[[], Report],
     has_contract: bool,
+    has_own_contract: bool,
     side_files: Iterable[str],
 ) -> Report:
-    """`validate` checks the dataset, if it holds records. `side_files` are its other inputs."""
+    """`validate` checks records, and Parquet with a contract. `side_files` are its other inputs."""
     found, table_format = find_files(dataset)
     refuse_as_output(out, [*(file.path for file in found.files), *side_files, dataset.location])
     refuse_to_replace(out, _CONTAINERS[options.to])
     options = replace(options, readers=audience((file.path for file in found.files), out))
+    is_checked = not table_format or (
+        table_format == "Parquet" and (has_contract or has_own_contract)
+    )
+    if has_contract and not is_checked:
+        raise RecordgateError(f"a contract is for records, not {table_format}; validate OUT")
+    checked = validate() if is_checked else None
+    if checked is not None and not checked.passed:
+        return replace(checked, notes=(_NOTHING, *checked.notes))
     if table_format:
-        if has_contract:
-            raise RecordgateError(f"a contract is for records, not {table_format}; validate OUT")
         tables = Tables(found.files, table_format, options.max_record_bytes)
         report = convert_source(tables, out, options, tally_listing(found, None))
     else:
-        checked = validate()
-        if not checked.passed:
-            return replace(checked, notes=(_NOTHING, *checked.notes))
         tally = Tally()
         tally[Listings].snapshots[None] = Snapshot(found)
         shards = to_shards(read_for(dataset, Contract("")), found)  # A tar's JSON stays as it is.
         report = _convert_records(Records(shards), out, options, tally)
+    if checked is not None:
         findings = {(f.severity, f.code, f.feature or ""): f for f in report.findings}
         findings |= {(f.severity, f.code, f.feature or ""): f for f in checked.findings}
         report = replace(

@@ -28,11 +28,12 @@ def read_for(dataset: Dataset, contract: Contract | None) -> Dataset:
     if contract is None:
         return dataset
     rules = contract.features.values()
+    kinds = ((r.name, r.kind or ("INT64" if r.allowed else None)) for r in rules)
     reading = replace(
         dataset.reading,
         json_features=tuple(rule.name for rule in rules if rule.encoding == "JSON"),
         by_extension=contract.defaults and contract.allow_unexpected,
-        numbers=tuple((r.name, str(r.kind)) for r in rules if r.kind in ("FLOAT", "INT64")),
+        numbers=tuple((name, str(kind)) for name, kind in kinds if kind in ("FLOAT", "INT64")),
     )
     return replace(dataset, reading=reading)
 

@@ -216,5 +216,5 @@ def _unsliced(
     elif not having:
         yield Unchecked(by, f"no baseline{of} has slices by it", _AGAIN)
     elif rest:
-        detail = f"no slice has {plural(rest, 'record')}{of}, for want of a single value of it"
+        detail = f"{plural(rest, 'record')}{of} had no value of it or several, and so no slice"
         yield Unchecked(by, detail, ONE_VALUE)

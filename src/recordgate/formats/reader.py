@@ -65,8 +65,7 @@ class Reader:
         records = 0
         payload, limit = shard.reading.payload, shard.reading.max_record_bytes
         convert = payload and payload.converter(limit, self.tally, shard.name, shard.side)
-        reading = shard.reading
-        has_json = reading.json_features or reading.encoding_of("json")
+        has_json = shard.reading.has_json_features
         for batch in self._batches():
             records += len(batch)
             batch = convert(batch) if convert and batch.parser != "row" else batch

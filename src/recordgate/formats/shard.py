@@ -106,6 +106,10 @@ class Reading:
         is_member = self.by_extension and self.container and self.container.has_members
         return _MEMBER_ENCODINGS.get(name.rpartition(".")[2]) if is_member else None
 
+    @property
+    def has_json_features(self) -> bool:
+        return bool(self.json_features or self.encoding_of("json"))
+
     def is_from_json(self, name: str) -> bool:
         """Whether a feature is a field of JSON, in which integers and floats mix."""
         if self.container and self.container.has_lines:

@@ -24,7 +24,6 @@ _JOINED = (
     "A reader stops at the first end. `recordgate repair` writes one archive with all samples."
 )
 _NO_CHECKSUMS = "A plain tar has no checksums on its files, so damage inside one can go unseen."
-_LINKS = "Some tars hold links, which WebDataset's reader passes over, and so were not read."
 # The code, the detail and the hint of each problem that the scanner reports.
 _PROBLEMS = {
     "cut-file": ("truncated-file", "the archive ends inside a file", _AGAIN),
@@ -47,6 +46,7 @@ _PROBLEMS = {
 # Why a sample is no record.
 _REFUSALS = {
     "second-file": "the key has a second file {file}",
+    "link": "{file} is a link, which WebDataset skips; use `tar --dereference --hard-dereference`",
     "sparse": "{file} is a sparse file, which is not read",
     "no-class": "{file} holds {data}, and not an integer",
 }
@@ -80,8 +80,6 @@ def _samples(
         batch = reader.finish()
         _add_problems(reader, shard, tally)
         yield batch
-    if reader.has_links:
-        tally.notes.add(_LINKS)
     return reader.count
 
 

@@ -47,6 +47,8 @@ def outside(where: str, found: float, least: float, most: float) -> str:
 
 def changed(differing: int, elements: int, where: object, before: Any, after: Any) -> str:
     change = f"{value(before)} became {value(after)}"
+    if before == after:  # Which only a `scale` or an `offset` refuses.
+        change = f"{value(before)} was not rescaled"
     if elements == 1:
         return change
     return f"{differing:,} of {elements:,} elements differ; at element {where}, {change}"

@@ -108,8 +108,10 @@ class Validation(Joining):
             yield from self.send(numbered)
 
     def needs_norms(self, shard: Shard) -> bool:
+        has_json = shard.reading.has_json_features or shard.container.has_lines
         return (
             self.base.defaults
+            or (has_json and self.tensors is not None)  # Statistics count one kind of number.
             or any(check.if_usual for check in self.base.checks)
             or (shard.reading.has_one_layout and replace(self.base, slices=()) != ANYTHING)
         )

@@ -143,4 +143,4 @@ def _unsliced(sliced: Sliced, by: str, records: Mapping[str | None, int]) -> Ite
         if slices is None:
             yield f"it has over {MAX_SLICES} values, so no slices{where} were made"
         elif rest := count - sum(own.records for own in slices.values()):
-            yield f"no slice has {plural(rest, 'record')}{where}, for want of a single value of it"
+            yield f"{plural(rest, 'record')}{where} had no value of it or several, and so no slice"

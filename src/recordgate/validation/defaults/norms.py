@@ -20,7 +20,7 @@ _UNLABELLED_SPLITS = {"test", "testing"}  # Their labels are often absent, or al
 
 
 class NormFinder:
-    """With `defaults` false, it finds only the layouts, which hold under any contract."""
+    """With `defaults` false, it finds only the layouts and JSON's floats, which always hold."""
 
     def __init__(self, whole: Survey, reading: Reading, *, defaults: bool) -> None:
         self._whole, self._has_splits = whole, reading.norms.has_splits
@@ -38,8 +38,11 @@ class NormFinder:
             for own in (*(of[key] for of in by_split if key in of), facts[key])
             if (medium := own.medium or (self._of_tars and _medium_named(key[1])))
         }
-        mixed = {key: own for key, own in facts.items() if own.is_mixed}
-        self._mixed = {k: usual_kind(own, reading.is_from_json(k[1])) for k, own in mixed.items()}
+        self._mixed = {
+            key: usual_kind(own, is_from_json)
+            for key, own in (facts or whole.facts()).items()
+            if own.is_mixed and ((is_from_json := reading.is_from_json(key[1])) or defaults)
+        }
         self._members = [name for _, name in facts if reading.encoding_of(name) and "/" not in name]
         self._small_share = min((own.small_share for own in facts.values()), default=1)
         variety = Variety(whole) if defaults and self._has_splits else None
@@ -70,11 +73,7 @@ class NormFinder:
             media=tuple(item for item in self.media.items() if item[0] in here),
             waived=self._whole.votes.waived(),
             members=tuple(name for name in self._members if (False, name) in here),
-            kinds=tuple(
-                (key, kind)
-                for key, kind in self._mixed.items()
-                if key in here and here[key].kinds.keys() - {kind}
-            ),
+            kinds=tuple(self._odd_kinds(here or part.facts(split))) if self._mixed else (),
             required=tuple(
                 names
                 for names in required
@@ -90,6 +89,12 @@ class NormFinder:
             repeats=self._repeats,
             small_share=self._small_share,
         )
+
+    def _odd_kinds(self, here: Mapping[FeatureKey, Facts]) -> Iterator[tuple[FeatureKey, str]]:
+        """The usual kind of each feature that has another one here."""
+        for key, kind in self._mixed.items():
+            if key in here and here[key].kinds.keys() - {kind}:
+                yield key, kind
 
     def _required(
         self, facts: Mapping[FeatureKey, Facts], samples: int

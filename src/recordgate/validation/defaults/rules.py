@@ -64,7 +64,7 @@ class DefaultRules:
         self.warns_of_nan = base.defaults and not any(
             check.each and "finite(" in check.expr for check in base.checks
         )
-        for key, kind in norms.kinds:
+        for key, kind in norms.kinds if base.defaults else ():
             self._add(key, "wrong-kind", _ONE_KIND, kind=kind)
         for key, medium in norms.media:
             self._add_encoding(key, medium, reading)
