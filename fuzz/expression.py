@@ -13,6 +13,7 @@ with atheris.instrument_imports(include=["recordgate.contract", "recordgate.expr
     from recordgate.contract.expand import expand, to_message
     from recordgate.contract.text import parse_message, to_text
     from recordgate.errors import RecordgateError
+    from recordgate.formats.framed import TFRECORD
     from recordgate.formats.shard import File, Reading, Shard
     from recordgate.protos import contract_pb2 as pb
     from recordgate.synthetic import serialize
@@ -42,7 +43,8 @@ def one_input(data: bytes) -> None:
     except RecordgateError:
         return
     assert parse_message(to_text(to_message(contract)), "").check[0] == check
-    shard_check = ShardCheck(Rules(contract), Shard(File("a", "", 0, None), Reading()), 1000)
+    shard = Shard(File("a", "", 0, None), Reading(container=TFRECORD))
+    shard_check = ShardCheck(Rules(contract, shard.reading), shard, 1000)
     list(shard_check.add(_native.Batch("example", BATCH)))
     assert all(s.detail for finding in shard_check.finish().findings() for s in finding.samples)
 

@@ -53,7 +53,7 @@ def read(rows: RtpRows, data: bytes) -> None:
     path = Path(SCRATCH.name, "rows")
     path.write_bytes(data)
     shard = Shard(File("rows", str(path), len(data)), Reading(1 << 10, rows))
-    check, reader = ShardCheck(Rules(rows.contract()), shard, 1), Reader(shard)
+    check, reader = ShardCheck(Rules(rows.contract(), shard.reading), shard, 1), Reader(shard)
     indexes = []
     for batch in reader:
         list(check.add(batch))
