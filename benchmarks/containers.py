@@ -129,7 +129,7 @@ def main() -> None:
     parser.add_argument("--gigabytes", type=float, default=0.4)
     parser.add_argument("--folder", type=Path, default=Path("build/bench/containers"))
     arguments = parser.parse_args()
-    speed = [["`validate` over the reader", "Perception", "Tabular"]]
+    speed = [["`validate --keys-only` over the reader", "Perception", "Tabular"]]
     memory = [["MB, for a shard and for ten such shards", "Perception", "Tabular"]]
     for title, name, write, read, share in CONTAINERS:
         flags = example_descriptors(arguments.folder / "types") if name == "a.tfrecord" else {}
@@ -142,7 +142,7 @@ def main() -> None:
             rounds = [
                 {
                     "own": _seconds(read, path),
-                    "ours": _seconds(recordgate.validate, path, jobs=1, **flags),
+                    "ours": _seconds(recordgate.validate, path, jobs=1, keys_only=True, **flags),
                 }
                 for _ in range(ROUNDS + 1)
             ]
@@ -154,7 +154,8 @@ def main() -> None:
             ):
                 os.link(path, link)
             runs = (
-                timing.recordgate("validate", data, "--jobs", 1, *words) for data in (path, many)
+                timing.recordgate("validate", data, "--keys-only", "--jobs", 1, *words)
+                for data in (path, many)
             )
             memory[-1].append(", ".join(f"{timing.run(run).megabytes:.0f}" for run in runs))
     timing.table(f"Other containers, on {arguments.gigabytes:g} GB", speed)
