@@ -58,12 +58,13 @@ def is_statistics_file(location: PathLike) -> bool:
     from recordgate.stats.json_format import JSON_START
 
     path = os.fspath(location)
-    is_json = path.lower().endswith(".json")
-    if not (storage.file_size(path) if storage.is_url(path) else os.path.isfile(path)):
+    is_json, is_local_file = path.lower().endswith(".json"), os.path.isfile(path)
+    size = storage.file_size(path) if is_local_file or storage.is_url(path) else None
+    if not (size or is_local_file):
         if is_json and "*" in path:
             raise RecordgateError(f"give each file of statistics by name; leave {path} unquoted")
         return False
     if is_json:
-        return not JSON_LINES.holds_lines(File("", path, storage.file_size(path) or 0))
+        return not JSON_LINES.holds_lines(File("", path, size or 0))
     with storage.open_file(path) as file, storage.failing_as("read", path):
         return not JSON_LINES.is_shard(path) and JSON_START.match(file.read(256)) is not None

@@ -67,9 +67,9 @@ class DiffRecords(beam.PTransform):
         keys, records = [], []
         for side, collection in zip(SIDES, sides, strict=True):
             given, key = records_of(collection, "DiffRecords"), partial(_key, job, side)
-            sent = map_batches(given, f"Key{side.title()}", key, "scan", "fetch")
+            sent = map_batches(given, f"Key{side.title()}", key, "join", "fetch")
             # The records skip the shuffles before the stage that needs them.
-            keys.append(sent.scan)
+            keys.append(sent.join)
             records.append(sent.fetch)
         return run_stages(sides[0].pipeline, job, {"join": keys, "fetch": records})
 
@@ -78,5 +78,5 @@ def _key(job: Diff, side: str, batch: Sequence[Any]) -> Iterator[Any]:
     for numbered, _ in elements.to_memory_shards(batch, side, None):
         key = numbered.number
         for message in addressed(job, job.run_stage("scan", key, [numbered])):
-            yield "scan", message, None
+            yield "join", message, None
         yield "fetch", ((job.stages.index("fetch"), key), elements.packed(numbered)), None

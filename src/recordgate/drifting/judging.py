@@ -12,7 +12,7 @@ from recordgate.report.words import plural, quote
 from recordgate.stats.phrases import figure
 from recordgate.stats.pooling import Pooled
 from recordgate.stats.values import SplitStatistics, StatisticsValues
-from recordgate.validation.slicing import MAX_SLICES, ONE_VALUE
+from recordgate.validation.slicing import MAX_SLICES, ONE_VALUE, in_no_slice
 
 _DEFAULT = Drift(("*",))
 _MIN_RATIO = 0.5
@@ -216,5 +216,4 @@ def _unsliced(
     elif not having:
         yield Unchecked(by, f"no baseline{of} has slices by it", _AGAIN)
     elif rest:
-        detail = f"{plural(rest, 'record')}{of} had no value of it or several, and so no slice"
-        yield Unchecked(by, detail, ONE_VALUE)
+        yield Unchecked(by, in_no_slice(rest, of), ONE_VALUE)

@@ -143,4 +143,8 @@ def _unsliced(sliced: Sliced, by: str, records: Mapping[str | None, int]) -> Ite
         if slices is None:
             yield f"it has over {MAX_SLICES} values, so no slices{where} were made"
         elif rest := count - sum(own.records for own in slices.values()):
-            yield f"{plural(rest, 'record')}{where} had no value of it or several, and so no slice"
+            yield in_no_slice(rest, where)
+
+
+def in_no_slice(records: int, where: str) -> str:
+    return f"{plural(records, 'record')}{where} had no value of it or several, and so no slice"

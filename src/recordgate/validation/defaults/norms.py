@@ -25,7 +25,8 @@ class NormFinder:
     def __init__(self, whole: Survey, reading: Reading, *, defaults: bool) -> None:
         self._whole, self._has_splits = whole, reading.norms.has_splits
         self._of_tars = reading.container == WEBDATASET
-        self._facts = facts = whole.facts() if defaults else {}
+        every = whole.facts()
+        self._facts = facts = every if defaults else {}
         self._in_split = cache(whole.facts)
         fields = [path[0] for path, _ in reading.json_types if len(path) == 1 and path[0]]
         self._preset = fitting_preset(facts, whole.records.total(), fields)
@@ -39,9 +40,9 @@ class NormFinder:
             if (medium := own.medium or (self._of_tars and _medium_named(key[1])))
         }
         self._mixed = {
-            key: usual_kind(own, is_from_json)
-            for key, own in (facts or whole.facts()).items()
-            if own.is_mixed and ((is_from_json := reading.is_from_json(key[1])) or defaults)
+            key: usual_kind(own, reading.is_from_json(key[1]))
+            for key, own in every.items()
+            if own.is_mixed and (defaults or reading.is_from_json(key[1]))
         }
         self._members = [name for _, name in facts if reading.encoding_of(name) and "/" not in name]
         self._small_share = min((own.small_share for own in facts.values()), default=1)
